@@ -1,0 +1,42 @@
+import type { ObjectMeta, OwnerReference } from 'kubernetes-types/meta/v1';
+
+export interface StoredMeta extends ObjectMeta {
+  name: string;
+  uid: string;
+  resourceVersion: string;
+}
+
+/** An object as the API server returns it. */
+export interface KubeObject {
+  apiVersion?: string;
+  kind?: string;
+  metadata: StoredMeta;
+}
+
+export type Stored<T> = Omit<T, 'metadata'> & { metadata: StoredMeta };
+
+export interface ObjectName {
+  name: string;
+  namespace?: string;
+}
+
+export function keyOf({ namespace, name }: ObjectName): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+export function parseKey(key: string): ObjectName {
+  const slash = key.indexOf('/');
+  return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
+}
+
+export function controllerOf(object: KubeObject): OwnerReference | undefined {
+  return object.metadata.ownerReferences?.find((owner) => owner.controller);
+}
+
+export function isTerminating(object: KubeObject): boolean {
+  return object.metadata.deletionTimestamp !== undefined;
+}
+
+export function hasFinalizer(object: KubeObject, finalizer: string): boolean {
+  return object.metadata.finalizers?.includes(finalizer) ?? false;
+}
