@@ -1,0 +1,41 @@
+// Those under temporal.io/ are shared with Temporal's Go controller, and must never change.
+
+export const API_GROUP = 'temporal.io';
+export const API_VERSION = `${API_GROUP}/v1alpha1`;
+
+/** The one group of a spec that has no `workerGroups`. */
+export const DEFAULT_GROUP = 'default';
+
+export const FINALIZER = 'temporal.io/delete-protection';
+export const REVISION_FINALIZER = 'shiftboss/keep-revision';
+
+export const LABEL = {
+  name: 'temporal.io/deployment-name',
+  buildID: 'temporal.io/build-id',
+  group: 'temporal.io/worker-group',
+} as const;
+
+export const ANNOTATION = {
+  connectionHash: 'temporal.io/connection-spec-hash',
+  templateHash: 'temporal.io/pod-template-spec-hash',
+  /** The keys of `deploymentLabels` that were applied. Only those are ever removed. */
+  managedLabels: 'temporal.io/managed-deployment-labels',
+  /** The Deployment settings that the spec sets. Only those are ever reset. */
+  managedSettings: 'shiftboss/managed-settings',
+  /** Stands in for the template hash on an inherited Deployment whose pods lack it, since adding it would restart them. */
+  assumedTemplateHash: 'shiftboss/assumed-template-hash',
+  /** Tells our own scale-down from an autoscaler's. */
+  scaledDown: 'shiftboss/scaled-down',
+} as const;
+
+export const ENV = {
+  address: 'TEMPORAL_ADDRESS',
+  namespace: 'TEMPORAL_NAMESPACE',
+  deploymentName: 'TEMPORAL_DEPLOYMENT_NAME',
+  buildID: 'TEMPORAL_WORKER_BUILD_ID',
+} as const;
+
+/** What Temporal calls the Worker Deployment behind a WorkerDeployment. */
+export function temporalNameOf({ namespace, name }: { namespace?: string; name: string }): string {
+  return `${namespace}/${name}`;
+}
