@@ -7,7 +7,6 @@ export interface Schema {
   format?: string;
   pattern?: string;
   default?: unknown;
-  enum?: string[];
   required?: string[];
   properties?: Record<string, Schema>;
   additionalProperties?: Schema;
@@ -89,7 +88,7 @@ export function podTemplateSchema(document: OpenApiDocument): Schema {
 }
 
 /** Follows a reference. The keywords beside it win over those of its target. */
-export function resolve(schema: Schema, document: OpenApiDocument): { typeName: string; source: Schema } {
+function resolve(schema: Schema, document: OpenApiDocument): { typeName: string; source: Schema } {
   const fullName = (schema.$ref ?? schema.allOf?.[0]?.$ref)?.split('/').at(-1);
   if (!fullName) return { typeName: '', source: schema };
   const target = document.components.schemas[fullName];
