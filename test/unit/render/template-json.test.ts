@@ -27,6 +27,37 @@ describe('templateJson', () => {
     );
   });
 
+  // The API server replaces these values with its defaults, so the comparison with its JSON never sees them.
+  it('writes the empty values of defaulted fields as Go does', () => {
+    const container = {
+      name: 'w',
+      ports: [{ containerPort: 1, protocol: '' }],
+      env: [{ name: 'N', valueFrom: { fieldRef: { apiVersion: '', fieldPath: 'p' } } }],
+      livenessProbe: { httpGet: { path: '', port: 1, scheme: '' }, timeoutSeconds: 0, periodSeconds: 0 },
+      readinessProbe: { grpc: { port: 1 }, successThreshold: 0, failureThreshold: 0 },
+      terminationMessagePath: '',
+      terminationMessagePolicy: '',
+      imagePullPolicy: '',
+    };
+    const volume = {
+      name: 'v',
+      iscsi: { iscsiInterface: '' },
+      rbd: { pool: '', user: '', keyring: '' },
+      scaleIO: { storageMode: '', fsType: '' },
+      ephemeral: { volumeClaimTemplate: {} },
+    };
+    expect(specJson({ ephemeralContainers: [container], restartPolicy: '', dnsPolicy: '', schedulerName: '' })).toBe(
+      '"ephemeralContainers":[{"name":"w","ports":[{"containerPort":1}],' +
+        '"env":[{"name":"N","valueFrom":{"fieldRef":{"fieldPath":"p"}}}],"resources":{},' +
+        '"livenessProbe":{"httpGet":{"port":1}},"readinessProbe":{"grpc":{"port":1,"service":null}}}]',
+    );
+    expect(templateJson({ spec: { containers: [], volumes: [volume as never] } })).toContain(
+      '"iscsi":{"targetPortal":"","iqn":"","lun":0},"rbd":{"monitors":null,"image":""},' +
+        '"scaleIO":{"gateway":"","system":"","secretRef":null},' +
+        '"ephemeral":{"volumeClaimTemplate":{"metadata":{},"spec":{"resources":{}}}}',
+    );
+  });
+
   it('reads a null in a list or map as the zero value', () => {
     const spec = { nodeSelector: { a: null }, securityContext: { supplementalGroups: [null] }, tolerations: [null] };
     expect(specJson({ ...spec, overhead: { cpu: null } })).toBe(
