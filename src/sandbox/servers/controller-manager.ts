@@ -1,0 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import type { ClusterRole } from 'kubernetes-types/rbac/v1';
+import type { KubeClient } from '../../kube/client.ts';
+import type { Stored } from '../../kube/objects.ts';
+import { configMaps, resource } from '../../kube/resources.ts';
+import { serviceAccounts } from '../resources.ts';
+import type { ServerSpec } from './server.ts';
+
+const CONTROLLERS = [
+  'deployment-controller',
+  'replicaset-controller',
+  'garbage-collector-controller',
+  'namespace-controller',
+  'serviceaccount-controller',
+  'resourcequota-controller',
+  'clusterrole-aggregation-controller',
+];
+
+const clusterRoles = resource<Stored<ClusterRole>>('rbac.authorization.k8s.io/v1', 'ClusterRole', 'clusterroles');
+const CANARY = { namespace: 'kube-system', name: 'sandbox-garbage' };
+
+export function controllerManagerSpec(program: string, kubeconfig: string, kube: KubeClient): ServerSpec {
+  let canaryPlaced = false;
+  return {
+    name: 'kube-controller-manager',
+    command: [
+      program,
+      `--kubeconfig=${kubeconfig}`,
+      `--controllers=${CONTROLLERS.join(',')}`,
+      '--use-service-account-credentials',
+      // A leader exits when it cannot renew its lease, as it would while the API server is stopped.
+      '--leader-elect=false',
+      '--secure-port=0',
+      '--kube-api-qps=1000',
+      '--kube-api-burst=2000',
+    ],
+    // The garbage collector is the last to start work, so collecting an object with no owner shows that all are up.
+    async check() {
+      if (!canaryPlaced) {
+        const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'absent', uid: randomUUID() }];
+        await kube.create(configMaps, { namespace: CANARY.namespace }, { metadata: { ...CANARY, ownerReferences } });
+        canaryPlaced = true;
+      }
+      if (await kube.get(configMaps, CANARY)) throw new Error('the garbage collector is not running');
+      const account = await kube.get(serviceAccounts, { namespace: 'default', name: 'default' });
+      if (!account) throw new Error('there is no default service account');
+      const role = await kube.get(clusterRoles, { name: 'admin' });
+      if (!role?.rules?.length) throw new Error('cluster roles are not aggregated');
+    },
+  };
+}
