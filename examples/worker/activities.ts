@@ -1,0 +1,11 @@
+import { ApplicationFailure } from '@temporalio/common';
+
+/** Stands for real work. Returns the build that did it, which makes a rollout visible. */
+export async function fulfilOrder(): Promise<string> {
+  return process.env.TEMPORAL_WORKER_BUILD_ID || 'unversioned';
+}
+
+/** Stands for a smoke test. Set FAIL_CHECKS=1 on a build to see its gate fail. */
+export async function runChecks(): Promise<void> {
+  if (process.env.FAIL_CHECKS === '1') throw ApplicationFailure.nonRetryable('FAIL_CHECKS is set', 'ChecksFailed');
+}

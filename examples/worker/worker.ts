@@ -1,0 +1,32 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { NativeConnection, Worker } from '@temporalio/worker';
+import * as activities from './activities.ts';
+import { connectionOptions, deploymentOptions } from './settings.ts';
+
+const { env } = process;
+
+// A volume outlasts a container, so the file may be left from a run that crashed.
+if (env.READY_FILE) rmSync(env.READY_FILE, { force: true });
+
+const connection = await NativeConnection.connect(connectionOptions(env));
+try {
+  const worker = await Worker.create({
+    connection,
+    namespace: env.TEMPORAL_NAMESPACE || 'default',
+    taskQueue: env.TEMPORAL_TASK_QUEUE || 'orders',
+    workerDeploymentOptions: deploymentOptions(env),
+    // Bundled at build time, which saves seconds on every start.
+    workflowBundle: { codePath: fileURLToPath(new URL('workflows.bundle.js', import.meta.url)) },
+    activities,
+    // On SIGTERM the SDK stops polling and gives running activities this long. Keep it below the pod's
+    // terminationGracePeriodSeconds.
+    shutdownGraceTime: '20s',
+  });
+  const running = worker.run();
+  // For a readiness probe such as `test -f $(READY_FILE)`.
+  if (env.READY_FILE) writeFileSync(env.READY_FILE, '');
+  await running;
+} finally {
+  await connection.close();
+}
