@@ -9,7 +9,7 @@ import { applyManifests, type Kubectl, kubectlFor } from './kubectl.ts';
 import { LOOPBACK, type Ports, reservePorts } from './ports.ts';
 import type { Programs } from './programs/catalog.ts';
 import { findPrograms } from './programs/find.ts';
-import { requestToken } from './resources.ts';
+import { requestToken, serviceAccounts } from './resources.ts';
 import { adminTransport, apiServerSpec, apiServerUrl } from './servers/api-server.ts';
 import { controllerManagerSpec } from './servers/controller-manager.ts';
 import { etcdSpec } from './servers/etcd.ts';
@@ -158,6 +158,8 @@ async function startKubernetes(site: Site, host: ServerHost, options: SandboxOpt
   site.onStop(() => transport.close());
   const kube = new HttpKubeClient(transport);
 
+  // Pods among the manifests would be refused without it, and its controller has yet to start.
+  await kube.create(serviceAccounts, { namespace: 'default' }, { metadata: { name: 'default' } });
   await applyManifests(kubectl, options.manifests ?? []);
   const managerConfig = await kubeconfigWith('kubeconfig-controller-manager', credentials.controllerManagerToken);
   await new Server(host, controllerManagerSpec(programs['kube-controller-manager'], managerConfig, kube)).start();

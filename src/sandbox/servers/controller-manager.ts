@@ -3,7 +3,6 @@ import type { ClusterRole } from 'kubernetes-types/rbac/v1';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Stored } from '../../kube/objects.ts';
 import { configMaps, resource } from '../../kube/resources.ts';
-import { serviceAccounts } from '../resources.ts';
 import type { ServerSpec } from './server.ts';
 
 const CONTROLLERS = [
@@ -42,8 +41,6 @@ export function controllerManagerSpec(program: string, kubeconfig: string, kube:
         canaryPlaced = true;
       }
       if (await kube.get(configMaps, CANARY)) throw new Error('the garbage collector is not running');
-      const account = await kube.get(serviceAccounts, { namespace: 'default', name: 'default' });
-      if (!account) throw new Error('there is no default service account');
       const role = await kube.get(clusterRoles, { name: 'admin' });
       if (!role?.rules?.length) throw new Error('cluster roles are not aggregated');
     },
