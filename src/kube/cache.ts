@@ -63,6 +63,8 @@ export class WatchCache<T extends KubeObject> {
       } catch (error) {
         if (signal.aborted) return;
         if (hasStatus(error, 410) || hasStatus(error, 504)) this.position = undefined;
+        else if (hasStatus(error, 404))
+          log.warn({ kind: resource.kind }, 'the cluster does not serve this kind; is its CRD installed?');
         else log.warn({ kind: resource.kind, error: messageOf(error) }, 'cannot list or watch; retrying');
       }
       // A watch that ends cleanly but at once must not spin either.

@@ -1,4 +1,5 @@
 import { pino } from 'pino';
+import type { LogLevel } from './log-levels.ts';
 
 type Write = (fields: object, message: string) => void;
 
@@ -8,9 +9,6 @@ export interface Log {
   warn: Write;
   error: Write;
 }
-
-export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
-export type LogLevel = (typeof LOG_LEVELS)[number];
 
 /** One JSON object a line, on standard error. */
 export function createLog(level: LogLevel): Log {

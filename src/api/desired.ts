@@ -1,0 +1,139 @@
+import type { DeploymentSpec as KubernetesDeploymentSpec, DeploymentStrategy } from 'kubernetes-types/apps/v1';
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import type { z } from 'zod';
+import { DEFAULT_PROGRESS_DEADLINE_SECONDS, type DeploymentSpec } from './deployment-spec.ts';
+import { parseDuration } from './duration.ts';
+import { DEFAULT_GROUP, LABEL } from './names.ts';
+import type { Gate } from './rollout-spec.ts';
+import {
+  NAME_RULES,
+  type WorkerDeployment,
+  type WorkerDeploymentSpec,
+  workerDeploymentSpec,
+} from './worker-deployment.ts';
+
+/** The fields of a Deployment that can change without restarting a pod. */
+export type DeploymentSettings = Pick<
+  KubernetesDeploymentSpec,
+  'strategy' | 'minReadySeconds' | 'progressDeadlineSeconds' | 'revisionHistoryLimit' | 'paused'
+>;
+
+export interface Group {
+  name: string;
+  /** Absent when an autoscaler owns the count. */
+  replicas?: number;
+  template: PodTemplateSpec;
+  settings: DeploymentSettings;
+}
+
+export interface Step {
+  percentage: number;
+  pauseMs: number;
+}
+
+/** A valid spec, in whichever of the three forms it was written: a build is a list of groups. */
+export interface Desired {
+  groups: Group[];
+  temporalNamespace: string;
+  customBuildID?: string;
+  drainingReplicas?: number;
+  deploymentLabels: Record<string, string>;
+  strategy: WorkerDeploymentSpec['rollout']['strategy'];
+  steps: Step[];
+  gate?: Gate;
+  rollbackWindowMs: number;
+  allowRemovedTaskQueues: boolean;
+  progressDeadlineMs: number;
+  scaledownDelayMs: number;
+  deleteDelayMs: number;
+  minVersionsToKeep?: number;
+  revisionHistoryLimit: number;
+  /** Fields that are set but have no effect in this spec, each with the reason. */
+  ineffective: string[];
+}
+
+export type SpecReading = { desired: Desired; problem?: undefined } | { desired?: undefined; problem: string };
+
+export function readSpec({ metadata, spec }: WorkerDeployment): SpecReading {
+  const brokenNameRule = NAME_RULES.find((rule) => !rule.holds(metadata.name));
+  if (brokenNameRule) return { problem: `metadata.name: ${brokenNameRule.message}` };
+  const parsed = workerDeploymentSpec.safeParse(spec);
+  return parsed.success ? { desired: desiredFrom(parsed.data) } : { problem: describeIssues(parsed.error.issues) };
+}
+
+function describeIssues(issues: z.core.$ZodIssue[]): string {
+  const pathOf = (path: PropertyKey[]) => path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));
+  return issues.map(({ path, message }) => `spec${pathOf(path).join('')}: ${message}`).join('; ');
+}
+
+function desiredFrom(spec: WorkerDeploymentSpec): Desired {
+  const { rollout, sunset, workerOptions } = spec;
+  const ms = (checked: string) => parseDuration(checked) ?? 0;
+  const groups = deploymentsOf(spec).map(([name, deployment]) => groupFrom(name, deployment));
+  const deadlines = groups.map(({ settings }) => settings.progressDeadlineSeconds ?? DEFAULT_PROGRESS_DEADLINE_SECONDS);
+  const reserved: string[] = Object.values(LABEL);
+  return {
+    groups,
+    temporalNamespace: workerOptions.temporalNamespace,
+    customBuildID: workerOptions.unsafeCustomBuildID,
+    drainingReplicas: spec.drainingDeployment?.replicas,
+    deploymentLabels: Object.fromEntries(
+      Object.entries(spec.deploymentLabels ?? {}).filter(([key]) => !reserved.includes(key)),
+    ),
+    strategy: rollout.strategy,
+    steps: (rollout.steps ?? []).map((step) => ({ percentage: step.rampPercentage, pauseMs: ms(step.pauseDuration) })),
+    gate: rollout.gate,
+    rollbackWindowMs: ms(rollout.rollbackWindow),
+    allowRemovedTaskQueues: rollout.allowRemovedTaskQueues ?? false,
+    progressDeadlineMs: Math.max(...deadlines) * 1000,
+    scaledownDelayMs: ms(sunset.scaledownDelay),
+    deleteDelayMs: ms(sunset.deleteDelay),
+    minVersionsToKeep: sunset.minVersionsToKeep,
+    revisionHistoryLimit: spec.revisionHistoryLimit,
+    ineffective: ineffectiveFields(spec),
+  };
+}
+
+function deploymentsOf(spec: WorkerDeploymentSpec): [name: string, DeploymentSpec][] {
+  const { deployment, workerGroups = [], template, replicas, minReadySeconds, progressDeadlineSeconds } = spec;
+  if (deployment) return [[DEFAULT_GROUP, deployment]];
+  if (template) return [[DEFAULT_GROUP, { template, replicas, minReadySeconds, progressDeadlineSeconds }]];
+  return workerGroups.toSorted((a, b) => (a.name < b.name ? -1 : 1)).map((group) => [group.name, group.deployment]);
+}
+
+function groupFrom(name: string, { replicas, template, strategy, selector: _, ...settings }: DeploymentSpec): Group {
+  return {
+    name,
+    replicas,
+    template,
+    settings: { ...settings, ...(strategy && { strategy: completeStrategy(strategy) }) },
+  };
+}
+
+/** Fills in Kubernetes' defaults, so that the result equals what the API server stores. */
+export function completeStrategy({ type = 'RollingUpdate', rollingUpdate }: DeploymentStrategy): DeploymentStrategy {
+  if (type === 'Recreate') return { type };
+  return { type, rollingUpdate: { maxUnavailable: '25%', maxSurge: '25%', ...rollingUpdate } };
+}
+
+/** Manifests written for Temporal's Go controller may hold these, so they are reported and not refused. */
+function ineffectiveFields(spec: WorkerDeploymentSpec): string[] {
+  const deployments = deploymentsOf(spec).map(([, deployment]) => deployment);
+  const misplaced = (field: string) => `spec.${field} applies only beside spec.template; move it under deployment`;
+  const findings = [
+    !spec.template && spec.replicas !== undefined && misplaced('replicas'),
+    !spec.template && spec.minReadySeconds !== 0 && misplaced('minReadySeconds'),
+    !spec.template &&
+      spec.progressDeadlineSeconds !== DEFAULT_PROGRESS_DEADLINE_SECONDS &&
+      misplaced('progressDeadlineSeconds'),
+    deployments.some(({ selector }) => selector) &&
+      'deployment.selector is replaced by a selector for each build; remove it',
+    spec.drainingDeployment?.replicas !== undefined &&
+      deployments.every(({ replicas }) => replicas === undefined) &&
+      'spec.drainingDeployment.replicas applies only where replicas is set',
+    spec.rollout.strategy !== 'Progressive' &&
+      !!spec.rollout.steps?.length &&
+      'spec.rollout.steps apply only to strategy Progressive',
+  ];
+  return findings.filter((finding) => finding !== false);
+}

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { DURATION_PATTERN, parseDuration } from './duration.ts';
+import { duration, exactlyOneOf, keySelector, withRules } from './fields.ts';
+
+const MOST_STEPS = 20;
+
+const step = z.object({
+  rampPercentage: z.int().min(1).max(99).describe('Share of new workflows that the target build gets, from 1 to 99.'),
+  pauseDuration: withRules(duration(), {
+    cel: `!self.matches('${DURATION_PATTERN}') || duration(self) >= duration('1s')`,
+    holds: (text) => (parseDuration(text) ?? Infinity) >= 1000,
+    message: 'must be 1s or more',
+  }).describe('How long the step is held, such as 10m.'),
+});
+
+const INCREASING = 'each rampPercentage must be greater than the one before; reorder or remove steps';
+
+const inputFrom = withRules(
+  z.object({
+    configMapKeyRef: keySelector('ConfigMap').optional().describe('Reads the input from a ConfigMap.'),
+    secretKeyRef: keySelector('Secret').optional().describe('Reads the input from a Secret.'),
+  }),
+  exactlyOneOf(['configMapKeyRef', 'secretKeyRef'], 'set exactly one of configMapKeyRef and secretKeyRef'),
+);
+
+const gate = withRules(
+  z.object({
+    workflowType: z.string().min(1).describe('The workflow to run.'),
+    input: z.unknown().optional().describe("The workflow's one argument, as any JSON value."),
+    inputFrom: inputFrom
+      .optional()
+      .describe('Where to read the argument when the gate starts. Its bytes are sent as they are.'),
+    encoding: z
+      .enum(['json/plain', 'json/protobuf', 'binary/plain', 'binary/protobuf'])
+      .optional()
+      .describe("The argument's payload encoding. Default json/plain."),
+    messageType: z.string().optional().describe('The full protobuf message name, for the two protobuf encodings.'),
+  }),
+  {
+    cel: "self.?encoding.orValue('') != 'binary/protobuf' || has(self.messageType)",
+    holds: ({ encoding, messageType }) => encoding !== 'binary/protobuf' || messageType !== undefined,
+    message: 'encoding binary/protobuf needs messageType',
+  },
+  {
+    cel: "!has(self.messageType) || self.?encoding.orValue('').endsWith('/protobuf')",
+    holds: ({ encoding, messageType }) => messageType === undefined || !!encoding?.endsWith('/protobuf'),
+    message: 'messageType needs encoding json/protobuf or binary/protobuf; set one, or remove messageType',
+  },
+  {
+    cel: "!self.?encoding.orValue('').startsWith('binary/') || has(self.inputFrom)",
+    holds: ({ encoding, inputFrom }) => !encoding?.startsWith('binary/') || inputFrom !== undefined,
+    message: 'a binary encoding reads its bytes from inputFrom; put them in a Secret or ConfigMap',
+  },
+  // CEL cannot see a field that has no type, so only the controller can check this.
+).refine(({ input, inputFrom }) => input === undefined || !inputFrom, 'set input or inputFrom, not both');
+
+export const rolloutSpec = withRules(
+  z.object({
+    strategy: z
+      .enum(['Manual', 'AllAtOnce', 'Progressive'])
+      .default('AllAtOnce')
+      .describe(
+        'AllAtOnce makes a ready build current. Progressive ramps through steps first. Manual leaves routing to you.',
+      ),
+    steps: withRules(z.array(step).max(MOST_STEPS), {
+      cel: 'self.map(s, s.rampPercentage).isSorted() && self.all(a, self.exists_one(b, b.rampPercentage == a.rampPercentage))',
+      message: INCREASING,
+    })
+      .optional()
+      .describe('The ramp of a Progressive rollout. After the last step the build becomes current.'),
+    gate: gate
+      .optional()
+      .describe("A workflow that must complete on each of the new build's workflow queues before it gets traffic."),
+    rollbackWindow: duration()
+      .default('1h')
+      .describe(
+        'Going back to a build that stopped being current within this time skips the gate and the steps. 0s turns that off.',
+      ),
+    allowRemovedTaskQueues: z
+      .boolean()
+      .optional()
+      .describe('Lets a build get traffic although it does not poll every task queue of the current build.'),
+  }),
+  {
+    cel: "self.?strategy.orValue('') != 'Progressive' || (has(self.steps) && size(self.steps) > 0)",
+    holds: ({ strategy, steps }) => strategy !== 'Progressive' || (steps?.length ?? 0) > 0,
+    message: 'strategy Progressive needs at least one entry in steps',
+  },
+).refine(
+  ({ strategy, steps = [] }) =>
+    strategy !== 'Progressive' ||
+    steps.every((next, index) => next.rampPercentage > (steps[index - 1]?.rampPercentage ?? 0)),
+  { path: ['steps'], message: INCREASING },
+);
+
+export type Gate = z.output<typeof gate>;

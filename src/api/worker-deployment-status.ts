@@ -1,0 +1,120 @@
+import { z } from 'zod';
+import { condition, int32, timestamp } from './fields.ts';
+
+const text = (description: string) => z.string().optional().describe(description);
+const time = (description: string) => timestamp().optional().describe(description);
+const count = (description: string) => int32().optional().describe(description);
+
+const objectReference = z
+  .object({
+    apiVersion: z.string().optional(),
+    kind: z.string().optional(),
+    namespace: z.string().optional(),
+    name: z.string().optional(),
+    uid: z.string().optional(),
+  })
+  .meta({ 'x-kubernetes-map-type': 'atomic' });
+
+const workers = {
+  deployment: objectReference.optional().describe('The Deployment that runs the pods.'),
+  healthySince: time('Since when the pods have been available. Absent while they are not.'),
+};
+
+const version = z.object({
+  buildID: z.string().describe('The build ID.'),
+  status: z.string().describe('NotRegistered, Created, Inactive, Ramping, Current, Draining or Drained.'),
+  ...workers,
+  workerGroups: z
+    .array(z.object({ name: z.string().describe("The group's name."), ...workers }))
+    .optional()
+    .describe('The Deployments of a build with several groups.'),
+  taskQueues: z
+    .array(z.object({ name: z.string().describe("The queue's name.") }))
+    .optional()
+    .describe('The workflow task queues of the target or current build.'),
+  pinnedWorkflows: z
+    .int()
+    .optional()
+    .describe('Open workflows pinned to a build that is being retired, at the last count.'),
+  lastCurrentTime: time('When the build last became current.'),
+  missingSince: time('Since when Temporal has not listed this build, although it had registered.'),
+});
+
+const testWorkflow = z.object({
+  workflowID: z.string().describe('The workflow ID.'),
+  runID: z.string().describe('The run ID.'),
+  status: z.string().describe('Running, Completed, Failed, Canceled, Terminated or TimedOut.'),
+  taskQueue: z.string().describe('The queue that the run checks.'),
+});
+
+const targetVersion = version.extend({
+  testWorkflows: z.array(testWorkflow).optional().describe('The runs of the gate, until the build is current.'),
+  rampPercentage: z.number().optional().describe('Share of new workflows that the build gets while it ramps.'),
+  rampingSince: time('When the ramp began.'),
+  rampLastModifiedAt: time('When the percentage last changed.'),
+});
+
+const deprecatedVersion = version.extend({
+  drainedSince: time('Since when Temporal has counted the build as drained.'),
+  supersededAt: time('When a build that never got traffic stopped being the target.'),
+  eligibleForDeletion: z.boolean().optional().describe('True when the build is drained and has no pods.'),
+  waitingFor: text('What must happen before the build is retired further.'),
+  waitingUntil: time('When that wait ends, if it is a matter of time.'),
+});
+
+const versionRecords = z.object({
+  limit: count('How many version records Temporal allows this deployment.'),
+  configuredLimit: count("The Connection's limit, present only when the server has revealed a different one."),
+  withoutDeployment: count('How many records have no Deployment.'),
+  held: z
+    .array(
+      z.object({
+        buildID: z.string().describe('The build ID.'),
+        heldBy: z.string().describe('Pollers, Workflows, Manager or Fault.'),
+        message: z.string().describe('The details.'),
+      }),
+    )
+    .optional()
+    .describe('The oldest records that are due for deletion but cannot go yet.'),
+});
+
+export const workerDeploymentStatus = z.object({
+  observedGeneration: z
+    .int()
+    .optional()
+    .describe('The generation that this status describes; -1 until the controller has seen the object.'),
+  phase: text('Running, RollingOut, Paused, ScalingUp, ScalingDown, Degraded, Unknown or Deleting. More may be added.'),
+  message: text('What is happening, or what is being waited for.'),
+  conditions: z.array(condition()).optional().describe('Ready, Progressing, Reconciling, Stalled and others.'),
+  replicas: count('Pods of all builds.'),
+  readyReplicas: count('Ready pods of all builds.'),
+  availableReplicas: count('Available pods of all builds.'),
+  upToDateReplicas: count('Pods of the target build.'),
+  pods: text('readyReplicas/replicas, for `kubectl get`.'),
+  targetVersion: targetVersion.optional().describe('The build that the spec asks for.'),
+  currentVersion: version.optional().describe('The build that gets new workflows, apart from a ramp.'),
+  deprecatedVersions: z.array(deprecatedVersion).optional().describe('Other builds that have workers or need them.'),
+  rollout: z
+    .object({
+      buildID: text('The build that these times belong to.'),
+      startedAt: time('When it became the target.'),
+      waitingSince: time('Since when it has lacked available, polling pods. The progress deadline counts from here.'),
+    })
+    .optional()
+    .describe('Times of the present rollout.'),
+  versionCount: count('How many version records Temporal holds. Absent when there are none.'),
+  versionRecords: versionRecords.optional().describe("Temporal's version records, against their limit."),
+  versionConflictToken: z
+    .string()
+    .meta({ format: 'byte' })
+    .optional()
+    .describe("Temporal's token for the routing shown here."),
+  lastModifierIdentity: text('Who last changed the routing.'),
+  managerIdentity: text('Who alone may change the routing.'),
+});
+
+export type WorkerDeploymentStatus = z.output<typeof workerDeploymentStatus>;
+export type VersionEntry = z.output<typeof version>;
+export type TargetEntry = z.output<typeof targetVersion>;
+export type DeprecatedEntry = z.output<typeof deprecatedVersion>;
+export type TestWorkflow = z.output<typeof testWorkflow>;

@@ -1,0 +1,12 @@
+const isMap = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** The merge patch that turns `present` into exactly `wanted`: a plain merge would keep the keys that `wanted` lacks. */
+export function replacing(present: unknown, wanted: unknown): unknown {
+  if (!isMap(present) || !isMap(wanted)) return wanted;
+  const removed = Object.keys(present).map((key) => [key, null]);
+  const kept = Object.entries(wanted).flatMap(([key, value]) =>
+    value === undefined ? [] : [[key, replacing(present[key], value)]],
+  );
+  return Object.fromEntries([...removed, ...kept]);
+}
