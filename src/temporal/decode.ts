@@ -1,0 +1,131 @@
+import type { google, temporal } from '@temporalio/proto';
+import type {
+  DeploymentState,
+  Poller,
+  Routing,
+  TaskQueue,
+  VersionDetail,
+  VersionRecord,
+  VersionStatus,
+  WorkflowRun,
+} from './model.ts';
+
+type Summary = temporal.api.deployment.v1.WorkerDeploymentInfo.IWorkerDeploymentVersionSummary;
+type Payloads = Record<string, temporal.api.common.v1.IPayload> | null | undefined;
+
+export const QUEUE_TYPE = { workflow: 1, activity: 2, nexus: 3 } as const;
+const VERSIONED = 2;
+const VERSION_STATUS: Record<number, VersionStatus> = {
+  1: 'Inactive',
+  2: 'Current',
+  3: 'Ramping',
+  4: 'Draining',
+  5: 'Drained',
+  6: 'Created',
+};
+const RUN_STATUS: Record<number, WorkflowRun['status']> = {
+  2: 'Completed',
+  3: 'Failed',
+  4: 'Canceled',
+  5: 'Terminated',
+  7: 'TimedOut',
+};
+
+function millis(time: google.protobuf.ITimestamp | null | undefined): number | undefined {
+  const ms = Number(time?.seconds ?? 0) * 1000 + Math.floor((time?.nanos ?? 0) / 1e6);
+  return ms > 0 ? ms : undefined;
+}
+
+export function decodeRouting(config: temporal.api.deployment.v1.IRoutingConfig | null | undefined): Routing {
+  const buildID = config?.rampingDeploymentVersion?.buildId ?? '';
+  // The wire type is float32, so 0.1 arrives as 0.10000000149.
+  const percentage = Number((config?.rampingVersionPercentage ?? 0).toPrecision(7));
+  const since = millis(config?.rampingVersionChangedTime);
+  // Ramping another build at the same percentage moves only the first of the two times.
+  const changedAt = Math.max(since ?? 0, millis(config?.rampingVersionPercentageChangedTime) ?? 0) || undefined;
+  return {
+    current: config?.currentDeploymentVersion?.buildId || undefined,
+    ramp: buildID || percentage > 0 ? { buildID, percentage, since, changedAt } : undefined,
+  };
+}
+
+function decodeRecord(summary: Summary): VersionRecord {
+  // A status that we do not know may well hold workflows.
+  const status = VERSION_STATUS[summary.status ?? 0] ?? 'Draining';
+  return {
+    buildID: summary.deploymentVersion?.buildId ?? '',
+    status,
+    createdAt: millis(summary.createTime) ?? 0,
+    firstActivatedAt: millis(summary.firstActivationTime),
+    lastCurrentAt: millis(summary.lastCurrentTime) ?? millis(summary.currentSinceTime),
+    deactivatedAt: millis(summary.lastDeactivationTime),
+    drainedAt: status === 'Drained' ? millis(summary.drainageInfo?.lastChangedTime) : undefined,
+  };
+}
+
+export function decodeDeployment(
+  response: temporal.api.workflowservice.v1.IDescribeWorkerDeploymentResponse,
+): DeploymentState {
+  const info = response.workerDeploymentInfo;
+  return {
+    exists: true,
+    routing: decodeRouting(info?.routingConfig),
+    versions: (info?.versionSummaries ?? []).map(decodeRecord),
+    manager: info?.managerIdentity ?? '',
+    lastModifier: info?.lastModifierIdentity ?? '',
+    conflictToken: Buffer.from(response.conflictToken ?? []).toString('base64'),
+  };
+}
+
+export function decodeVersion(
+  response: temporal.api.workflowservice.v1.IDescribeWorkerDeploymentVersionResponse,
+): VersionDetail {
+  const info = response.workerDeploymentVersionInfo ?? {};
+  const types = Object.keys(QUEUE_TYPE) as TaskQueue['type'][];
+  const taskQueues = (response.versionTaskQueues ?? []).flatMap((queue) => {
+    const type = types.find((candidate) => QUEUE_TYPE[candidate] === Number(queue.type));
+    return type ? [{ name: queue.name ?? '', type }] : [];
+  });
+  const order = ({ name, type }: TaskQueue) => `${QUEUE_TYPE[type]}${name}`;
+  return {
+    record: decodeRecord(info),
+    taskQueues: taskQueues.sort((a, b) => (order(a) < order(b) ? -1 : 1)),
+    metadata: decodeStrings(info.metadata?.entries),
+  };
+}
+
+export function decodePoller({
+  identity,
+  lastAccessTime,
+  deploymentOptions,
+}: temporal.api.taskqueue.v1.IPollerInfo): Poller {
+  const { deploymentName, buildId, workerVersioningMode } = deploymentOptions ?? {};
+  return {
+    identity: identity ?? '',
+    lastSeenAt: millis(lastAccessTime) ?? 0,
+    version:
+      Number(workerVersioningMode) === VERSIONED
+        ? { deploymentName: deploymentName ?? '', buildID: buildId ?? '' }
+        : undefined,
+  };
+}
+
+export function decodeRun(info: temporal.api.workflow.v1.IWorkflowExecutionInfo | null | undefined): WorkflowRun {
+  return {
+    runID: info?.execution?.runId ?? '',
+    status: RUN_STATUS[info?.status ?? 0] ?? 'Running',
+    memo: decodeStrings(info?.memo?.fields),
+  };
+}
+
+function decodeStrings(payloads: Payloads): Record<string, string> {
+  const entries = Object.entries(payloads ?? {}).flatMap(([key, { data }]): [string, string][] => {
+    try {
+      const value: unknown = JSON.parse(Buffer.from(data ?? []).toString());
+      return typeof value === 'string' ? [[key, value]] : [];
+    } catch {
+      return [];
+    }
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,65 @@
+import { messageOf } from '../support/errors.ts';
+import type { Fault, FaultKind } from './model.ts';
+
+export class TemporalError extends Error implements Fault {
+  override readonly name = 'TemporalError';
+
+  constructor(
+    readonly kind: FaultKind,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function faultOf(error: unknown): Fault {
+  return { kind: error instanceof TemporalError ? error.kind : 'internal', message: messageOf(error) };
+}
+
+export function isFault(error: unknown, kind: FaultKind): boolean {
+  return error instanceof TemporalError && error.kind === kind;
+}
+
+interface GrpcError {
+  code?: number;
+  details?: string;
+  metadata?: { get(key: string): (string | Buffer)[] };
+}
+
+const KIND_BY_CODE: Record<number, FaultKind> = {
+  1: 'unavailable',
+  3: 'invalid',
+  4: 'unavailable',
+  5: 'notFound',
+  6: 'alreadyExists',
+  7: 'denied',
+  8: 'busy',
+  9: 'refused',
+  12: 'unsupported',
+  14: 'unavailable',
+  16: 'denied',
+};
+const DEADLINE_EXCEEDED = 4;
+
+export function fromGrpc(error: unknown): TemporalError {
+  const { code = 2, details = messageOf(error), metadata } = error as GrpcError;
+  const kind = KIND_BY_CODE[code] ?? 'internal';
+  if (code === DEADLINE_EXCEEDED) return new TemporalError(kind, 'no answer in time');
+  // A mistyped namespace has the same code as a deployment that is gone. The detail's type name tells them apart.
+  const typedDetails = metadata?.get('grpc-status-details-bin')[0]?.toString() ?? '';
+  if (
+    kind === 'notFound' &&
+    (typedDetails.includes('NamespaceNotFoundFailure') || /^Namespace .* is not found/.test(details))
+  ) {
+    return new TemporalError('namespaceNotFound', details);
+  }
+  if (kind === 'refused' && details.includes('conflict token mismatch')) return new TemporalError('conflict', details);
+  if (/maximum number of versions|reached maximum deployments/.test(details))
+    return new TemporalError('limit', details);
+  return new TemporalError(kind, withoutNoise(details));
+}
+
+/** gRPC adds the time of the last attempt, which would change the status on every retry. */
+function withoutNoise(details: string): string {
+  return details.replace(/ \(\d{4}-\d\d-\d\dT[^)]*\)/g, '').replace(/\.? Resolution note: *$/, '');
+}

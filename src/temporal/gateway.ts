@@ -1,0 +1,53 @@
+import type { DeploymentState, DeploymentSummary, Poller, TaskQueue, VersionDetail, WorkflowRun } from './model.ts';
+
+/** Rollouts are served first. Housekeeping gives up when it would have to wait long. */
+export type Priority = 'rollout' | 'housekeeping';
+
+export interface VersionName {
+  deploymentName: string;
+  buildID: string;
+}
+
+export interface RoutingChange {
+  deploymentName: string;
+  conflictToken: string;
+  /** Takes the manager identity first. */
+  claim: boolean;
+  /** Empty for unversioned workers, or with percentage 0 to clear a ramp. */
+  buildID: string;
+  /** Sets the ramp when present, and the current version otherwise. */
+  percentage?: number;
+  ignoreMissingTaskQueues: boolean;
+}
+
+export interface PinnedStart {
+  version: VersionName;
+  workflowID: string;
+  workflowType: string;
+  taskQueue: string;
+  input?: { data: Uint8Array; metadata: Record<string, string> };
+  memo: Record<string, string>;
+  timeoutSeconds: number;
+  /** Ends and replaces an earlier run with this ID. Without it, an earlier run makes the start do nothing. */
+  replace: boolean;
+}
+
+/** The port to one Temporal namespace. Every failure is a TemporalError. */
+export interface TemporalGateway {
+  describeDeployment(deploymentName: string): Promise<DeploymentState>;
+  /** Eventually consistent: a deployment may be missing or listed twice. */
+  listDeployments(): Promise<DeploymentSummary[]>;
+  describeVersion(version: VersionName, priority: Priority): Promise<VersionDetail | undefined>;
+  /** Open workflows pinned to any of the builds. */
+  countPinned(deploymentName: string, buildIDs: string[], priority: Priority): Promise<number>;
+  pollers(queue: TaskQueue, priority: Priority): Promise<Poller[]>;
+  latestRun(workflowID: string): Promise<WorkflowRun | undefined>;
+  startPinned(start: PinnedStart): Promise<void>;
+  route(change: RoutingChange): Promise<void>;
+  claim(deploymentName: string, conflictToken: string): Promise<void>;
+  setMetadata(version: VersionName, entries: Record<string, string>): Promise<void>;
+  /** Does what a worker's first poll does, and so fails as that would. Needs Temporal 1.31. */
+  createVersion(version: VersionName, deploymentExists: boolean): Promise<void>;
+  deleteVersion(version: VersionName, skipDrainage: boolean): Promise<void>;
+  deleteDeployment(deploymentName: string): Promise<void>;
+}

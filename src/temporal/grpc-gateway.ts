@@ -1,0 +1,241 @@
+import { randomUUID } from 'node:crypto';
+import type { Connection, WorkflowService } from '@temporalio/client';
+import type { Clock } from '../support/clock.ts';
+import { CallBudget } from './budget.ts';
+import { decodeDeployment, decodePoller, decodeRouting, decodeRun, decodeVersion, QUEUE_TYPE } from './decode.ts';
+import { fromGrpc, isFault } from './errors.ts';
+import type { PinnedStart, Priority, RoutingChange, TemporalGateway, VersionName } from './gateway.ts';
+import { type DeploymentSummary, type FaultKind, NO_DEPLOYMENT, type TaskQueue } from './model.ts';
+import { WriteSpacer } from './write-spacer.ts';
+
+/** Calls a second for each namespace. The server's defaults are 50, 10 (shared with the user's own apps), 10 and 2400. */
+const CALLS_PER_SECOND = { describe: 35, visibility: 4, write: 5, other: 100 };
+type Cost = keyof typeof CALLS_PER_SECOND;
+
+// A Describe that follows a write waits for the deployment's workflow to restart.
+const DEADLINE_MS = 12_000;
+
+const REUSE = { allowDuplicate: 1, rejectDuplicate: 3 };
+const CONFLICT = { fail: 1, terminateExisting: 3 };
+const OVERRIDE_PINNED = 1;
+
+export interface GatewayOptions {
+  /** Asked for on each call, so that the pool can close an idle connection. */
+  connection(): Connection;
+  namespace: string;
+  identity: string;
+  clock: Clock;
+}
+
+export class GrpcGateway implements TemporalGateway {
+  private readonly budgets = new Map<Cost, CallBudget>();
+  private readonly spacer: WriteSpacer;
+  private readonly caller: { namespace: string; identity: string };
+
+  constructor(private readonly options: GatewayOptions) {
+    this.spacer = new WriteSpacer(options.clock);
+    this.caller = { namespace: options.namespace, identity: options.identity };
+  }
+
+  async describeDeployment(deploymentName: string) {
+    const request = { ...this.caller, deploymentName };
+    const response = await unless(
+      'notFound',
+      this.call('describe', 'rollout', (api) => api.describeWorkerDeployment(request)),
+    );
+    return response ? decodeDeployment(response) : NO_DEPLOYMENT;
+  }
+
+  async listDeployments() {
+    const summaries: DeploymentSummary[] = [];
+    let nextPageToken: Uint8Array | undefined;
+    do {
+      const request = { ...this.caller, nextPageToken };
+      const page = await this.call('visibility', 'rollout', (api) => api.listWorkerDeployments(request));
+      for (const { name, routingConfig, latestVersionSummary } of page.workerDeployments) {
+        const latestBuildID = latestVersionSummary?.deploymentVersion?.buildId ?? undefined;
+        summaries.push({ name: name ?? '', routing: decodeRouting(routingConfig), latestBuildID });
+      }
+      nextPageToken = page.nextPageToken;
+    } while (nextPageToken.length > 0);
+    return summaries;
+  }
+
+  async describeVersion(version: VersionName, priority: Priority) {
+    const request = this.about(version);
+    const response = await unless(
+      'notFound',
+      this.call('describe', priority, (api) => api.describeWorkerDeploymentVersion(request)),
+    );
+    return response && decodeVersion(response);
+  }
+
+  async countPinned(deploymentName: string, buildIDs: string[], priority: Priority) {
+    // Workflows that an older server last touched still carry the dotted form.
+    const versions = buildIDs.flatMap((buildID) => [`${deploymentName}:${buildID}`, `${deploymentName}.${buildID}`]);
+    const query = [
+      `TemporalWorkerDeploymentVersion IN (${versions.map(quoted).join(', ')})`,
+      "TemporalWorkflowVersioningBehavior = 'Pinned'",
+      "ExecutionStatus = 'Running'",
+    ].join(' AND ');
+    const { count } = await this.call('visibility', priority, (api) =>
+      api.countWorkflowExecutions({ ...this.caller, query }),
+    );
+    return Number(count);
+  }
+
+  async pollers({ name, type }: TaskQueue, priority: Priority) {
+    const request = { ...this.caller, taskQueue: { name }, taskQueueType: QUEUE_TYPE[type] };
+    const { pollers } = await this.call('other', priority, (api) => api.describeTaskQueue(request));
+    return pollers.map(decodePoller);
+  }
+
+  async latestRun(workflowId: string) {
+    const request = { ...this.caller, execution: { workflowId } };
+    const response = await unless(
+      'notFound',
+      this.call('other', 'rollout', (api) => api.describeWorkflowExecution(request)),
+    );
+    return response && decodeRun(response.workflowExecutionInfo);
+  }
+
+  async startPinned({
+    version,
+    workflowID,
+    workflowType,
+    taskQueue,
+    input,
+    memo,
+    timeoutSeconds,
+    replace,
+  }: PinnedStart) {
+    const request = {
+      ...this.caller,
+      requestId: randomUUID(),
+      workflowId: workflowID,
+      workflowType: { name: workflowType },
+      taskQueue: { name: taskQueue },
+      input: input && {
+        payloads: [{ data: input.data, metadata: mapValues(input.metadata, (text) => Buffer.from(text)) }],
+      },
+      memo: { fields: mapValues(memo, jsonPayload) },
+      // The generated types ask for a Long, but the encoder takes a number too.
+      workflowExecutionTimeout: { seconds: timeoutSeconds as never },
+      workflowIdReusePolicy: replace ? REUSE.allowDuplicate : REUSE.rejectDuplicate,
+      workflowIdConflictPolicy: replace ? CONFLICT.terminateExisting : CONFLICT.fail,
+      versioningOverride: { pinned: { behavior: OVERRIDE_PINNED, version: this.about(version).deploymentVersion } },
+    };
+    await unless(
+      'alreadyExists',
+      this.call('other', 'rollout', (api) => api.startWorkflowExecution(request)),
+    );
+  }
+
+  route({ deploymentName, conflictToken, claim, buildID, percentage, ignoreMissingTaskQueues }: RoutingChange) {
+    return this.spacer.run(deploymentName, async () => {
+      const token = claim
+        ? await this.becomeManager(deploymentName, conflictToken)
+        : Buffer.from(conflictToken, 'base64');
+      const request = {
+        ...this.caller,
+        deploymentName,
+        buildId: buildID,
+        conflictToken: token,
+        ignoreMissingTaskQueues,
+      };
+      await this.call<unknown>('write', 'rollout', (api) =>
+        percentage === undefined
+          ? api.setWorkerDeploymentCurrentVersion(request)
+          : api.setWorkerDeploymentRampingVersion({ ...request, percentage }),
+      );
+    });
+  }
+
+  async claim(deploymentName: string, conflictToken: string) {
+    await this.spacer.run(deploymentName, () => this.becomeManager(deploymentName, conflictToken));
+  }
+
+  setMetadata(version: VersionName, entries: Record<string, string>) {
+    const request = { ...this.about(version), upsertEntries: mapValues(entries, jsonPayload) };
+    return this.write(version.deploymentName, 'housekeeping', (api) =>
+      api.updateWorkerDeploymentVersionMetadata(request),
+    );
+  }
+
+  async createVersion(version: VersionName, deploymentExists: boolean) {
+    const { deploymentName } = version;
+    const create = (send: (api: WorkflowService) => Promise<unknown>) =>
+      unless('alreadyExists', this.write(deploymentName, 'rollout', send));
+    if (!deploymentExists)
+      await create((api) => api.createWorkerDeployment({ ...this.caller, deploymentName, requestId: randomUUID() }));
+    await create((api) => api.createWorkerDeploymentVersion({ ...this.about(version), requestId: randomUUID() }));
+  }
+
+  async deleteVersion(version: VersionName, skipDrainage: boolean) {
+    const request = { ...this.about(version), skipDrainage };
+    await unless(
+      'notFound',
+      this.write(version.deploymentName, 'housekeeping', (api) => api.deleteWorkerDeploymentVersion(request)),
+    );
+  }
+
+  async deleteDeployment(deploymentName: string) {
+    const request = { ...this.caller, deploymentName };
+    await unless(
+      'notFound',
+      this.write(deploymentName, 'housekeeping', (api) => api.deleteWorkerDeployment(request)),
+    );
+  }
+
+  private async becomeManager(deploymentName: string, conflictToken: string): Promise<Uint8Array> {
+    const request = { ...this.caller, deploymentName, self: true, conflictToken: Buffer.from(conflictToken, 'base64') };
+    return (await this.call('write', 'rollout', (api) => api.setWorkerDeploymentManager(request))).conflictToken;
+  }
+
+  private about({ deploymentName, buildID }: VersionName) {
+    return { ...this.caller, deploymentVersion: { deploymentName, buildId: buildID } };
+  }
+
+  private async write(
+    deploymentName: string,
+    priority: Priority,
+    send: (api: WorkflowService) => Promise<unknown>,
+  ): Promise<void> {
+    await this.spacer.run(deploymentName, () => this.call('write', priority, send));
+  }
+
+  private async call<T>(cost: Cost, priority: Priority, send: (api: WorkflowService) => Promise<T>): Promise<T> {
+    const budget = this.budgets.get(cost) ?? new CallBudget(this.options.clock, CALLS_PER_SECOND[cost]);
+    this.budgets.set(cost, budget);
+    await budget.take(priority);
+    try {
+      const connection = this.options.connection();
+      return await connection.withDeadline(Date.now() + DEADLINE_MS, () => send(connection.workflowService));
+    } catch (error) {
+      throw fromGrpc(error);
+    }
+  }
+}
+
+/** Turns one expected fault into undefined. */
+async function unless<T>(expected: FaultKind, call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isFault(error, expected)) return undefined;
+    throw error;
+  }
+}
+
+/** Anyone with a worker can register a build ID, and it may hold quotes. */
+function quoted(text: string): string {
+  return `'${text.replace(/[\\']/g, '\\$&')}'`;
+}
+
+function jsonPayload(text: string) {
+  return { metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from(JSON.stringify(text)) };
+}
+
+function mapValues<T>(entries: Record<string, string>, convert: (text: string) => T): Record<string, T> {
+  return Object.fromEntries(Object.entries(entries).map(([key, text]) => [key, convert(text)]));
+}

@@ -1,0 +1,118 @@
+// What we know of Temporal, as plain data. Times are epoch milliseconds on the server's clock.
+
+export interface Endpoint {
+  hostPort: string;
+  namespace: string;
+}
+
+export type VersionStatus = 'Created' | 'Inactive' | 'Ramping' | 'Current' | 'Draining' | 'Drained';
+
+export interface VersionRecord {
+  buildID: string;
+  status: VersionStatus;
+  createdAt: number;
+  /** Absent when the version has never been current or ramping. */
+  firstActivatedAt?: number;
+  /** When it last became current. Servers before 1.30 tell only while it is. */
+  lastCurrentAt?: number;
+  /** When it last stopped being current or ramping. */
+  deactivatedAt?: number;
+  drainedAt?: number;
+}
+
+export interface Ramp {
+  /** Empty for a ramp to unversioned workers. */
+  buildID: string;
+  percentage: number;
+  since?: number;
+  /** When the build or the percentage last changed. */
+  changedAt?: number;
+}
+
+export interface Routing {
+  /** Absent while new workflows go to unversioned workers. */
+  current?: string;
+  ramp?: Ramp;
+}
+
+export interface DeploymentState {
+  /** False until a first worker has polled. */
+  exists: boolean;
+  routing: Routing;
+  versions: VersionRecord[];
+  /** Empty when anyone may change the routing. */
+  manager: string;
+  lastModifier: string;
+  /** Base64. */
+  conflictToken: string;
+}
+
+export const NO_DEPLOYMENT: DeploymentState = {
+  exists: false,
+  routing: {},
+  versions: [],
+  manager: '',
+  lastModifier: '',
+  conflictToken: '',
+};
+
+export interface DeploymentSummary {
+  name: string;
+  routing: Routing;
+  latestBuildID?: string;
+}
+
+export interface TaskQueue {
+  name: string;
+  type: 'workflow' | 'activity' | 'nexus';
+}
+
+export interface VersionDetail {
+  record: VersionRecord;
+  taskQueues: TaskQueue[];
+  /** Only the entries that hold a JSON string. */
+  metadata: Record<string, string>;
+}
+
+export interface Poller {
+  identity: string;
+  lastSeenAt: number;
+  /** Absent for an unversioned worker. */
+  version?: { deploymentName: string; buildID: string };
+}
+
+export interface WorkflowRun {
+  runID: string;
+  status: 'Running' | 'Completed' | 'Failed' | 'Canceled' | 'Terminated' | 'TimedOut';
+  /** Only the entries that hold a JSON string. */
+  memo: Record<string, string>;
+}
+
+export type FaultKind =
+  /** No answer: the server is down, unreachable or too slow. */
+  | 'unavailable'
+  /** Rate limited, by the server or by our own budget. */
+  | 'busy'
+  | 'namespaceNotFound'
+  | 'notFound'
+  | 'denied'
+  /** The routing changed since we read it. */
+  | 'conflict'
+  /** A count of deployments or versions is at its cap. */
+  | 'limit'
+  /** The present state does not allow the call. */
+  | 'refused'
+  | 'alreadyExists'
+  | 'unsupported'
+  | 'invalid'
+  | 'internal';
+
+export interface Fault {
+  kind: FaultKind;
+  message: string;
+}
+
+/** Whether a fault stays until a person mends something. */
+export function needsPerson({ kind }: Fault): boolean {
+  return ['namespaceNotFound', 'denied', 'invalid', 'unsupported'].includes(kind);
+}
