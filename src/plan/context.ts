@@ -1,0 +1,110 @@
+import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import { type Desired, readSpec } from '../api/desired.ts';
+import { temporalNameOf } from '../api/names.ts';
+import type { DeletionPolicy } from '../api/worker-deployment.ts';
+import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
+import { controllerOf, hasFinalizer, isTerminating, type KubeObject } from '../kube/objects.ts';
+import { ownerReference } from '../render/deployment.ts';
+import { sha256Hex } from '../render/hash.ts';
+import type { DeploymentState } from '../temporal/model.ts';
+import type { Action } from './actions.ts';
+import { FactSheet } from './facts.ts';
+import type { Snapshot } from './snapshot.ts';
+import { chooseBuildID, conflictWithRunning } from './target.ts';
+import { collectVersions, type Version } from './versions.ts';
+
+/** Something worth one Event that does not decide the phase. */
+export interface Notice {
+  type: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+  /** It is told once for each value of this. */
+  occurrence: string;
+}
+
+/** The snapshot as the policies read it, and the plan that they fill in. It lives for one call of `plan`. */
+export class Context {
+  readonly now: number;
+  readonly temporalName: string;
+  /** The status that we last wrote. */
+  readonly reported: WorkerDeploymentStatus;
+  /** Absent while the spec is invalid. */
+  readonly desired?: Desired;
+  /** Why the spec's build cannot be rolled out. */
+  readonly specProblem?: string;
+  /** How the object is being deleted, if it is. */
+  readonly deletion?: DeletionPolicy;
+  /** Absent unless it was read. */
+  readonly temporal?: DeploymentState;
+  readonly versions: Version[];
+  /** With an invalid spec, the last valid one's. */
+  readonly target?: Version;
+  readonly facts: FactSheet;
+
+  readonly actions: Action[] = [];
+  readonly notices: Notice[] = [];
+  private earliestWake = Infinity;
+
+  constructor(readonly snapshot: Snapshot) {
+    const { object, now, temporal } = snapshot;
+    const { desired, problem } = readSpec(object);
+    this.now = now;
+    this.temporalName = temporalNameOf(object.metadata);
+    this.reported = object.status ?? {};
+    this.desired = desired;
+    this.deletion = isTerminating(object) ? deletionPolicyOf(snapshot) : undefined;
+    this.temporal = temporal.outcome === 'read' && this.deletion !== 'Orphan' ? temporal.state : undefined;
+
+    const targetID = desired ? chooseBuildID(snapshot, desired) : this.reported.targetVersion?.buildID;
+    this.versions = collectVersions(snapshot, this.temporal, targetID);
+    this.target = this.versions.find(({ buildID }) => buildID === targetID);
+    this.specProblem = problem ?? (desired && this.target && conflictWithRunning(this.target, desired));
+
+    const offsetMs = Number.parseInt(sha256Hex(object.metadata.uid).slice(0, 6), 16);
+    const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
+    this.facts = new FactSheet(snapshot.answers, { now, serial, offsetMs });
+  }
+
+  get current(): Version | undefined {
+    return this.versions.find(({ status }) => status === 'Current');
+  }
+
+  /** Whether the stored status was written for the spec as it is now. */
+  get specIsReported(): boolean {
+    return this.reported.observedGeneration === this.snapshot.object.metadata.generation;
+  }
+
+  get nextWake(): number {
+    return Math.min(this.earliestWake, this.facts.expiresAt);
+  }
+
+  act(action: Action): void {
+    this.actions.push(action);
+  }
+
+  wakeAt(time: number): void {
+    this.earliestWake = Math.min(this.earliestWake, time);
+  }
+
+  /** Whether the time has come. If not, the pass runs again when it does. */
+  reached(time: number): boolean {
+    if (time > this.now) this.wakeAt(time);
+    return time <= this.now;
+  }
+
+  /** The owners that a child should have: ours among them, unless it is being orphaned. */
+  ownersFor(child: KubeObject | undefined, blockOwnerDeletion: boolean): OwnerReference[] {
+    const { metadata } = this.snapshot.object;
+    const present = child?.metadata.ownerReferences ?? [];
+    const others = present.filter(({ uid }) => uid !== metadata.uid);
+    if (this.deletion === 'Orphan') return others;
+    return child && controllerOf(child) ? present : [...others, ownerReference(metadata, blockOwnerDeletion)];
+  }
+}
+
+function deletionPolicyOf({ object, deployments, revisions }: Snapshot): DeletionPolicy {
+  // The garbage collector may finish `--cascade=orphan`, and drop its finalizer, before we see it. Its work still shows.
+  const orphaned =
+    hasFinalizer(object, 'orphan') || [...deployments, ...revisions].some((child) => !controllerOf(child));
+  return orphaned ? 'Orphan' : (object.spec?.deletionPolicy ?? 'Drain');
+}

@@ -1,0 +1,137 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import { DEFAULT_PROGRESS_DEADLINE_SECONDS } from '../api/deployment-spec.ts';
+import { completeStrategy, type DeploymentSettings } from '../api/desired.ts';
+import { ANNOTATION, LABEL } from '../api/names.ts';
+import { templateHash } from '../render/build-id.ts';
+import { keyList } from '../render/deployment.ts';
+import { connectionHash, reconnected, workerTemplate } from '../render/pod-template.ts';
+import { counted } from '../support/text.ts';
+import { type DeploymentChange, refTo } from './actions.ts';
+import type { Context } from './context.ts';
+import { groupOf, templateHashOf, wantedPods } from './pods.ts';
+import { replicasFor, type Workload } from './scaling.ts';
+import type { Deployment } from './snapshot.ts';
+
+type Live = Workload & { deployment: Deployment };
+/** One concern's share of the update. Without `what` it is bookkeeping. */
+type Part = DeploymentChange & { what?: string };
+
+const KUBERNETES_DEFAULTS: Required<DeploymentSettings> = {
+  strategy: completeStrategy({}),
+  minReadySeconds: 0,
+  progressDeadlineSeconds: DEFAULT_PROGRESS_DEADLINE_SECONDS,
+  revisionHistoryLimit: 10,
+  paused: false,
+};
+
+/** Brings what we own on a live Deployment in line, in one write: a new strategy then governs a restart in the same edit. */
+export function planUpdate(context: Context, live: Live): void {
+  const { deployment, version } = live;
+  const parts = [ownership, replicas, template, settings, labels].map((part) => part(context, live));
+  const merged = <K extends 'labels' | 'annotations' | 'spec'>(key: K) =>
+    Object.assign({}, ...parts.map((part) => part[key])) as Part[K] & object;
+  const change = {
+    owners: parts.find((part) => part.owners)?.owners,
+    labels: differing(merged('labels'), deployment.metadata.labels),
+    annotations: differing(merged('annotations'), deployment.metadata.annotations),
+    spec: merged('spec'),
+  };
+  if (
+    !change.owners &&
+    [change.labels, change.annotations, change.spec].every((values) => Object.keys(values).length === 0)
+  )
+    return;
+
+  const what = parts.flatMap((part) => part.what ?? []).join(', ');
+  const event = change.spec.replicas === undefined ? 'DeploymentUpdated' : 'DeploymentScaled';
+  const why = `update Deployment ${deployment.metadata.name} of build ${version.buildID}${what && `: ${what}`}`;
+  context.act({ kind: 'updateDeployment', ref: refTo(deployment), change, why, event: what ? event : undefined });
+}
+
+function differing(
+  wanted: Record<string, string | null>,
+  present: Record<string, string> = {},
+): Record<string, string | null> {
+  return Object.fromEntries(
+    Object.entries(wanted).filter(([key, value]) => value !== (Object.hasOwn(present, key) ? present[key] : null)),
+  );
+}
+
+function managedKeys({ metadata }: Deployment, annotation: string): string[] {
+  return metadata.annotations?.[annotation]?.split(',') ?? [];
+}
+
+function ownership(context: Context, { deployment }: Live): Part {
+  const owners = context.ownersFor(deployment, true);
+  if (isDeepStrictEqual(owners, deployment.metadata.ownerReferences ?? [])) return {};
+  return { owners, what: context.deletion ? 'released, still running' : 'adopted' };
+}
+
+function replicas(context: Context, live: Live): Part {
+  const count = replicasFor(context, live);
+  const present = wantedPods(live.deployment);
+  if (count === undefined || count === present)
+    return present > 0 ? { annotations: { [ANNOTATION.scaledDown]: null } } : {};
+  return {
+    spec: { replicas: count },
+    annotations: { [ANNOTATION.scaledDown]: count === 0 ? 'true' : null },
+    what: `from ${present} to ${counted(count, 'pod')}`,
+  };
+}
+
+/** Any change here restarts the pods. So it is decided from the two hashes alone, and hand edits are left as they are. */
+function template(context: Context, { deployment, version, group }: Live): Part {
+  const { snapshot, desired, specProblem, deletion, temporal } = context;
+  const endpoint = snapshot.connection?.endpoint;
+  const live = deployment.spec?.template;
+  const isTarget = version === context.target;
+  if (!endpoint || !live || specProblem || deletion || !(isTarget || version.status === 'Current')) return {};
+
+  const liveConnection = live.metadata?.annotations?.[ANNOTATION.connectionHash];
+  const connectionChanged = liveConnection !== undefined && liveConnection !== connectionHash(endpoint);
+  // A mistyped address must not take the running workers with it.
+  if (connectionChanged && !temporal) return {};
+  const replacing = (next: PodTemplateSpec, what: string): Part => ({
+    spec: { template: next },
+    annotations: { [ANNOTATION.assumedTemplateHash]: null },
+    what,
+  });
+  if (isTarget && group && desired?.customBuildID) {
+    const [known, wanted] = [templateHashOf(deployment), templateHash(group.template)];
+    if (known === undefined) return { annotations: { [ANNOTATION.assumedTemplateHash]: wanted } };
+    const slot = { owner: snapshot.object.metadata, buildID: version.buildID, group: groupOf(deployment) };
+    if (known !== wanted) return replacing(workerTemplate(slot, group.template, endpoint), 'new pod template');
+  }
+  return connectionChanged ? replacing(reconnected(live, endpoint), `new address ${endpoint.hostPort}`) : {};
+}
+
+function settings(context: Context, { deployment, version, group }: Live): Part {
+  if (!group) return {};
+  const managed = managedKeys(deployment, ANNOTATION.managedSettings);
+  const wanted = { ...group.settings };
+  if (version !== context.target) {
+    // Pausing is about the target. Resuming an old build could roll out a change that was held back on purpose.
+    delete wanted.paused;
+    if (managed.includes('paused')) wanted.paused = deployment.spec?.paused ?? false;
+  }
+  const changes = (Object.keys(KUBERNETES_DEFAULTS) as (keyof DeploymentSettings)[])
+    .filter((key) => wanted[key] !== undefined || managed.includes(key))
+    .map((key) => [key, wanted[key] ?? KUBERNETES_DEFAULTS[key]] as const)
+    .filter(([key, value]) => !isDeepStrictEqual(value, deployment.spec?.[key] ?? KUBERNETES_DEFAULTS[key]));
+  return {
+    spec: Object.fromEntries(changes),
+    annotations: { [ANNOTATION.managedSettings]: keyList(wanted) ?? null },
+    what: changes.length > 0 ? `set ${changes.map(([key]) => key).join(', ')}` : undefined,
+  };
+}
+
+function labels({ desired }: Context, { deployment }: Live): Part {
+  if (!desired) return {};
+  const reserved: string[] = Object.values(LABEL);
+  const formerKeys = managedKeys(deployment, ANNOTATION.managedLabels).filter((key) => !reserved.includes(key));
+  return {
+    labels: { ...Object.fromEntries(formerKeys.map((key) => [key, null])), ...desired.deploymentLabels },
+    annotations: { [ANNOTATION.managedLabels]: keyList(desired.deploymentLabels) ?? null },
+  };
+}

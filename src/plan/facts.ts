@@ -1,0 +1,105 @@
+import type { Fault, Poller, TaskQueue, VersionDetail, WorkflowRun } from '../temporal/model.ts';
+
+export interface PodFacts {
+  buildID: string;
+  /** Why the pod cannot run, in words that do not change while the cause stays. */
+  trouble?: string;
+}
+
+/** A pod or ReplicaSet that has been deleted, but is held by finalizers. */
+export interface HeldObject {
+  kind: string;
+  name: string;
+  finalizers: string[];
+}
+
+/** The facts that cost a call: what is asked, and what comes back. */
+export interface FactTypes {
+  pinned: { about: { buildID: string }; value: number };
+  version: { about: { buildID: string }; value: VersionDetail | undefined };
+  pollers: { about: TaskQueue; value: Poller[] };
+  run: { about: { workflowID: string }; value: WorkflowRun | undefined };
+  pods: { about: null; value: PodFacts[] };
+  heldObjects: { about: null; value: HeldObject[] };
+  namespaceTerminating: { about: null; value: boolean };
+}
+
+export type FactKind = keyof FactTypes;
+
+export interface AskOptions {
+  /** An answer from the same period will do. Without this it must be no older than the snapshot's view of Temporal. */
+  everyMs?: number;
+  /** The rollout cannot be judged without it, so a failure counts as Temporal being unreadable. */
+  essential?: boolean;
+  /** Lets several counts be made with one call. */
+  likelyZero?: boolean;
+}
+
+export type Question<K extends FactKind = FactKind> = {
+  [Kind in K]: { key: string; kind: Kind; about: FactTypes[Kind]['about'] } & AskOptions;
+}[K];
+
+/** With neither field set, the fact has not been fetched yet. */
+export type Fact<T> = { known: true; value: T; fault?: undefined } | { known: false; value?: undefined; fault?: Fault };
+
+export interface Answer {
+  fact: Fact<unknown>;
+  at: number;
+  serial: number | undefined;
+}
+
+export type Answers = ReadonlyMap<string, Answer>;
+
+export function factKey<K extends FactKind>(kind: K, about: FactTypes[K]['about']): string {
+  return `${kind} ${JSON.stringify(about)}`;
+}
+
+const RETRY_FAILED_MS = 16_000;
+
+/** Hands the planner the facts that are at hand, and notes those that it lacks. The pass fetches them and plans again. */
+export class FactSheet {
+  readonly open = new Map<string, Question>();
+  readonly used = new Set<string>();
+  /** When the first periodic fact runs out. */
+  expiresAt = Infinity;
+
+  constructor(
+    private readonly answers: Answers,
+    private readonly moment: { now: number; serial: number | undefined; offsetMs: number },
+  ) {}
+
+  ask<K extends FactKind>(
+    kind: K,
+    about: FactTypes[K]['about'],
+    options: AskOptions = {},
+  ): Fact<FactTypes[K]['value']> {
+    const key = factKey(kind, about);
+    const answer = this.answers.get(key);
+    const periodMs = answer?.fact.fault ? Math.min(options.everyMs ?? Infinity, RETRY_FAILED_MS) : options.everyMs;
+    this.used.add(key);
+    if (periodMs) this.expiresAt = Math.min(this.expiresAt, this.endOfPeriod(periodMs));
+    if (answer && this.serves(answer, options, periodMs)) return answer.fact as Fact<FactTypes[K]['value']>;
+    if (!this.open.get(key)?.essential) this.open.set(key, { key, kind, about, ...options } as Question);
+    return { known: false };
+  }
+
+  /** Periods are aligned, so that all of an object's checks share one wake, and offset, so that a fleet's do not. */
+  periodNumber(periodMs: number, at = this.moment.now): number {
+    return Math.floor((at + this.moment.offsetMs) / periodMs);
+  }
+
+  endOfPeriod(periodMs: number): number {
+    return (this.periodNumber(periodMs) + 1) * periodMs - this.moment.offsetMs;
+  }
+
+  private serves(answer: Answer, { everyMs, essential }: AskOptions, periodMs: number | undefined): boolean {
+    if (essential && !answer.fact.known) return false;
+    if (everyMs === undefined || periodMs === undefined) return answer.serial === this.moment.serial;
+    return this.periodNumber(periodMs, answer.at) >= this.periodNumber(periodMs);
+  }
+}
+
+/** A quarter of the wait so far, as a power of two seconds: quick while the end may be near, and slower with time. */
+export function periodAfter(waitedMs: number, longestMs: number): number {
+  return Math.min(1000 * 2 ** Math.floor(Math.log2(Math.max(waitedMs / 4000, 2))), longestMs);
+}

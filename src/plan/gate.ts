@@ -1,0 +1,82 @@
+import type { Desired } from '../api/desired.ts';
+import type { Gate } from '../api/rollout-spec.ts';
+import type { TestWorkflow } from '../api/worker-deployment-status.ts';
+import { templateHash } from '../render/build-id.ts';
+import { sha256Hex } from '../render/hash.ts';
+import { listed } from '../support/text.ts';
+import type { TaskQueue } from '../temporal/model.ts';
+import type { Context } from './context.ts';
+import { hasOutdatedPods } from './pods.ts';
+import { pollSoon, QUEUE_GRACE_MS } from './readiness.ts';
+import { degraded, rollingOut, type Verdict } from './verdict.ts';
+import type { Version } from './versions.ts';
+
+/** Memo key for what a run checked. The workflow ID is fixed, and names only the build and the queue. */
+const CHECKED = 'shiftboss/gate';
+const RECHECK_FAILED_MS = 16_000;
+
+export interface GateOutcome {
+  runs: TestWorkflow[];
+  /** Absent once the gate has passed. */
+  verdict?: Verdict;
+}
+
+/** Runs the gate once on each of the target's workflow queues, and again when the gate or the pod templates change. */
+export function planGate(
+  context: Context,
+  target: Version,
+  desired: Desired & { gate: Gate },
+  ready: { queues: TaskQueue[]; readySince: number },
+): GateOutcome {
+  const { gate } = desired;
+  const { buildID } = target;
+  const queues = ready.queues.filter(({ type }) => type === 'workflow');
+  if (queues.length === 0) {
+    pollSoon(context, ready.readySince);
+    const message = `build ${buildID} polls no workflow task queue, so gate ${gate.workflowType} cannot run. Remove rollout.gate, or have the worker poll for workflows`;
+    const late = context.reached(ready.readySince + Math.min(QUEUE_GRACE_MS, desired.progressDeadlineMs));
+    return { runs: [], verdict: late ? degraded('GateFailed', message) : rollingOut('WaitingForPollers', message) };
+  }
+
+  const fingerprint = sha256Hex(
+    JSON.stringify([gate, desired.groups.map(({ template }) => templateHash(template))]),
+  ).slice(0, 16);
+  const runs: TestWorkflow[] = [];
+  for (const { name: taskQueue } of queues) {
+    const workflowID = `test-${context.temporalName}:${buildID}-${taskQueue}`;
+    const { known, value: run } = context.facts.ask('run', { workflowID }, { essential: true });
+    // A run that Temporal's Go controller started has no fingerprint, and stands.
+    if (run && (run.memo[CHECKED] ?? fingerprint) === fingerprint) {
+      runs.push({ workflowID, runID: run.runID, status: run.status, taskQueue });
+    } else if (known && !target.deployments.some(hasOutdatedPods)) {
+      const why = `start gate workflow ${workflowID}`;
+      const memo = { [CHECKED]: fingerprint };
+      context.act({
+        kind: 'startGate',
+        buildID,
+        workflowID,
+        taskQueue,
+        gate,
+        memo,
+        replace: !!run,
+        why,
+        event: 'GateStarted',
+      });
+    }
+  }
+
+  const failed = runs.filter(({ status }) => status !== 'Running' && status !== 'Completed');
+  if (failed.length > 0) {
+    context.wakeAt(context.facts.endOfPeriod(RECHECK_FAILED_MS));
+    const endings = listed(failed.map(({ workflowID, status }) => `${workflowID} ended ${status}`));
+    const message = `build ${buildID} failed its gate: workflow ${endings}. Ship a fix or revert; to run the gate again, change rollout.gate or delete that workflow`;
+    return { runs, verdict: { ...degraded('GateFailed', message), event: 'GateWorkflowFailed' } };
+  }
+  const open = queues.filter(
+    ({ name }) => !runs.some(({ taskQueue, status }) => taskQueue === name && status === 'Completed'),
+  );
+  if (open.length === 0) return { runs };
+  pollSoon(context, ready.readySince);
+  const message = `build ${buildID} is waiting for gate ${gate.workflowType} to complete on ${listed(open.map(({ name }) => name))}`;
+  return { runs, verdict: rollingOut(target.status === 'Ramping' ? 'Ramping' : 'WaitingForPromotion', message) };
+}

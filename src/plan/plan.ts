@@ -1,0 +1,108 @@
+import { counted, listed } from '../support/text.ts';
+import { type Action, isTemporalStep } from './actions.ts';
+import { ineligibleLimitReached } from './capacity.ts';
+import { Context } from './context.ts';
+import { planDeletion } from './deletion.ts';
+import type { Question } from './facts.ts';
+import { planOwnFinalizer } from './finalizers.ts';
+import type { Hold } from './records.ts';
+import { planRetention, versionsInTheWay } from './retention.ts';
+import { planRevisions } from './revisions.ts';
+import { type Progress, planRollout } from './rollout.ts';
+import { planClearRamp } from './routing.ts';
+import { planServing } from './serving.ts';
+import type { Snapshot } from './snapshot.ts';
+import { type Fate, fateOf } from './sunset.ts';
+import { rollingOut } from './verdict.ts';
+import type { Version } from './versions.ts';
+import { planWorkers } from './workers.ts';
+
+/** What the policies found. */
+interface Findings {
+  fates: Map<Version, Fate>;
+  /** Absent when nothing can be said of the target, for want of a valid spec or of Temporal. */
+  progress?: Progress;
+  /** Absent when pruning did not get its turn. */
+  holds?: Hold[];
+}
+
+export interface Plan extends Findings {
+  context: Context;
+  /** In the order to run them. */
+  actions: Action[];
+  /** Facts that the plan lacked. Until they are answered it is cautious, and with an essential one open it is void. */
+  questions: Question[];
+  wakeAt: number;
+}
+
+/** Decides everything that one pass does. Pure: the same snapshot always gives the same plan. */
+export function plan(snapshot: Snapshot): Plan {
+  const context = new Context(snapshot);
+  context.wakeAt(context.facts.endOfPeriod(snapshot.settings.settledIntervalMs));
+  const findings = context.deletion ? planDying(context) : planLiving(context);
+  // A Temporal write may have to wait its turn, and should not hold up the rest.
+  const actions = context.actions.toSorted((a, b) => Number(isTemporalStep(a)) - Number(isTemporalStep(b)));
+  return { ...findings, context, actions, questions: [...context.facts.open.values()], wakeAt: context.nextWake };
+}
+
+function planDying(context: Context): Findings {
+  const { fates, verdict } = planDeletion(context);
+  return { fates, progress: verdict && { verdict }, holds: [] };
+}
+
+function planLiving(context: Context): Findings {
+  const { desired, temporal, target } = context;
+  planOwnFinalizer(context);
+  noteIneffectiveFields(context);
+
+  const inTheWay = versionsInTheWay(context);
+  const heldBack = ineligibleLimitReached(context);
+  const fates = new Map(
+    context.versions.map((version) => [version, fateOf(context, version, inTheWay.includes(version))]),
+  );
+  for (const [version, fate] of fates) {
+    planWorkers(context, version, fate, !(heldBack && version === target));
+    noteIfStranded(context, version, fate);
+  }
+  planRevisions(context, fates, true);
+
+  // Traffic leaves a build that is no longer wanted at once, whatever the health of the one that is.
+  const ramp = temporal?.routing.ramp;
+  if (desired && desired.strategy !== 'Manual' && ramp && ramp.buildID !== target?.buildID)
+    planClearRamp(context, 'it is not the target');
+
+  const progress = heldBack ? { verdict: heldBack } : planTarget(context);
+  const holds = desired && temporal && planRetention(context, { desired, progress, inTheWay, fates });
+  return { fates, holds, progress: progress && whileMakingRoom(context, progress, inTheWay) };
+}
+
+function planTarget(context: Context): Progress | undefined {
+  const { desired, temporal, target, specProblem, reported } = context;
+  if (!desired || !target || specProblem) return undefined;
+  if (temporal)
+    return target.status === 'Current' ? planServing(context, target, desired) : planRollout(context, target, desired);
+  // Pods can be judged without Temporal, provided that this very build was in place when we last looked.
+  const wasInPlace = target.status === 'Current' && reported.targetVersion?.buildID === target.buildID;
+  return wasInPlace ? planServing(context, target, desired) : undefined;
+}
+
+/** A full deployment needs no person while pruning is making room, unless that takes too long. */
+function whileMakingRoom(context: Context, progress: Progress, inTheWay: Version[]): Progress {
+  const { verdict, waitingSince = context.now } = progress;
+  if (verdict.reason !== 'VersionLimitReached' || inTheWay.length === 0) return progress;
+  if (context.reached(waitingSince + (context.desired?.progressDeadlineMs ?? 0))) return progress;
+  const message = `build ${context.target?.buildID} is waiting for room at Temporal's version limit: ${listed(inTheWay.map(({ buildID }) => `build ${buildID}`))} is being retired early, and its record can go once Temporal forgets its pollers`;
+  return { ...progress, verdict: rollingOut('WaitingForPollers', message) };
+}
+
+function noteIneffectiveFields({ desired, specIsReported, notices }: Context): void {
+  if (specIsReported) return;
+  for (const message of desired?.ineffective ?? [])
+    notices.push({ type: 'Warning', reason: 'FieldHasNoEffect', message, occurrence: message });
+}
+
+function noteIfStranded({ notices }: Context, { buildID, deployments, saved }: Version, fate: Fate): void {
+  if (!fate.pinned || deployments.length > 0 || saved.size > 0) return;
+  const message = `build ${buildID} has ${counted(fate.pinned, 'pinned workflow')}, but no Deployment and no saved pod template. Unless its workers run elsewhere, run them again or pin the workflows to another build`;
+  notices.push({ type: 'Warning', reason: 'WorkersMissing', message, occurrence: buildID });
+}

@@ -1,0 +1,49 @@
+import type { DeploymentCondition } from 'kubernetes-types/apps/v1';
+import { ANNOTATION, DEFAULT_GROUP, LABEL } from '../api/names.ts';
+import type { KubeObject } from '../kube/objects.ts';
+import { fromTimestamp } from '../support/time.ts';
+import type { Deployment } from './snapshot.ts';
+
+// What a Deployment says about its pods.
+
+export const buildOf = (object: KubeObject) => object.metadata.labels?.[LABEL.buildID] ?? '';
+export const groupOf = (deployment: Deployment) => deployment.metadata.labels?.[LABEL.group] ?? DEFAULT_GROUP;
+export const wantedPods = (deployment: Deployment) => deployment.spec?.replicas ?? 1;
+
+export function sumOf(deployments: Deployment[], counter: 'replicas' | 'readyReplicas' | 'availableReplicas'): number {
+  return deployments.reduce((sum, { status }) => sum + (status?.[counter] ?? 0), 0);
+}
+
+export function conditionOf(deployment: Deployment, type: string): DeploymentCondition | undefined {
+  return deployment.status?.conditions?.find((condition) => condition.type === type);
+}
+
+/** Until then, its status describes an earlier spec. */
+export function isObserved({ metadata, status }: Deployment): boolean {
+  return (status?.observedGeneration ?? 0) >= (metadata.generation ?? 0);
+}
+
+export function availableSince(deployment: Deployment): number | undefined {
+  const available = conditionOf(deployment, 'Available');
+  return available?.status === 'True' ? fromTimestamp(available.lastTransitionTime) : undefined;
+}
+
+/** A Deployment at zero calls itself Available too. */
+export function hasAvailablePods(deployment: Deployment): boolean {
+  return availableSince(deployment) !== undefined && (deployment.status?.availableReplicas ?? 0) > 0;
+}
+
+export function isEmpty(deployment: Deployment): boolean {
+  return wantedPods(deployment) === 0 && isObserved(deployment) && (deployment.status?.replicas ?? 0) === 0;
+}
+
+export function hasOutdatedPods({ status }: Deployment): boolean {
+  return (status?.replicas ?? 0) > (status?.updatedReplicas ?? 0);
+}
+
+export function templateHashOf({ metadata, spec }: Deployment): string | undefined {
+  return (
+    spec?.template.metadata?.annotations?.[ANNOTATION.templateHash] ??
+    metadata.annotations?.[ANNOTATION.assumedTemplateHash]
+  );
+}

@@ -1,0 +1,16 @@
+import type { Poller } from '../temporal/model.ts';
+import type { Context } from './context.ts';
+
+/** The server lists a poller for five minutes after it has gone. A live one returns at least once a minute when idle. */
+const RECENT_MS = 3 * 60_000;
+
+/** The pollers of one build, or with no build ID the unversioned ones. */
+export function pollersOf({ temporalName }: Context, pollers: Poller[], buildID: string | undefined): Poller[] {
+  return pollers.filter(({ version }) =>
+    buildID === undefined ? !version : version?.buildID === buildID && version.deploymentName === temporalName,
+  );
+}
+
+export function isPolling(context: Context, pollers: Poller[], buildID: string | undefined): boolean {
+  return pollersOf(context, pollers, buildID).some(({ lastSeenAt }) => context.now - lastSeenAt < RECENT_MS);
+}

@@ -1,0 +1,55 @@
+import { ENV } from '../api/names.ts';
+import { capacityOf, describeSlots, probeOfTarget, revealedLimit } from './capacity.ts';
+import type { Context } from './context.ts';
+import { degraded, rollingOut, type Verdict } from './verdict.ts';
+import type { Version } from './versions.ts';
+
+const DIAGNOSE_AFTER_MS = 10_000;
+/** At the cap the server tries to evict each version in turn, with the deployment locked. */
+const PROBE_EVERY_MS = 5 * 60_000;
+const PROBE_RETRY_MS = 10_000;
+
+/** Says why ready pods have not registered. A worker that is refused keeps retrying and looks healthy. */
+export function diagnoseRegistration(context: Context, target: Version, readySince: number): Verdict {
+  const waiting = `build ${target.buildID} has ready pods and is waiting for them to poll Temporal`;
+  if (!context.reached(readySince + DIAGNOSE_AFTER_MS)) return rollingOut('WaitingForPollers', waiting);
+  const notPolling = rollingOut(
+    'WaitingForPollers',
+    `build ${target.buildID} has ready pods, but no worker polls as deployment ${context.temporalName} with that build ID; the worker must turn on Worker Versioning with ${ENV.deploymentName} and ${ENV.buildID} from its environment`,
+  );
+  if (target.record) return notPolling;
+
+  const probe = probeOfTarget(context);
+  const conclusive = probe?.fault?.kind === 'limit' || probe?.fault?.kind === 'unsupported';
+  if (!probe || context.reached(probe.at + (conclusive ? PROBE_EVERY_MS : PROBE_RETRY_MS))) {
+    context.act({
+      kind: 'probeRegistration',
+      buildID: target.buildID,
+      why: `find out why build ${target.buildID} has not registered`,
+    });
+  }
+
+  const cannotRegister = `build ${target.buildID} cannot register`;
+  if (probe?.fault?.kind === 'limit' && revealedLimit(probe) === undefined) {
+    const message = `${cannotRegister}: ${probe.fault.message}. Delete unused Worker Deployments in the Temporal namespace, or raise the server's matching.maxDeployments`;
+    return degraded('VersionLimitReached', message);
+  }
+  const { count, limit } = capacityOf(context);
+  // A server that cannot be asked leaves us to infer from the count.
+  const inferred = count === limit || (count > limit && conclusive);
+  if (revealedLimit(probe) !== undefined || inferred) {
+    return degraded(
+      'VersionLimitReached',
+      `${cannotRegister}, because Temporal allows ${limit} versions and holds ${count}: ${describeSlots(context)}`,
+    );
+  }
+  if (conclusive) return notPolling;
+  // After a restart the last answer stands until the new probe has one.
+  const { reported, specIsReported } = context;
+  const wasAtLimit =
+    specIsReported &&
+    reported.conditions?.some(({ type, reason }) => type === 'Stalled' && reason === 'VersionLimitReached');
+  return wasAtLimit && !probe
+    ? degraded('VersionLimitReached', reported.message ?? cannotRegister)
+    : rollingOut('WaitingForPollers', waiting);
+}

@@ -1,0 +1,91 @@
+import type { Desired } from '../api/desired.ts';
+import { fromTimestamp } from '../support/time.ts';
+import { isTemporalStep } from './actions.ts';
+import { capacityOf, minVersionsToKeep, probeOfTarget, revealedLimit } from './capacity.ts';
+import type { Context } from './context.ts';
+import { type Hold, oldestFirst, planRecordDeletion } from './records.ts';
+import type { Progress } from './rollout.ts';
+import type { Fate } from './sunset.ts';
+import { getsTraffic, hasDeployments, retiredAt, type Version, wasPromoted } from './versions.ts';
+
+/** A delete can keep the deployment locked for several seconds. */
+const CLEAR_OF_MOVE_MS = 15_000;
+/** How long a new target has Temporal to itself. One that takes longer is stuck, and pruning goes on. */
+const ROLLOUT_HEAD_START_MS = 60_000;
+/** Pollers linger for five minutes. If giving up a version has not made room after that, something else holds it. */
+const ROOM_EXPECTED_MS = 6 * 60_000;
+
+/** Retired records that pruning does not have to keep, oldest first. None while pruning is off. */
+function surplus(context: Context): Version[] {
+  const keep = minVersionsToKeep(context);
+  if (keep === undefined) return [];
+  const retired = oldestFirst(
+    context.versions.filter(
+      (version) =>
+        version.record && version !== context.target && !getsTraffic(version) && version.status !== 'Draining',
+    ),
+  );
+  const kept = new Set(retired.filter(wasPromoted).reverse().slice(0, keep));
+  return retired.filter((version) => !kept.has(version));
+}
+
+export function rolloutStartedAt({ reported, target, now }: Context): number {
+  return (
+    (reported.rollout?.buildID === target?.buildID ? fromTimestamp(reported.rollout?.startedAt) : undefined) ?? now
+  );
+}
+
+/** The versions to give up ahead of their sunset, because the target has no room to register. */
+export function versionsInTheWay(context: Context): Version[] {
+  const { count, limit } = capacityOf(context);
+  const full = count === limit || revealedLimit(probeOfTarget(context)) !== undefined;
+  if (!full || context.target?.record || !context.target?.deployments.length || context.specProblem) return [];
+  const mayGo = surplus(context).filter((version) => {
+    const hold = context.reported.versionRecords?.held?.find(({ buildID }) => buildID === version.buildID);
+    // The pollers of workers that we ran will expire. Somebody else's may never.
+    const holdEnds = !hold || (hold.heldBy === 'Pollers' && version.revisions.length > 0);
+    return holdEnds && !version.reported?.pinnedWorkflows;
+  });
+  const attempts = Math.floor((context.now - rolloutStartedAt(context)) / ROOM_EXPECTED_MS) + 1;
+  return mayGo.slice(0, Math.max(count - limit, 0) + attempts);
+}
+
+export interface RetentionInput {
+  desired: Desired;
+  progress: Progress | undefined;
+  inTheWay: Version[];
+  fates: Map<Version, Fate>;
+}
+
+/** Prunes version records, one a pass. Returns what holds those that are due, or undefined when it gave way to the rollout. */
+export function planRetention(
+  context: Context,
+  { desired, progress, inTheWay, fates }: RetentionInput,
+): Hold[] | undefined {
+  const sunsetEnd = (version: Version) => {
+    if (!wasPromoted(version)) return retiredAt(version);
+    if (inTheWay.includes(version)) return rolloutStartedAt(context);
+    return (version.record?.drainedAt ?? retiredAt(version)) + desired.scaledownDelayMs + desired.deleteDelayMs;
+  };
+  // Pods first, record last: any poll would register the build again.
+  const due = surplus(context).filter(
+    (version) =>
+      !hasDeployments(version) &&
+      fates.get(version)?.workers !== 'drain' &&
+      (!wasPromoted(version) || context.reached(sunsetEnd(version))),
+  );
+  if (due.length === 0) return [];
+  if (context.actions.some(isTemporalStep) || (inTheWay.length === 0 && rolloutNeedsTemporal(context, progress)))
+    return undefined;
+  const why =
+    inTheWay.length > 0
+      ? `build ${context.target?.buildID} needs room`
+      : `sunset.minVersionsToKeep is ${minVersionsToKeep(context)}`;
+  return planRecordDeletion(context, due, { why, dueSince: sunsetEnd });
+}
+
+function rolloutNeedsTemporal(context: Context, progress: Progress | undefined): boolean {
+  if (progress?.verdict.phase !== 'RollingOut' || progress.verdict.reason === 'RollingPods') return false;
+  if (progress.nextMoveAt !== undefined) return progress.nextMoveAt - context.now < CLEAR_OF_MOVE_MS;
+  return !context.reached(rolloutStartedAt(context) + ROLLOUT_HEAD_START_MS);
+}

@@ -1,0 +1,32 @@
+import type { Context } from './context.ts';
+
+/** The manager of the Temporal deployment, when that is neither us nor an earlier self. A human wins. */
+export function foreignManager({ temporal, snapshot: { settings } }: Context): string | undefined {
+  const manager = temporal?.manager;
+  return manager && manager !== settings.identity && !settings.predecessors.includes(manager) ? manager : undefined;
+}
+
+export function handBackCommand({ temporalName }: Context): string {
+  return `\`temporal worker deployment manager-identity unset --deployment-name ${temporalName}\``;
+}
+
+export interface Move {
+  buildID: string;
+  percentage?: number;
+  ignoreMissingTaskQueues?: boolean;
+  why: string;
+  event: string;
+}
+
+/** Every routing change goes through here. A pass makes at most one, since each changes the conflict token. */
+export function planMove(context: Context, { ignoreMissingTaskQueues = false, ...move }: Move): void {
+  if (foreignManager(context) || context.actions.some(({ kind }) => kind === 'route')) return;
+  const claim = context.temporal?.manager !== context.snapshot.settings.identity;
+  context.act({ kind: 'route', claim, ignoreMissingTaskQueues, ...move });
+}
+
+export function planClearRamp(context: Context, because: string): void {
+  const ramping = context.temporal?.routing.ramp?.buildID;
+  const why = `clear the ramp to ${ramping ? `build ${ramping}` : 'unversioned workers'}: ${because}`;
+  planMove(context, { buildID: '', percentage: 0, why, event: 'RampCleared' });
+}

@@ -1,0 +1,42 @@
+import type { Group } from '../api/desired.ts';
+import { ANNOTATION } from '../api/names.ts';
+import type { Context } from './context.ts';
+import { wantedPods } from './pods.ts';
+import type { Deployment } from './snapshot.ts';
+import { type Fate, recentCount } from './sunset.ts';
+import type { Version } from './versions.ts';
+
+export interface Workload {
+  version: Version;
+  fate: Fate;
+  /** Absent when the spec has no such group, or is invalid. */
+  group?: Group;
+  /** Absent when it is about to be created. */
+  deployment?: Deployment;
+}
+
+/** How many pods a Deployment should have. Undefined leaves the count to whoever owns it. */
+export function replicasFor(context: Context, workload: Workload): number | undefined {
+  const { fate, group, deployment } = workload;
+  const atZero = deployment !== undefined && wantedPods(deployment) === 0;
+  switch (fate.workers) {
+    case 'serve':
+      return group?.replicas ?? (atZero && mustWake(context, workload) ? 1 : undefined);
+    case 'drain':
+      if (group?.replicas === undefined) return atZero && context.desired ? 1 : undefined;
+      return context.desired?.drainingReplicas ?? (atZero || !deployment ? group.replicas : undefined);
+    case 'scaleDown':
+      return 0;
+    case 'leave':
+    case 'delete':
+      return undefined;
+  }
+}
+
+/** An autoscaler may take an idle current build to zero. It cannot wake one that has to register, or that we stopped. */
+function mustWake(context: Context, { version, deployment }: Workload): boolean {
+  // An invalid spec may well say `replicas: 0`.
+  if (!context.desired) return false;
+  if (version.status !== 'Current' || deployment?.metadata.annotations?.[ANNOTATION.scaledDown]) return true;
+  return (recentCount(context, version).value ?? 0) > 0;
+}

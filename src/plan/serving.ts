@@ -1,0 +1,140 @@
+import type { Desired } from '../api/desired.ts';
+import { counted, listed } from '../support/text.ts';
+import type { TaskQueue, VersionDetail } from '../temporal/model.ts';
+import type { Context } from './context.ts';
+import { podTrouble, underDeadline } from './deadline.ts';
+import { isPolling } from './pollers.ts';
+import { conditionOf, groupOf, hasAvailablePods, hasOutdatedPods, isObserved, sumOf, wantedPods } from './pods.ts';
+import { groupsLacking, inGroups, podsReadySince } from './readiness.ts';
+import type { Progress } from './rollout.ts';
+import { degraded, type PollerState, rollingOut, type Verdict } from './verdict.ts';
+import type { Version } from './versions.ts';
+
+/** More would break the promise of one call a minute. A build with more queues has them checked in turn. */
+const QUEUES_PER_CHECK = 3;
+const RECHECK_POLLERS_MS = 16_000;
+const FIRST_POLL_GRACE_MS = 60_000;
+const METADATA = { controller: 'temporal.io/controller', version: 'temporal.io/controller-version' };
+
+/** Looks after a target that is current: its pods and its pollers. */
+export function planServing(context: Context, target: Version, desired: Desired): Progress {
+  const { buildID, deployments } = target;
+  const everyMs = context.snapshot.settings.settledIntervalMs;
+  const detail = context.temporal && context.facts.ask('version', { buildID }, { everyMs }).value;
+  if (detail) planMetadata(context, detail);
+
+  const pollers = checkPollers(context, target, detail?.taskQueues);
+  const liveCount = (name: string) =>
+    deployments.filter((deployment) => groupOf(deployment) === name).map(wantedPods)[0];
+  const wanted = desired.groups.reduce((sum, { name, replicas }) => sum + (replicas ?? liveCount(name) ?? 1), 0);
+  const inSpec = deployments.filter((deployment) => desired.groups.some(({ name }) => name === groupOf(deployment)));
+  const [ready, present] = [sumOf(inSpec, 'readyReplicas'), sumOf(inSpec, 'replicas')];
+  const build = `build ${buildID} is current`;
+
+  let verdict: Verdict = { phase: 'Running', reason: pollers.state, message: `${build}${pollers.complaint ?? ''}` };
+  if (isRollingPods(context, target, wanted)) verdict = rollingPods(context, target);
+  else if (ready < wanted)
+    verdict = {
+      phase: 'ScalingUp',
+      reason: pollers.state,
+      message: `${build}, with ${ready} of ${counted(wanted, 'pod')} ready`,
+    };
+  else if (present > wanted)
+    verdict = {
+      phase: 'ScalingDown',
+      reason: pollers.state,
+      message: `${build}, going from ${counted(present, 'pod')} to ${wanted}`,
+    };
+
+  const down = groupsLacking(
+    target,
+    desired,
+    (deployment) => hasAvailablePods(deployment) || wantedPods(deployment) === 0,
+  );
+  if (down.length === 0) return { verdict, queues: detail?.taskQueues };
+  const unavailable = {
+    ...verdict,
+    message: `${verdict.message}${inGroups(down) && `; too few are available${inGroups(down)}`}`,
+  };
+  return { ...underDeadline(context, target, desired, unavailable), queues: detail?.taskQueues };
+}
+
+function isRollingPods({ actions, reported }: Context, { deployments }: Version, wanted: number): boolean {
+  const replacing = (uid: string) =>
+    actions.some(
+      (action) => action.kind === 'updateDeployment' && action.ref.uid === uid && action.change.spec?.template,
+    );
+  if (deployments.some((deployment) => hasOutdatedPods(deployment) || replacing(deployment.metadata.uid))) return true;
+  // Before the first new pod and after the last old one, a roll looks like scaling. Only our last report tells them apart.
+  const wasRolling =
+    reported.conditions?.some(({ type, reason }) => type === 'Reconciling' && reason === 'RollingPods') ?? false;
+  return wasRolling && (!deployments.every(isObserved) || sumOf(deployments, 'availableReplicas') < wanted);
+}
+
+/** Here Kubernetes' own deadline serves, since old pods can keep the build available while the new ones never start. */
+function rollingPods(context: Context, target: Version): Verdict {
+  const message = `the pods of current build ${target.buildID} are being replaced`;
+  const stuck = target.deployments.some(
+    (deployment) =>
+      isObserved(deployment) && conditionOf(deployment, 'Progressing')?.reason === 'ProgressDeadlineExceeded',
+  );
+  const fixOnItsWay = context.actions.some(
+    (action) => action.kind === 'updateDeployment' && action.change.spec?.template,
+  );
+  const paused = target.deployments.find((deployment) => deployment.spec?.paused);
+  if (paused) return rollingOut('RollingPods', `${message}, but Deployment ${paused.metadata.name} is paused`);
+  if (!stuck || fixOnItsWay) return rollingOut('RollingPods', message);
+  const cause = podTrouble(context, target, Infinity) ?? 'the new pods do not become available';
+  return degraded(
+    'ProgressDeadlineExceeded',
+    `${message}, and that has stalled: ${cause}. Fix the cause, or revert the change`,
+  );
+}
+
+function checkPollers(
+  context: Context,
+  target: Version,
+  queues: TaskQueue[] | undefined,
+): { state: PollerState; complaint?: string } {
+  const { settledIntervalMs } = context.snapshot.settings;
+  const last = context.reported.conditions?.find(({ type }) => type === 'Progressing');
+  const lastState =
+    last?.reason === 'ActivePollers' || last?.reason === 'WaitingForPollers' ? last.reason : 'PollerStatusUnknown';
+  const unchanged = {
+    state: lastState,
+    complaint: lastState === 'WaitingForPollers' ? /, but no worker.*/.exec(last?.message ?? '')?.[0] : undefined,
+  } as const;
+  if (!target.deployments.some(hasAvailablePods)) return { state: 'PollerStatusUnknown' };
+  if (!queues) return unchanged;
+
+  // While something is amiss every queue is checked, and often, so that recovery shows soon.
+  const settled = lastState === 'ActivePollers';
+  const turn = context.facts.periodNumber(settledIntervalMs) * QUEUES_PER_CHECK;
+  const sample = queues.filter(
+    (_, index) => !settled || (((index - turn) % queues.length) + queues.length) % queues.length < QUEUES_PER_CHECK,
+  );
+  const everyMs = settled ? settledIntervalMs : Math.min(RECHECK_POLLERS_MS, settledIntervalMs);
+  const answers = sample.map((queue) => ({ queue, pollers: context.facts.ask('pollers', queue, { everyMs }).value }));
+  const silent = answers.filter(({ pollers }) => pollers && !isPolling(context, pollers, target.buildID));
+  if (silent.length === 0) return answers.every(({ pollers }) => pollers) ? { state: 'ActivePollers' } : unchanged;
+  if (!context.reached(podsReadySince(target) + Math.min(FIRST_POLL_GRACE_MS, settledIntervalMs)))
+    return { state: 'PollerStatusUnknown' };
+  const names = listed(silent.map(({ queue }) => `${queue.name} (${queue.type})`));
+  return { state: 'WaitingForPollers', complaint: `, but no worker of it polls ${names}. Check the pods' logs` };
+}
+
+/** Marks a version that we promoted, for people who look at it in Temporal. */
+function planMetadata(context: Context, { record, metadata }: VersionDetail): void {
+  const { identity, version } = context.snapshot.settings;
+  const { metadataFailedAt = -Infinity, settings } = context.snapshot;
+  const notNow =
+    context.actions.some(({ kind }) => kind === 'route') || context.now - metadataFailedAt < settings.settledIntervalMs;
+  if (notNow || context.temporal?.lastModifier !== identity || metadata[METADATA.controller] === identity) return;
+  const entries = { [METADATA.controller]: identity, [METADATA.version]: version };
+  context.act({
+    kind: 'setMetadata',
+    buildID: record.buildID,
+    entries,
+    why: `note the controller on version ${record.buildID}`,
+  });
+}

@@ -1,0 +1,60 @@
+import type { ControllerRevision, Deployment as KubernetesDeployment } from 'kubernetes-types/apps/v1';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import type { Stored } from '../kube/objects.ts';
+import type { DeploymentState, Endpoint, Fault } from '../temporal/model.ts';
+import type { Answers } from './facts.ts';
+
+export type Deployment = Stored<KubernetesDeployment>;
+export type Revision = Stored<ControllerRevision>;
+
+/** The administrator's choices, the same for every WorkerDeployment. */
+export interface Settings {
+  identity: string;
+  /** Earlier identities of this controller, from which the manager role may be taken. */
+  predecessors: string[];
+  version: string;
+  defaultMinVersionsToKeep?: number;
+  /** No new build is started while this many old ones are not yet eligible for deletion. */
+  maxIneligibleVersions?: number;
+  /** How often a settled WorkerDeployment is checked against Temporal. */
+  settledIntervalMs: number;
+}
+
+export type TemporalReading =
+  /** `serial` tells one read from the next, so that a fact can be known to be no older than it. */
+  | { outcome: 'read'; serial: number; state: DeploymentState }
+  | { outcome: 'failed'; fault: Fault; since: number }
+  /** There is no Connection, or Temporal is no longer our business. */
+  | { outcome: 'skipped' };
+
+export interface Refusal {
+  fault: Fault;
+  times: number;
+  at: number;
+}
+
+/** What came of trying to register the target ourselves. No fault means that there was room. */
+export interface Probe {
+  buildID: string;
+  at: number;
+  fault?: Fault;
+}
+
+/** Everything that one pass decides from. */
+export interface Snapshot {
+  now: number;
+  settings: Settings;
+  object: WorkerDeployment;
+  /** Absent while the Connection does not exist. */
+  connection?: { endpoint: Endpoint; maxVersions: number };
+  /** Those with our name label that we own, or that nobody owns. */
+  deployments: Deployment[];
+  revisions: Revision[];
+  temporal: TemporalReading;
+  answers: Answers;
+  // These three only spare the server. Losing them costs one more call each.
+  /** Refused deletes, by build ID. */
+  refusals: ReadonlyMap<string, Refusal>;
+  probe?: Probe;
+  metadataFailedAt?: number;
+}

@@ -1,0 +1,154 @@
+import { ENV } from '../api/names.ts';
+import { injectedValue } from '../render/pod-template.ts';
+import { counted } from '../support/text.ts';
+import { fromTimestamp } from '../support/time.ts';
+import type { Context } from './context.ts';
+import { type Fact, periodAfter } from './facts.ts';
+import { isEmpty, wantedPods } from './pods.ts';
+import { getsTraffic, hasDeployments, retiredAt, type Version, wasPromoted } from './versions.ts';
+
+/** What becomes of a version's workers in this pass. */
+export interface Fate {
+  /**
+   * `serve`: at full size. `drain`: kept for pinned workflows. Both bring lost workers back.
+   * `leave`: as they are. `scaleDown` and `delete` follow only from a fresh count of zero.
+   */
+  workers: 'serve' | 'drain' | 'leave' | 'scaleDown' | 'delete';
+  pinned?: number;
+  waitingFor?: string;
+  until?: number;
+  supersededAt?: number;
+}
+
+/** Counts lag behind starts, so a workflow pinned just before the build was superseded may not show at once. */
+const COUNT_LAG_MS = 10_000;
+/** A version that had registered is not given up on a few readings. */
+const MISSING_GRACE_MS = 2 * 60_000;
+const LONGEST_COUNT_PERIOD_MS = 32_000;
+
+/** `hurried` skips the sunset delays, and nothing else. */
+export function fateOf(context: Context, version: Version, hurried: boolean): Fate {
+  if (context.deletion === 'Immediate' && !(context.temporal && getsTraffic(version))) {
+    return {
+      workers: version.deployments.every(isEmpty) ? 'delete' : 'scaleDown',
+      pinned: recentCount(context, version).value,
+    };
+  }
+  if (context.deletion && context.temporal && getsTraffic(version))
+    return { workers: 'serve', pinned: recentCount(context, version).value };
+  if (getsTraffic(version) || (version === context.target && !context.deletion)) return { workers: 'serve' };
+  if (!context.temporal) return lastReportedFate(version);
+  if (version.status === 'Draining')
+    return draining(recentCount(context, version).value ?? version.reported?.pinnedWorkflows);
+  return retiredFate(context, version, hurried);
+}
+
+function lastReportedFate({ status, reported }: Version): Fate {
+  return {
+    workers: status === 'Draining' || reported?.pinnedWorkflows ? 'drain' : 'leave',
+    pinned: reported?.pinnedWorkflows,
+    waitingFor: reported?.waitingFor,
+    until: fromTimestamp(reported?.waitingUntil),
+    supersededAt: fromTimestamp(reported?.supersededAt),
+  };
+}
+
+function draining(pinned: number | undefined): Fate {
+  const waitingFor = pinned
+    ? `${counted(pinned, 'pinned workflow')} to close`
+    : 'Temporal to confirm that it has drained';
+  return { workers: 'drain', pinned, waitingFor };
+}
+
+/** Temporal's "Drained" is a past observation: a workflow can be pinned to any version at any time. */
+function retiredFate(context: Context, version: Version, hurried: boolean): Fate {
+  const { deployments } = version;
+  // Whoever deletes the object needs to know of every pinned workflow, even of those that we have no workers for.
+  if (deployments.length === 0 && version.saved.size === 0 && !context.deletion) return { workers: 'leave' };
+
+  const hasPods = deployments.some((deployment) => wantedPods(deployment) > 0);
+  const { next, supersededAt } = schedule(context, version, hurried, hasPods);
+  const due = deployments.length > 0 && context.reached(next.at);
+  const count = due
+    ? context.facts.ask('pinned', { buildID: version.buildID }, { likelyZero: !version.reported?.pinnedWorkflows })
+    : recentCount(context, version);
+  if (due) context.wakeAt(context.facts.endOfPeriod(countPeriod(context, version)));
+
+  if (!count.known) return { ...lastReportedFate(version), supersededAt, ...uncounted(context, version, count) };
+  if (count.value > 0) return { ...draining(count.value), supersededAt };
+  const idle = { pinned: 0, supersededAt };
+  if (deployments.length === 0)
+    return { ...idle, workers: 'leave', waitingFor: hasDeployments(version) ? 'its Deployments to go' : undefined };
+  const elsewhere = hasPods && otherServerOf(context, version);
+  if (elsewhere) {
+    const waitingFor = `you to delete its Deployments once no workflow needs them: they poll ${elsewhere}, where the controller cannot count`;
+    return { workers: 'leave', waitingFor, supersededAt };
+  }
+  if (!due) return { ...idle, workers: 'leave', waitingFor: next.waitingFor, until: next.at };
+  if (deployments.every(isEmpty)) return { ...idle, workers: 'delete', waitingFor: 'its Deployments to go' };
+  return { ...idle, workers: 'scaleDown', waitingFor: 'its pods to stop' };
+}
+
+/** When the next step is due: scaling down while there are pods, and deleting after that. */
+function schedule(context: Context, version: Version, hurried: boolean, hasPods: boolean) {
+  const { desired, deletion, now } = context;
+  if (!desired && !deletion) return { next: { at: Infinity, waitingFor: 'a valid spec' } };
+  if (version.missingSince !== undefined && hasPods) {
+    return { next: { at: version.missingSince + MISSING_GRACE_MS, waitingFor: 'Temporal to list it again' } };
+  }
+  if (version.status !== 'Drained' || !wasPromoted(version)) {
+    const supersededAt =
+      fromTimestamp(version.reported?.supersededAt ?? context.snapshot.object.metadata.deletionTimestamp) ?? now;
+    return {
+      supersededAt,
+      next: { at: hasPods ? supersededAt + COUNT_LAG_MS : 0, waitingFor: 'a last count of its pinned workflows' },
+    };
+  }
+  if (!desired || deletion || hurried) return { next: { at: 0 } };
+  const scaleDownAt = (version.record?.drainedAt ?? retiredAt(version)) + desired.scaledownDelayMs;
+  if (hasPods) return { next: { at: scaleDownAt, waitingFor: 'sunset.scaledownDelay to pass' } };
+  return { next: { at: scaleDownAt + desired.deleteDelayMs, waitingFor: 'sunset.deleteDelay to pass' } };
+}
+
+function uncounted(context: Context, { buildID }: Version, { fault }: Fact<number>): Partial<Fate> {
+  if (!fault || fault.kind === 'busy') return {};
+  context.notices.push({
+    type: 'Warning',
+    reason: 'PinnedCountFailed',
+    message: `build ${buildID} is kept, because its pinned workflows cannot be counted: ${fault.message}. Check Temporal's visibility store`,
+    occurrence: buildID,
+  });
+  return { waitingFor: `a count of its pinned workflows, which fails: ${fault.message}`, until: undefined };
+}
+
+/** Where its pods poll, if that is not where we count. A zero from the wrong place proves nothing. */
+function otherServerOf({ snapshot }: Context, { deployments, missingSince }: Version): string | undefined {
+  const template = deployments[0]?.spec?.template;
+  const [address, namespace] = [injectedValue(template, ENV.address), injectedValue(template, ENV.namespace)];
+  const here = snapshot.connection?.endpoint;
+  // One server can have many addresses. It is another one only if it does not know a build that had registered.
+  const moved =
+    (namespace !== undefined && namespace !== here?.namespace) ||
+    (address !== here?.hostPort && missingSince !== undefined);
+  return moved ? `namespace ${namespace} at ${address}` : undefined;
+}
+
+/** Good enough to keep or bring back workers, and to report. Never to remove anything. */
+export function recentCount(context: Context, version: Version): Fact<number> {
+  if (!context.temporal) return { known: false };
+  const likelyZero = version.status !== 'Draining' && !getsTraffic(version) && !version.reported?.pinnedWorkflows;
+  return context.facts.ask(
+    'pinned',
+    { buildID: version.buildID },
+    { everyMs: countPeriod(context, version), likelyZero },
+  );
+}
+
+function countPeriod({ now, snapshot, deletion }: Context, version: Version): number {
+  if (version.deployments.length === 0 && version.status !== 'Draining' && !deletion)
+    return snapshot.settings.settledIntervalMs;
+  const since = [snapshot.object.metadata.deletionTimestamp, version.reported?.supersededAt].map(
+    (time) => fromTimestamp(time) ?? 0,
+  );
+  return periodAfter(now - Math.max(retiredAt(version), ...since), LONGEST_COUNT_PERIOD_MS);
+}

@@ -1,0 +1,46 @@
+import type { Desired } from '../api/desired.ts';
+import { ANNOTATION, DEFAULT_GROUP, ENV } from '../api/names.ts';
+import { computedBuildID, disambiguatedBuildID, templateHash } from '../render/build-id.ts';
+import { injectedValue } from '../render/pod-template.ts';
+import { readRevision } from '../render/revision.ts';
+import { buildOf, groupOf, templateHashOf } from './pods.ts';
+import type { Snapshot } from './snapshot.ts';
+import type { Version } from './versions.ts';
+
+/** The build that the spec asks for. An ID stays with the template that had it first, for as long as we remember it. */
+export function chooseBuildID(snapshot: Snapshot, { groups, customBuildID }: Desired): string {
+  if (customBuildID) return customBuildID;
+  const wanted = new Map(groups.map(({ name, template }) => [name, templateHash(template)]));
+  const standsForOtherTemplate = (buildID: string) =>
+    knownHashes(snapshot, buildID).some(([group, hash]) => hash !== undefined && hash !== wanted.get(group));
+  const computed = computedBuildID(groups);
+  const disambiguated = disambiguatedBuildID(groups);
+  return knownHashes(snapshot, disambiguated).length > 0 || standsForOtherTemplate(computed) ? disambiguated : computed;
+}
+
+function knownHashes(
+  { deployments, revisions }: Snapshot,
+  buildID: string,
+): [group: string, hash: string | undefined][] {
+  const running = deployments.filter((deployment) => buildOf(deployment) === buildID);
+  if (running.length > 0) return running.map((deployment) => [groupOf(deployment), templateHashOf(deployment)]);
+  return revisions
+    .filter((revision) => buildOf(revision) === buildID)
+    .flatMap((revision) => [...readRevision(revision)])
+    .map(([group, template]) => [group, template.metadata?.annotations?.[ANNOTATION.templateHash]]);
+}
+
+/** A spec that is valid by itself, but cannot be applied to the Deployments that its build already has. */
+export function conflictWithRunning(target: Version, desired: Desired): string | undefined {
+  const wantsGroups = desired.groups.some(({ name }) => name !== DEFAULT_GROUP);
+  for (const deployment of target.deployments) {
+    if ((groupOf(deployment) !== DEFAULT_GROUP) !== wantsGroups) {
+      return `spec.workerOptions.unsafeCustomBuildID: build ${target.buildID} cannot switch to or from workerGroups in place; give the new layout a new build ID`;
+    }
+    const namespace = injectedValue(deployment.spec?.template, ENV.namespace);
+    if (namespace !== undefined && namespace !== desired.temporalNamespace) {
+      return `spec.workerOptions.temporalNamespace: build ${target.buildID} runs in Temporal namespace ${namespace}; set it back, or delete Deployment ${deployment.metadata.name} if no workflow there needs it`;
+    }
+  }
+  return undefined;
+}

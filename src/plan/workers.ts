@@ -1,0 +1,91 @@
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import { renderDeployment } from '../render/deployment.ts';
+import { fallbackDeploymentName } from '../render/names.ts';
+import { workerTemplate } from '../render/pod-template.ts';
+import { counted } from '../support/text.ts';
+import { refTo } from './actions.ts';
+import type { Context } from './context.ts';
+import { planUpdate } from './deployment-change.ts';
+import { periodAfter } from './facts.ts';
+import { groupOf } from './pods.ts';
+import { replicasFor } from './scaling.ts';
+import type { Deployment } from './snapshot.ts';
+import type { Fate } from './sunset.ts';
+import type { Version } from './versions.ts';
+
+/** Carries out a version's fate on its Deployments. `mayCreate` is false when a new one must not, or could not, last. */
+export function planWorkers(context: Context, version: Version, fate: Fate, mayCreate: boolean): void {
+  const groupNamed = (name: string) => context.desired?.groups.find((group) => group.name === name);
+  const fromSpec = templatesFromSpec(context, version);
+  for (const deployment of version.deployments) {
+    const group = groupNamed(groupOf(deployment));
+    if (fate.workers === 'delete') planDelete(context, deployment, `build ${version.buildID} is retired`);
+    else if (fromSpec && !group && mayDropGroup(context, version, deployment))
+      planDelete(context, deployment, 'the spec no longer has its group');
+    else planUpdate(context, { version, fate, group, deployment });
+  }
+  if (!mayCreate || (fate.workers !== 'serve' && fate.workers !== 'drain')) return;
+
+  for (const [name, template] of fromSpec ?? version.saved) {
+    if (version.deployments.some((deployment) => groupOf(deployment) === name)) continue;
+    const { metadata } = context.snapshot.object;
+    const group = groupNamed(name);
+    const { paused, ...settings } = group?.settings ?? {};
+    const deployment = renderDeployment(
+      { owner: metadata, buildID: version.buildID, group: name },
+      {
+        template,
+        replicas: replicasFor(context, { version, fate, group }),
+        settings: fromSpec && paused !== undefined ? { ...settings, paused } : settings,
+        labels: context.desired?.deploymentLabels ?? {},
+        owners: context.ownersFor(undefined, true),
+      },
+    );
+    const fallbackNames = [1, 2, 3].map((attempt) =>
+      fallbackDeploymentName(metadata.name, name, version.buildID, `${metadata.uid}/${attempt}`),
+    );
+    const rebuilt = version.saved.has(name);
+    context.act({
+      kind: 'createDeployment',
+      deployment,
+      fallbackNames,
+      why: `${rebuilt ? 'bring back' : 'start'} the workers of build ${version.buildID}${group && fromSpec?.size !== 1 ? `, group ${name}` : ''}`,
+      event: rebuilt ? 'DeploymentRebuilt' : 'DeploymentCreated',
+    });
+  }
+}
+
+/** Only the target is made from the spec. Any other build comes back as it last ran, with the connection that it had. */
+function templatesFromSpec(context: Context, version: Version): Map<string, PodTemplateSpec> | undefined {
+  const { desired, specProblem, deletion, snapshot, temporal, reported } = context;
+  const endpoint = snapshot.connection?.endpoint;
+  // Until the namespace is known to exist, it may be a typo, and pods would keep it.
+  const namespaceExists = temporal !== undefined || !!reported.versionCount;
+  if (version !== context.target || !desired || specProblem || deletion || !endpoint || !namespaceExists)
+    return undefined;
+  const slot = { owner: snapshot.object.metadata, buildID: version.buildID };
+  return new Map(
+    desired.groups.map(({ name, template }) => [name, workerTemplate({ ...slot, group: name }, template, endpoint)]),
+  );
+}
+
+/** A custom build ID can lose a group. Pinned workflows may still need that group's task queues. */
+function mayDropGroup(context: Context, { buildID, record }: Version, deployment: Deployment): boolean {
+  if (!context.temporal) return false;
+  const pinned = context.facts.ask('pinned', { buildID }).value;
+  if (pinned === 0) return true;
+  context.wakeAt(context.facts.endOfPeriod(periodAfter(context.now - (record?.createdAt ?? 0), 64_000)));
+  if (pinned === undefined) return false;
+  context.notices.push({
+    type: 'Warning',
+    reason: 'WorkerGroupKept',
+    message: `group ${groupOf(deployment)} is no longer in the spec, but stays while build ${buildID} has pinned workflows (${counted(pinned, 'workflow')} now). If they do not need it, delete Deployment ${deployment.metadata.name}`,
+    occurrence: deployment.metadata.uid,
+  });
+  return false;
+}
+
+function planDelete(context: Context, deployment: Deployment, because: string): void {
+  const why = `delete Deployment ${deployment.metadata.name}: ${because}`;
+  context.act({ kind: 'deleteDeployment', ref: refTo(deployment), why, event: 'DeploymentDeleted' });
+}

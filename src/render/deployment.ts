@@ -1,0 +1,48 @@
+import type { Deployment } from 'kubernetes-types/apps/v1';
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import type { DeploymentSettings } from '../api/desired.ts';
+import { ANNOTATION, API_VERSION } from '../api/names.ts';
+import type { StoredMeta } from '../kube/objects.ts';
+import { deploymentName } from './names.ts';
+import { type Slot, selectorLabels } from './pod-template.ts';
+
+export function ownerReference({ name, uid }: StoredMeta, blockOwnerDeletion: boolean): OwnerReference {
+  return { apiVersion: API_VERSION, kind: 'WorkerDeployment', name, uid, controller: true, blockOwnerDeletion };
+}
+
+/** The value of an annotation that lists the keys we manage. */
+export function keyList(values: object): string | undefined {
+  return Object.keys(values).sort().join(',') || undefined;
+}
+
+export interface DeploymentParts {
+  /** With everything injected. */
+  template: PodTemplateSpec;
+  replicas?: number;
+  settings: DeploymentSettings;
+  labels: Record<string, string>;
+  owners: OwnerReference[];
+}
+
+export function renderDeployment(
+  slot: Slot,
+  { template, replicas, settings, labels, owners }: DeploymentParts,
+): Deployment {
+  const managedLabels = keyList(labels);
+  const managedSettings = keyList(settings);
+  return {
+    metadata: {
+      name: deploymentName(slot.owner.name, slot.group, slot.buildID),
+      namespace: slot.owner.namespace,
+      labels: { ...labels, ...selectorLabels(slot) },
+      annotations: {
+        ...template.metadata?.annotations,
+        ...(managedLabels && { [ANNOTATION.managedLabels]: managedLabels }),
+        ...(managedSettings && { [ANNOTATION.managedSettings]: managedSettings }),
+      },
+      ownerReferences: owners,
+    },
+    spec: { ...settings, replicas, selector: { matchLabels: selectorLabels(slot) }, template },
+  };
+}

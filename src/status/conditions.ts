@@ -1,0 +1,111 @@
+import type { Condition } from '../api/fields.ts';
+import { capacityOf, describeSlots } from '../plan/capacity.ts';
+import type { Context } from '../plan/context.ts';
+import { hasAvailablePods, wantedPods } from '../plan/pods.ts';
+import type { Verdict } from '../plan/verdict.ts';
+import { counted, listed, printable } from '../support/text.ts';
+import { toTimestamp } from '../support/time.ts';
+import { accessFault } from './verdict.ts';
+
+type Finding = [holds: boolean, reason: string, message?: string];
+
+export const LONGEST_MESSAGE = 2000;
+const NEAR_LIMIT = 0.8;
+const TYPES = [
+  'Ready',
+  'Progressing',
+  'Reconciling',
+  'Stalled',
+  'Deleting',
+  'PodsAvailable',
+  'VersionCapacity',
+  'ConnectionHealthy',
+  'RolloutComplete',
+];
+
+/** A condition with no finding stays as it was. */
+export function conditionsOf(context: Context, verdict: Verdict | undefined): Condition[] {
+  const findings: Record<string, Finding | undefined> = {
+    ...(verdict && fromVerdict(verdict)),
+    PodsAvailable: podsAvailable(context),
+    VersionCapacity: versionCapacity(context, verdict),
+    ConnectionHealthy: connectionHealthy(context),
+  };
+  return TYPES.flatMap((type) => {
+    const previous = context.reported.conditions?.find((condition) => condition.type === type);
+    const finding = findings[type];
+    if (!finding) return previous ?? [];
+    const [holds, reason, message = ''] = finding;
+    const status = holds ? 'True' : 'False';
+    return {
+      type,
+      status,
+      reason,
+      message: printable(message, LONGEST_MESSAGE),
+      observedGeneration: context.snapshot.object.metadata.generation,
+      lastTransitionTime: previous?.status === status ? previous.lastTransitionTime : toTimestamp(context.now),
+    };
+  });
+}
+
+/** GitOps tools read Progressing=False without Ready=True as a fault, and Stalled=True as one that needs a person. */
+function fromVerdict(verdict: Verdict): Record<string, Finding> {
+  const { phase, reason, message } = verdict;
+  const says = (holds: boolean): Finding => [holds, reason, message];
+  const complete: Finding = [true, 'RolloutComplete', message];
+  const notStalled: Finding = [false, 'ReconcileSucceeded'];
+  const conditions = (Ready: Finding, Progressing: Finding, Reconciling: Finding, Stalled: Finding) => ({
+    Ready,
+    Progressing,
+    Reconciling,
+    Stalled,
+    RolloutComplete: Ready,
+    Deleting: phase === 'Deleting' ? says(true) : ([false, 'NotDeleting'] satisfies Finding),
+  });
+  switch (verdict.phase) {
+    case 'Deleting': {
+      const moving = reason !== 'Blocked';
+      return conditions([false, 'Deleting', message], says(moving), says(moving), moving ? notStalled : says(true));
+    }
+    case 'Degraded':
+      return conditions(says(false), says(false), says(!!verdict.mayArrive), says(!verdict.mayArrive));
+    case 'Unknown':
+      return conditions(says(false), says(false), says(true), says(false));
+    case 'Paused':
+    case 'RollingOut':
+      return conditions(reason === 'RollingPods' ? complete : says(false), says(true), says(true), notStalled);
+    case 'Running':
+    case 'ScalingUp':
+    case 'ScalingDown':
+      return conditions(complete, says(reason === 'WaitingForPollers'), [false, 'RolloutComplete'], notStalled);
+  }
+}
+
+/** Ready speaks of routing. This speaks of the pods behind it. */
+function podsAvailable({ current }: Context): Finding {
+  if (!current) return [false, 'NoCurrentVersion'];
+  const running = current.deployments.filter((deployment) => wantedPods(deployment) > 0);
+  if (running.length === 0) return [false, 'NoPods', `current build ${current.buildID} has no pods`];
+  const lacking = running.filter((deployment) => !hasAvailablePods(deployment)).map(({ metadata }) => metadata.name);
+  return lacking.length > 0
+    ? [false, 'PodsUnavailable', `too few pods are available in Deployment ${listed(lacking)}`]
+    : [true, 'PodsAvailable'];
+}
+
+function versionCapacity(context: Context, verdict: Verdict | undefined): Finding | undefined {
+  if (!context.temporal) return undefined;
+  const { count, limit } = capacityOf(context);
+  const usage = `Temporal holds ${counted(count, 'version record')} of the ${limit} that it allows`;
+  if (count < limit * NEAR_LIMIT) return [true, 'RoomAvailable', usage];
+  return [
+    false,
+    count >= limit && verdict?.reason === 'VersionLimitReached' ? 'VersionLimitReached' : 'NearVersionLimit',
+    `${usage}: ${describeSlots(context)}`,
+  ];
+}
+
+function connectionHealthy({ snapshot }: Context): Finding | undefined {
+  if (snapshot.temporal.outcome === 'read') return [true, 'ConnectionHealthy'];
+  const fault = accessFault(snapshot);
+  return fault && [false, fault.reason, fault.message];
+}

@@ -1,0 +1,88 @@
+import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
+import { capacityOf } from '../plan/capacity.ts';
+import type { Plan } from '../plan/plan.ts';
+import { buildOf, sumOf } from '../plan/pods.ts';
+import { rolloutStartedAt } from '../plan/retention.ts';
+import type { Verdict } from '../plan/verdict.ts';
+import { hasDeployments } from '../plan/versions.ts';
+import { printable } from '../support/text.ts';
+import { toTimestamp } from '../support/time.ts';
+import { conditionsOf, LONGEST_MESSAGE } from './conditions.ts';
+import { deprecatedEntries, targetEntry, versionEntry } from './versions.ts';
+
+const MOST_HELD_RECORDS = 10;
+
+/** The whole status, from the snapshot that the plan was made from. With no verdict, the last one stands. */
+export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploymentStatus {
+  const { snapshot, reported, target, current } = plan.context;
+  const targetVersion = target && targetEntry(plan, target);
+  const deprecated = deprecatedEntries(plan);
+  const status: WorkerDeploymentStatus = {
+    observedGeneration: snapshot.object.metadata.generation,
+    phase: verdict?.phase ?? reported.phase,
+    message: verdict ? printable(verdict.message, LONGEST_MESSAGE) : reported.message,
+    conditions: conditionsOf(plan.context, verdict),
+    ...counters(plan),
+    targetVersion,
+    currentVersion: current && {
+      ...versionEntry(current),
+      taskQueues: current === target ? targetVersion?.taskQueues : undefined,
+    },
+    deprecatedVersions: deprecated.length > 0 ? deprecated : undefined,
+    rollout: rolloutTimes(plan),
+    ...temporalFields(plan),
+  };
+  // Drops what is undefined, so that the result can be compared with what is stored.
+  return JSON.parse(JSON.stringify(status)) as WorkerDeploymentStatus;
+}
+
+function counters({ context: { snapshot, target } }: Plan): WorkerDeploymentStatus {
+  const { deployments } = snapshot;
+  const [replicas, readyReplicas] = [sumOf(deployments, 'replicas'), sumOf(deployments, 'readyReplicas')];
+  return {
+    replicas,
+    readyReplicas,
+    availableReplicas: sumOf(deployments, 'availableReplicas'),
+    upToDateReplicas: sumOf(
+      deployments.filter((deployment) => buildOf(deployment) === target?.buildID),
+      'replicas',
+    ),
+    pods: `${readyReplicas}/${replicas}`,
+  };
+}
+
+function rolloutTimes({ context, progress }: Plan): WorkerDeploymentStatus['rollout'] {
+  const { target, reported, specIsReported, deletion } = context;
+  if (!target || deletion) return undefined;
+  const stillWaiting =
+    specIsReported && reported.rollout?.buildID === target.buildID ? reported.rollout.waitingSince : undefined;
+  return {
+    buildID: target.buildID,
+    startedAt: toTimestamp(rolloutStartedAt(context)),
+    waitingSince: progress ? toTimestamp(progress.waitingSince) : stillWaiting,
+  };
+}
+
+function temporalFields({ context, holds }: Plan): WorkerDeploymentStatus {
+  const { temporal, reported, versions } = context;
+  if (!temporal) {
+    const { versionCount, versionRecords, versionConflictToken, lastModifierIdentity, managerIdentity } = reported;
+    return { versionCount, versionRecords, versionConflictToken, lastModifierIdentity, managerIdentity };
+  }
+  const { count, limit, configuredLimit } = capacityOf(context);
+  const held =
+    holds?.slice(0, MOST_HELD_RECORDS).map((hold) => ({ ...hold, message: printable(hold.message, 500) })) ??
+    reported.versionRecords?.held;
+  return {
+    versionCount: count || undefined,
+    versionRecords: {
+      limit,
+      configuredLimit,
+      withoutDeployment: versions.filter((version) => version.record && !hasDeployments(version)).length,
+      held: held?.length ? held : undefined,
+    },
+    versionConflictToken: temporal.conflictToken || undefined,
+    lastModifierIdentity: temporal.lastModifier || undefined,
+    managerIdentity: temporal.manager || undefined,
+  };
+}

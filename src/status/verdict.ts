@@ -1,0 +1,91 @@
+import { blocked, deleting, WAY_OUT } from '../plan/finalizers.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Snapshot } from '../plan/snapshot.ts';
+import { degraded, type FaultReason, rollingOut, type Verdict } from '../plan/verdict.ts';
+import { needsPerson } from '../temporal/model.ts';
+
+/** Shorter faults are ridden out: one slow answer must not turn a GitOps dashboard red. */
+export const PATIENCE_MS = 60_000;
+
+/** An action that could not be carried out. */
+export interface Failure {
+  reason: 'PlanGenerationFailed' | 'PlanExecutionFailed';
+  event: string;
+  message: string;
+  since: number;
+  transient: boolean;
+  mayArrive?: boolean;
+}
+
+/** Faults that can be known to be over without reading Temporal. */
+const JUDGED_WITHOUT_TEMPORAL: FaultReason[] = [
+  'InvalidSpec',
+  'ConnectionNotFound',
+  'PlanGenerationFailed',
+  'PlanExecutionFailed',
+];
+
+/** Picks what matters most. Undefined means that the last report still stands. */
+export function overallVerdict(plan: Plan, failure: Failure | undefined): Verdict | undefined {
+  const { snapshot, specProblem, deletion, now } = plan.context;
+  const lasting = failure && (!failure.transient || now - failure.since >= PATIENCE_MS) ? failure : undefined;
+  const access = accessFault(snapshot);
+  if (deletion)
+    return lasting ? blocked(lasting.message) : (plan.progress?.verdict ?? deletionWithoutTemporal(plan, access));
+
+  if (specProblem) return degraded('InvalidSpec', specProblem);
+  if (access?.phase === 'Degraded') return access;
+  if (lasting)
+    return { ...degraded(lasting.reason, lasting.message), event: lasting.event, mayArrive: lasting.mayArrive };
+  if (snapshot.temporal.outcome === 'read') return plan.progress?.verdict;
+  return livingWithoutTemporal(plan, access);
+}
+
+/** What keeps us from Temporal, once that is worth reporting. */
+export function accessFault({ object, connection, temporal, now }: Snapshot): Verdict | undefined {
+  if (!connection) {
+    const name = object.spec?.workerOptions.connectionRef.name;
+    const message = `Connection ${name} does not exist in namespace ${object.metadata.namespace}. Create it, or correct spec.workerOptions.connectionRef`;
+    return { ...degraded('ConnectionNotFound', message), mayArrive: true };
+  }
+  if (temporal.outcome !== 'failed') return undefined;
+  const { fault, since } = temporal;
+  const { hostPort, namespace } = connection.endpoint;
+  if (fault.kind === 'namespaceNotFound') {
+    return degraded(
+      'TemporalStateFetchFailed',
+      `Temporal at ${hostPort} has no namespace ${namespace}. Create it, or correct spec.workerOptions.temporalNamespace`,
+    );
+  }
+  if (needsPerson(fault))
+    return degraded(
+      'TemporalStateFetchFailed',
+      `Temporal at ${hostPort} refuses us: ${fault.message}. Check the Connection`,
+    );
+  // A restart must not make a long outage look short again.
+  if (now - since < PATIENCE_MS && object.status?.phase !== 'Unknown') return undefined;
+  return {
+    phase: 'Unknown',
+    reason: fault.kind === 'unavailable' ? 'TemporalClientCreationFailed' : 'TemporalStateFetchFailed',
+    message: `Temporal at ${hostPort} has been unreadable for over a minute: ${fault.message}. Check the server and the Connection; no build is retired meanwhile`,
+  };
+}
+
+function livingWithoutTemporal({ context, progress }: Plan, unknown: Verdict | undefined): Verdict | undefined {
+  const { reported, specIsReported, snapshot, target } = context;
+  const lastReason = reported.conditions?.find(({ type }) => type === 'Ready')?.reason as FaultReason;
+  const lastStands = specIsReported && !JUDGED_WITHOUT_TEMPORAL.includes(lastReason);
+  if (progress?.verdict.phase === 'Degraded') return progress.verdict;
+  if (!progress && lastStands && reported.phase === 'Degraded') return undefined;
+  if (unknown) return unknown;
+  if (progress) return progress.verdict;
+  if (lastStands) return undefined;
+  const why = snapshot.temporal.outcome === 'failed' ? `: ${snapshot.temporal.fault.message}` : '';
+  return rollingOut('WaitingForPollers', `build ${target?.buildID} is waiting for Temporal to answer${why}`);
+}
+
+function deletionWithoutTemporal({ context }: Plan, access: Verdict | undefined): Verdict | undefined {
+  if (access) return blocked(`${access.message}. If that cannot be mended, ${WAY_OUT}`);
+  if (context.reported.phase === 'Deleting' && context.specIsReported) return undefined;
+  return deleting('ResettingRouting', 'waiting for Temporal to answer');
+}

@@ -1,0 +1,69 @@
+import { DEFAULT_GROUP } from '../api/names.ts';
+import type { DeprecatedEntry, TargetEntry, VersionEntry } from '../api/worker-deployment-status.ts';
+import { isEligibleForDeletion } from '../plan/capacity.ts';
+import type { Plan } from '../plan/plan.ts';
+import { availableSince, groupOf } from '../plan/pods.ts';
+import type { Deployment } from '../plan/snapshot.ts';
+import { hasDeployments, type Version } from '../plan/versions.ts';
+import { printable } from '../support/text.ts';
+import { toTimestamp } from '../support/time.ts';
+
+export function targetEntry({ context, progress, fates }: Plan, target: Version): TargetEntry {
+  const { temporal, reported, deletion } = context;
+  const last = reported.targetVersion?.buildID === target.buildID ? reported.targetVersion : undefined;
+  const queues = progress?.queues?.filter(({ type }) => type === 'workflow').map(({ name }) => ({ name }));
+  const common = { ...versionEntry(target), taskQueues: queues ?? last?.taskQueues };
+  if (!temporal) return { ...last, ...common };
+  const ramp = target.status === 'Ramping' ? temporal.routing.ramp : undefined;
+  const gateApplies = target.status !== 'Current' && !deletion && context.desired?.gate;
+  return {
+    ...common,
+    pinnedWorkflows: deletion ? fates.get(target)?.pinned : undefined,
+    testWorkflows: gateApplies ? (progress?.gateRuns ?? last?.testWorkflows) : undefined,
+    rampPercentage: ramp?.percentage,
+    rampingSince: toTimestamp(ramp?.since),
+    rampLastModifiedAt: toTimestamp(ramp?.changedAt),
+  };
+}
+
+/** Every other build that has workers, or should have. */
+export function deprecatedEntries({ context, fates }: Plan): DeprecatedEntry[] {
+  return [...fates].flatMap(([version, fate]) => {
+    const needsWorkers = fate.workers === 'serve' || fate.workers === 'drain';
+    if (version === context.target || version.status === 'Current' || !(hasDeployments(version) || needsWorkers))
+      return [];
+    return {
+      ...versionEntry(version),
+      drainedSince: context.temporal ? toTimestamp(version.record?.drainedAt) : version.reported?.drainedSince,
+      supersededAt: toTimestamp(fate.supersededAt),
+      eligibleForDeletion: isEligibleForDeletion(version) || undefined,
+      pinnedWorkflows: fate.pinned,
+      waitingFor: fate.waitingFor && printable(fate.waitingFor, 500),
+      waitingUntil: Number.isFinite(fate.until) ? toTimestamp(fate.until) : undefined,
+    };
+  });
+}
+
+export function versionEntry({ buildID, status, deployments, lastCurrentAt, missingSince }: Version): VersionEntry {
+  const grouped = deployments.some((deployment) => groupOf(deployment) !== DEFAULT_GROUP);
+  const since = deployments.map(availableSince);
+  const allAvailable = since.length > 0 && since.every((time) => time !== undefined);
+  const groups = deployments.map((deployment) => ({
+    name: groupOf(deployment),
+    deployment: referenceTo(deployment),
+    healthySince: toTimestamp(availableSince(deployment)),
+  }));
+  return {
+    buildID,
+    status,
+    deployment: grouped ? undefined : groups[0]?.deployment,
+    workerGroups: grouped ? groups.sort((a, b) => (a.name < b.name ? -1 : 1)) : undefined,
+    healthySince: allAvailable ? toTimestamp(Math.max(...since)) : undefined,
+    lastCurrentTime: toTimestamp(lastCurrentAt),
+    missingSince: toTimestamp(missingSince),
+  };
+}
+
+function referenceTo({ metadata: { namespace, name, uid } }: Deployment) {
+  return { apiVersion: 'apps/v1', kind: 'Deployment', namespace, name, uid };
+}
