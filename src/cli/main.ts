@@ -1,8 +1,59 @@
 #!/usr/bin/env node
+import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../support/errors.ts';
+import { addRunOptions, type RunOptions } from './run-options.ts';
 
-const program = new Command('shiftboss').description('Rolls out Temporal workers on Kubernetes with Worker Versioning');
+// A dependency's warning about Node's own modules is nothing that a user can act on, and would break the JSON log.
+process.noDeprecation = true;
+// As when the output is piped into `head`.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
+
+// Each command loads its code when it runs, so that none pays for the others.
+const program = new Command('shiftboss')
+  .description('Rolls out Temporal workers on Kubernetes with Worker Versioning')
+  .version(manifest.version);
+
+addRunOptions(program.command('run').description('run the controller')).action(async (options: RunOptions) => {
+  await (await import('./run.ts')).run(options);
+  // Idle sockets would keep the process alive.
+  process.exit(0);
+});
+
+program
+  .command('crds')
+  .description('print the CustomResourceDefinitions, for `kubectl apply -f -`')
+  .action(async () => {
+    process.stdout.write((await import('./crds.ts')).crdsAsYaml());
+  });
+
+program
+  .command('sandbox')
+  .description('run Kubernetes, Temporal and the controller on this machine, until Ctrl-C')
+  .option('--no-controller', 'leave the controller out, to run one yourself')
+  .action(async ({ controller }: { controller: boolean }) => {
+    const [{ runSandbox }, { customResourceDefinitions }] = await Promise.all([
+      import('./sandbox.ts'),
+      import('../api/crds.ts'),
+    ]);
+    await runSandbox({
+      manifests: customResourceDefinitions(),
+      controllerCommand: controller ? controllerCommand : undefined,
+    });
+  });
+
+program
+  .command('demo')
+  .description('roll real workers from one build to the next in a sandbox, and check each step')
+  .action(async () => {
+    await (await import('../demo/demo.ts')).runDemo(controllerCommand);
+  });
+
+function controllerCommand(kubeconfig: string): string[] {
+  const self = [process.execPath, ...process.execArgv, fileURLToPath(import.meta.url)];
+  return [...self, 'run', '--kubeconfig', kubeconfig, '--health-probe-bind-address', '0'];
+}
 
 try {
   await program.parseAsync();

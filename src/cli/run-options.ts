@@ -1,0 +1,61 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../api/duration.ts';
+import { LOG_LEVELS, type LogLevel } from '../support/log-levels.ts';
+
+export interface BindAddress {
+  /** All interfaces when absent. */
+  host?: string;
+  port: number;
+}
+
+export interface RunOptions {
+  kubeconfig?: string;
+  healthProbeBindAddress: BindAddress | false;
+  defaultMinVersionsToKeep?: number;
+  settledCheckInterval: number;
+  logLevel: LogLevel;
+}
+
+/** Six calls in this time are under one a minute, and three more minutes of a poller's silence keep within ten. */
+const SETTLED_INTERVAL_MS = 384_000;
+
+export function addRunOptions(command: Command): Command {
+  const inCluster = process.env.KUBERNETES_SERVICE_HOST !== undefined;
+  return command
+    .option('--kubeconfig <file>', 'cluster to manage (default: KUBECONFIG, ~/.kube/config, then the service account)')
+    .addOption(
+      new Option('--health-probe-bind-address <address>', 'where /healthz and /readyz are served; 0 turns them off')
+        .argParser(parseBindAddress)
+        .default({ host: inCluster ? undefined : '127.0.0.1', port: 8081 }, ':8081 in a pod, else 127.0.0.1:8081'),
+    )
+    .option(
+      '--default-min-versions-to-keep <count>',
+      'prune version records wherever sunset.minVersionsToKeep is not set',
+      parseCount,
+    )
+    .addOption(
+      new Option('--settled-check-interval <duration>', "how often a settled WorkerDeployment's pollers are checked")
+        .argParser(parseInterval)
+        .default(SETTLED_INTERVAL_MS, '6m24s'),
+    )
+    .addOption(new Option('--log-level <level>', 'least level to log').choices(LOG_LEVELS).default('info'));
+}
+
+function parseBindAddress(text: string): BindAddress | false {
+  if (text === '0') return false;
+  const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d{1,5})$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65535)
+    throw new InvalidArgumentError('Write HOST:PORT, :PORT, or 0 for none.');
+  return { host: bracketed ?? (plain || undefined), port: Number(port) };
+}
+
+export function parseCount(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Write a whole number, 0 or more.');
+  return Number(text);
+}
+
+function parseInterval(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined || ms < 1000) throw new InvalidArgumentError('Write a duration of 1s or more, such as 5m.');
+  return Math.round(ms);
+}

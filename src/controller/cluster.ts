@@ -1,0 +1,137 @@
+import { type Connection, DEFAULT_MAX_VERSIONS } from '../api/connection.ts';
+import { API_VERSION, LABEL } from '../api/names.ts';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import { type CacheOptions, WatchCache } from '../kube/cache.ts';
+import { controllerOf, type KubeObject, keyOf, type ObjectName, parseKey } from '../kube/objects.ts';
+import { controllerRevisions, deployments, type Resource, resource } from '../kube/resources.ts';
+import type { Deployment, Revision, Snapshot } from '../plan/snapshot.ts';
+import { nameLabelValue } from '../render/names.ts';
+import type { Ports } from './ports.ts';
+
+export const workerDeployments = resource<WorkerDeployment>(API_VERSION, 'WorkerDeployment', 'workerdeployments');
+export const connections = resource<Connection>(API_VERSION, 'Connection', 'connections');
+
+/** The Kubernetes side of a snapshot. */
+export type ClusterView = Pick<Snapshot, 'object' | 'connection' | 'deployments' | 'revisions'>;
+
+export interface ClusterListener {
+  workerDeployment(key: string): void;
+  connection(key: string): void;
+}
+
+export function connectionKeyOf({ metadata, spec }: WorkerDeployment): string | undefined {
+  return spec && keyOf({ namespace: metadata.namespace, name: spec.workerOptions.connectionRef.name });
+}
+
+export function childSelection({ namespace, name }: ObjectName) {
+  return { namespace, labelSelector: `${LABEL.name}=${nameLabelValue(name)}` };
+}
+
+/** The key of the WorkerDeployment that a Deployment or ControllerRevision belongs to, or would belong to. */
+function parentKeyOf(child: KubeObject): string {
+  const { namespace, labels } = child.metadata;
+  return keyOf({ namespace, name: controllerOf(child)?.name ?? labels?.[LABEL.name] ?? '' });
+}
+
+/** The watched objects, and which keys a change of each concerns. */
+export class Cluster {
+  readonly workerDeployments: WatchCache<WorkerDeployment>;
+  readonly connections: WatchCache<Connection>;
+  readonly deployments: WatchCache<Deployment>;
+  readonly revisions: WatchCache<Revision>;
+
+  constructor(
+    private readonly ports: Ports,
+    changed: ClusterListener,
+  ) {
+    const children = <T extends KubeObject>(kind: Resource<T>): CacheOptions<T> => ({
+      ...ports,
+      resource: kind,
+      selection: { labelSelector: LABEL.name },
+      indexBy: parentKeyOf,
+      onChange(...states) {
+        for (const child of states) if (child) changed.workerDeployment(parentKeyOf(child));
+      },
+    });
+    this.deployments = new WatchCache(children(deployments));
+    this.revisions = new WatchCache(children(controllerRevisions));
+    this.workerDeployments = new WatchCache({
+      ...ports,
+      resource: workerDeployments,
+      indexBy: connectionKeyOf,
+      onChange(before, after) {
+        if (before && after && onlyStatusDiffers(before, after)) return;
+        for (const object of [before, after]) {
+          const connectionKey = object && connectionKeyOf(object);
+          if (object) changed.workerDeployment(keyOf(object.metadata));
+          if (connectionKey) changed.connection(connectionKey);
+        }
+      },
+    });
+    this.connections = new WatchCache({
+      ...ports,
+      resource: connections,
+      onChange: (before, after) => {
+        const key = keyOf((after ?? before)?.metadata ?? { name: '' });
+        changed.connection(key);
+        for (const user of this.workerDeployments.indexed(key)) changed.workerDeployment(keyOf(user.metadata));
+      },
+    });
+  }
+
+  get caches() {
+    return [this.workerDeployments, this.connections, this.deployments, this.revisions];
+  }
+
+  /** From the caches, so possibly a little behind. */
+  cachedView(key: string): ClusterView | undefined {
+    const object = this.workerDeployments.get(key);
+    return object && this.viewOf(object, this.deployments.indexed(key), this.revisions.indexed(key));
+  }
+
+  async liveView(key: string): Promise<ClusterView | undefined> {
+    const { kube } = this.ports;
+    const name = parseKey(key);
+    // In this order: the garbage collector orphans the children before it drops its finalizer from the parent.
+    const object = await kube.get(workerDeployments, name);
+    if (!object) return undefined;
+    const [live, saved] = await Promise.all([
+      kube.list(deployments, childSelection(name)),
+      kube.list(controllerRevisions, childSelection(name)),
+    ]);
+    this.workerDeployments.record(object);
+    for (const deployment of live.items) this.deployments.record(deployment);
+    for (const revision of saved.items) this.revisions.record(revision);
+    return this.viewOf(object, live.items, saved.items);
+  }
+
+  connectionOf(object: WorkerDeployment): ClusterView['connection'] {
+    const spec = this.connections.get(connectionKeyOf(object) ?? '')?.spec;
+    if (!spec || !object.spec) return undefined;
+    return {
+      endpoint: { hostPort: spec.hostPort, namespace: object.spec.workerOptions.temporalNamespace },
+      maxVersions: spec.maxVersionsPerDeployment ?? DEFAULT_MAX_VERSIONS,
+    };
+  }
+
+  private viewOf(object: WorkerDeployment, live: Deployment[], saved: Revision[]): ClusterView {
+    const isOurs = (child: KubeObject) => {
+      const owner = controllerOf(child);
+      return (!owner || owner.uid === object.metadata.uid) && !!child.metadata.labels?.[LABEL.buildID];
+    };
+    return {
+      object,
+      connection: this.connectionOf(object),
+      deployments: live.filter(isOurs),
+      revisions: saved.filter(isOurs),
+    };
+  }
+}
+
+function onlyStatusDiffers({ metadata: before }: KubeObject, { metadata: after }: KubeObject): boolean {
+  return (
+    before.uid === after.uid &&
+    before.generation === after.generation &&
+    String(before.finalizers) === String(after.finalizers)
+  );
+}

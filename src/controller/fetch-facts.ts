@@ -1,0 +1,86 @@
+import { temporalNameOf } from '../api/names.ts';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import { isTerminating, type KubeObject } from '../kube/objects.ts';
+import { namespaces, pods, type Resource, resource } from '../kube/resources.ts';
+import type { Fact, FactKind, FactTypes, HeldObject, Question } from '../plan/facts.ts';
+import { FOREGROUND } from '../plan/finalizers.ts';
+import { buildOf } from '../plan/pods.ts';
+import { faultOf } from '../temporal/errors.ts';
+import type { Priority, TemporalGateway } from '../temporal/gateway.ts';
+import { type ClusterView, childSelection } from './cluster.ts';
+import { troubleOf } from './pod-trouble.ts';
+import type { Ports } from './ports.ts';
+
+const replicaSets = resource('apps/v1', 'ReplicaSet', 'replicasets');
+
+type Fetchers = {
+  [K in FactKind]: (about: FactTypes[K]['about'], priority: Priority) => Promise<FactTypes[K]['value']>;
+};
+
+/** Answers the planner's questions, by key. Never rejects: a failed read is a fact that is not known. */
+export async function fetchFacts(
+  ports: Ports,
+  { object, connection }: ClusterView,
+  questions: Question[],
+): Promise<Map<string, Fact<unknown>>> {
+  const gateway = () => {
+    if (!connection) throw new Error('there is no Connection');
+    return ports.temporal.gatewayFor(connection.endpoint);
+  };
+  const fetchers = fetchersFor(ports, object, gateway, questions);
+  const fetch = <K extends FactKind>({ kind, about, essential }: Question<K>) =>
+    fetchers[kind](about, essential ? 'rollout' : 'housekeeping');
+  const answer = async (question: Question): Promise<[string, Fact<unknown>]> => {
+    try {
+      return [question.key, { known: true, value: await fetch(question) }];
+    } catch (error) {
+      return [question.key, { known: false, fault: faultOf(error) }];
+    }
+  };
+  return new Map(await Promise.all(questions.map(answer)));
+}
+
+function fetchersFor(
+  { kube }: Ports,
+  { metadata }: WorkerDeployment,
+  gateway: () => TemporalGateway,
+  questions: Question[],
+): Fetchers {
+  const deploymentName = temporalNameOf(metadata);
+  const likelyZero = questions.flatMap((question) =>
+    question.kind === 'pinned' && question.likelyZero ? question.about.buildID : [],
+  );
+  let jointCount: Promise<number> | undefined;
+  const held = async (kind: Resource) => heldAmong(kind, (await kube.list(kind, childSelection(metadata))).items);
+  return {
+    async pinned({ buildID }, priority) {
+      if (likelyZero.length > 1 && likelyZero.includes(buildID)) {
+        jointCount ??= gateway().countPinned(deploymentName, likelyZero, priority);
+        if ((await jointCount) === 0) return 0;
+      }
+      return gateway().countPinned(deploymentName, [buildID], priority);
+    },
+    version: ({ buildID }, priority) => gateway().describeVersion({ deploymentName, buildID }, priority),
+    pollers: (queue, priority) => gateway().pollers(queue, priority),
+    run: ({ workflowID }) => gateway().latestRun(workflowID),
+    async pods() {
+      const { items } = await kube.list(pods, childSelection(metadata));
+      return items
+        .filter((pod) => !isTerminating(pod))
+        .map((pod) => ({ buildID: buildOf(pod), trouble: troubleOf(pod) }));
+    },
+    heldObjects: async () => (await Promise.all([held(pods), held(replicaSets)])).flat(),
+    async namespaceTerminating() {
+      const namespace = await kube.get(namespaces, { name: metadata.namespace ?? '' });
+      return !namespace || isTerminating(namespace);
+    },
+  };
+}
+
+function heldAmong({ kind }: Resource, objects: KubeObject[]): HeldObject[] {
+  return objects
+    .filter(isTerminating)
+    .flatMap(({ metadata: { name, finalizers = [] } }) =>
+      finalizers.some((finalizer) => finalizer !== FOREGROUND) ? { kind, name, finalizers } : [],
+    );
+}

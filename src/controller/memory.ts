@@ -1,0 +1,38 @@
+import type { Answer } from '../plan/facts.ts';
+import type { Probe, Refusal, TemporalReading } from '../plan/snapshot.ts';
+import type { Failure } from '../status/verdict.ts';
+import type { Endpoint } from '../temporal/model.ts';
+
+/** What the passes of one WorkerDeployment hand on, to save calls. Losing it at any moment is safe. */
+export class Memory {
+  reading?: TemporalReading;
+  /** Until then, and while the spec is the same, a pass caused by a Kubernetes event reuses the reading. */
+  readingExpiresAt = 0;
+  readingGeneration?: number;
+  readCount = 0;
+  unreadableSince?: number;
+  vanishedSince?: number;
+  answers = new Map<string, Answer>();
+
+  refusals = new Map<string, Refusal>();
+  probe?: Probe;
+  metadataFailedAt?: number;
+  failure?: Failure;
+  /** The last plan's actions, and in how many passes in a row they have come up again. */
+  lastActions = '';
+  repeats = 0;
+
+  noticesTold = new Set<string>();
+  /** The last List entry that made us look. The List can lag for long, and one look is enough. */
+  lastDrift = '';
+
+  constructor(
+    readonly uid: string,
+    readonly endpoint: Endpoint | undefined,
+  ) {}
+
+  /** Makes the next pass read Temporal. */
+  forgetReading(): void {
+    this.reading = undefined;
+  }
+}

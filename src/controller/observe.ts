@@ -1,0 +1,72 @@
+import { needsLiveView } from '../plan/actions.ts';
+import { type Plan, plan } from '../plan/plan.ts';
+import type { Settings, TemporalReading } from '../plan/snapshot.ts';
+import type { Cluster, ClusterView } from './cluster.ts';
+import { fetchFacts } from './fetch-facts.ts';
+import type { Memory } from './memory.ts';
+import type { Ports } from './ports.ts';
+import { failedReading, readTemporal } from './read-temporal.ts';
+
+export interface Pass {
+  key: string;
+  ports: Ports;
+  settings: Settings;
+  cluster: Cluster;
+  memory: Memory;
+}
+
+/**
+ * Observes and plans. A plan made from caches and an earlier reading may do only what is harmless when they are out of
+ * date; any other is made again from live reads. Undefined when the object has been replaced or deleted meanwhile.
+ */
+export async function observeAndPlan(pass: Pass, cached: ClusterView): Promise<Plan | undefined> {
+  const { ports, cluster, memory, key } = pass;
+  const { uid, generation } = cached.object.metadata;
+  const reusable =
+    ports.clock.now() < memory.readingExpiresAt && memory.readingGeneration === generation ? memory.reading : undefined;
+  const reading = reusable ?? (await read(pass, cached));
+  const first = await planWithFacts(pass, cached, reading);
+  if (!first.actions.some(needsLiveView)) return first;
+
+  const judged = first.context.snapshot.temporal;
+  const fresh = reusable?.outcome === 'read' && judged.outcome === 'read' ? await read(pass, cached) : judged;
+  const live = await cluster.liveView(key);
+  // After an edit the reading may be of another server. The edit has queued a pass of its own.
+  if (live?.object.metadata.uid !== uid || live.object.metadata.generation !== generation) return undefined;
+  return planWithFacts(pass, { ...live, connection: cached.connection }, fresh);
+}
+
+async function read({ ports, memory }: Pass, view: ClusterView): Promise<TemporalReading> {
+  memory.reading = await readTemporal(ports, view, memory);
+  memory.readingGeneration = view.object.metadata.generation;
+  memory.readingExpiresAt = Infinity;
+  return memory.reading;
+}
+
+async function planWithFacts(
+  { ports, settings, memory }: Pass,
+  view: ClusterView,
+  reading: TemporalReading,
+): Promise<Plan> {
+  // One instant for all rounds, so that no answer can run out between two of them.
+  const now = ports.clock.now();
+  let temporal = reading;
+  for (;;) {
+    const { answers, refusals, probe, metadataFailedAt } = memory;
+    const result = plan({ ...view, now, settings, temporal, answers, refusals, probe, metadataFailedAt });
+    const essential = result.questions.filter((question) => question.essential);
+    // Housekeeping may have to wait for its budget, and a rollout's next move must not wait with it.
+    const moveIsDue = !result.context.deletion && result.actions.some(({ kind }) => kind === 'route');
+    const questions = essential.length > 0 || moveIsDue ? essential : result.questions;
+    if (questions.length === 0) {
+      if (temporal.outcome === 'read') memory.unreadableSince = undefined;
+      return result;
+    }
+
+    const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
+    const facts = await fetchFacts(ports, view, questions);
+    for (const [key, fact] of facts) answers.set(key, { fact, at: now, serial });
+    const fault = essential.map(({ key }) => facts.get(key)?.fault).find((found) => found !== undefined);
+    if (fault) temporal = memory.reading = failedReading(fault, memory, now);
+  }
+}

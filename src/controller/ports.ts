@@ -1,0 +1,13 @@
+import type { KubeClient } from '../kube/client.ts';
+import type { Clock } from '../support/clock.ts';
+import type { Log } from '../support/log.ts';
+import type { TemporalGateway } from '../temporal/gateway.ts';
+import type { Endpoint } from '../temporal/model.ts';
+
+/** All I/O, time and randomness of the controller. */
+export interface Ports {
+  kube: KubeClient;
+  temporal: { gatewayFor(endpoint: Endpoint): TemporalGateway };
+  clock: Clock;
+  log: Log;
+}

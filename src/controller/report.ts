@@ -1,0 +1,49 @@
+import { isDeepStrictEqual } from 'node:util';
+import { hasStatus } from '../kube/errors.ts';
+import { EventRecorder } from '../kube/events.ts';
+import { replacing } from '../kube/merge-patch.ts';
+import { isTerminating } from '../kube/objects.ts';
+import type { Plan } from '../plan/plan.ts';
+import { statusOf } from '../status/status.ts';
+import { transitions } from '../status/transitions.ts';
+import { overallVerdict } from '../status/verdict.ts';
+import { printable } from '../support/text.ts';
+import type { Outcome } from './act.ts';
+import { workerDeployments } from './cluster.ts';
+import type { Pass } from './observe.ts';
+
+/** Event filters written for Temporal's Go controller match on this. */
+const EVENT_SOURCE = 'temporal-worker-controller';
+
+/** Writes the Events, and the status if it changed. Resolves to false when the object changed under us. */
+export async function report(
+  { ports, cluster, memory }: Pass,
+  plan: Plan,
+  { view: { object }, notices, failure }: Outcome,
+): Promise<boolean> {
+  const { reported } = plan.context;
+  const verdict = overallVerdict(plan, failure);
+  const status = statusOf(plan, verdict);
+
+  const standing = plan.context.notices.map((notice) => ({ notice, id: `${notice.reason} ${notice.occurrence}` }));
+  const untold = standing.filter(({ id }) => !memory.noticesTold.has(id)).map(({ notice }) => notice);
+  memory.noticesTold = new Set(standing.map(({ id }) => id));
+  // Events first: a crash in between then repeats one, under the same name, instead of losing it.
+  const recorder = new EventRecorder(ports, EVENT_SOURCE);
+  for (const notice of [...notices, ...untold, ...transitions(reported, status, verdict)]) {
+    await recorder.record(object, { ...notice, message: printable(notice.message, 1024) });
+  }
+
+  const { namespace, name, resourceVersion, finalizers } = object.metadata;
+  if (isDeepStrictEqual(status, reported) || (isTerminating(object) && !finalizers?.length)) return true;
+  try {
+    const patch = { metadata: { resourceVersion }, status: replacing(reported, status) };
+    cluster.workerDeployments.record(
+      await ports.kube.patch(workerDeployments, { namespace, name, subresource: 'status' }, patch),
+    );
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 409) || hasStatus(error, 404)) return false;
+    throw error;
+  }
+}

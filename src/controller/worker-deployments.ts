@@ -1,0 +1,101 @@
+import { isDeepStrictEqual } from 'node:util';
+import { REVISION_FINALIZER } from '../api/names.ts';
+import { controllerOf, hasFinalizer, parseKey } from '../kube/objects.ts';
+import type { Plan } from '../plan/plan.ts';
+import { releaseOf } from '../plan/revisions.ts';
+import type { Settings } from '../plan/snapshot.ts';
+import { jitteredBackoff } from '../support/clock.ts';
+import { act } from './act.ts';
+import { changeRevision } from './act-kubernetes.ts';
+import { type Cluster, type ClusterView, workerDeployments } from './cluster.ts';
+import { Memory } from './memory.ts';
+import { observeAndPlan, type Pass } from './observe.ts';
+import type { Ports } from './ports.ts';
+import { report } from './report.ts';
+
+const STALE_RETRY_MS = 200;
+
+export class WorkerDeploymentReconciler {
+  readonly memories = new Map<string, Memory>();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly settings: Settings,
+    private readonly cluster: Cluster,
+  ) {}
+
+  /** One pass: observe, plan, act, report. Resolves to the time of the next. */
+  async reconcile(key: string): Promise<number | undefined> {
+    const { ports, settings, cluster } = this;
+    await this.releaseStrayRevisions(key);
+    const view = cluster.cachedView(key);
+    if (!view) {
+      this.memories.delete(key);
+      return undefined;
+    }
+    const pass: Pass = { key, ports, settings, cluster, memory: this.memoryFor(key, view) };
+    try {
+      const plan = await observeAndPlan(pass, view);
+      if (!plan) return this.startOver(pass);
+      const outcome = await act(pass, plan);
+      pass.memory.failure = outcome.failure;
+      const nextPassAt = this.prepareNextPass(pass, plan);
+      return (await report(pass, plan, outcome)) ? nextPassAt : this.startOver(pass);
+    } catch (error) {
+      pass.memory.forgetReading();
+      throw error;
+    }
+  }
+
+  private memoryFor(key: string, { object, connection }: ClusterView): Memory {
+    const held = this.memories.get(key);
+    if (held?.uid === object.metadata.uid && isDeepStrictEqual(held.endpoint, connection?.endpoint)) return held;
+    const memory = new Memory(object.metadata.uid, connection?.endpoint);
+    this.memories.set(key, memory);
+    return memory;
+  }
+
+  private startOver({ memory, ports }: Pass): number {
+    memory.forgetReading();
+    return ports.clock.now() + STALE_RETRY_MS;
+  }
+
+  private prepareNextPass({ memory, ports: { clock } }: Pass, { actions, context, wakeAt }: Plan): number {
+    for (const key of memory.answers.keys())
+      if (context.temporal && !context.facts.used.has(key)) memory.answers.delete(key);
+    for (const buildID of memory.refusals.keys()) {
+      if (context.temporal?.versions.every((record) => record.buildID !== buildID)) memory.refusals.delete(buildID);
+    }
+
+    const { temporal } = context.snapshot;
+    const now = clock.now();
+    const retryAt =
+      temporal.outcome === 'failed' ? now + Math.min(Math.max((now - temporal.since) / 4, 500), 10_000) : Infinity;
+    memory.readingExpiresAt = Math.min(memory.readingExpiresAt, wakeAt, retryAt);
+
+    // Actions that fail, or that something keeps undoing, come up again and are tried less and less often.
+    const signature = actions.map(({ why }) => why).join('\n');
+    memory.repeats = signature === memory.lastActions ? memory.repeats + 1 : 0;
+    memory.lastActions = signature;
+    if (actions.length === 0) return memory.readingExpiresAt;
+    return Math.min(
+      memory.readingExpiresAt,
+      now + (memory.repeats > 0 ? jitteredBackoff(clock, memory.repeats, 100, 10_000) : 0),
+    );
+  }
+
+  /** When somebody forces an object's deletion, nothing else would take our finalizer off its revisions. */
+  private async releaseStrayRevisions(key: string): Promise<void> {
+    const { ports, cluster } = this;
+    const straysOf = (ownerUID: string | undefined) =>
+      cluster.revisions.indexed(key).filter((revision) => {
+        const recordedOwner = controllerOf(revision)?.uid ?? ownerUID;
+        return hasFinalizer(revision, REVISION_FINALIZER) && (ownerUID === undefined || recordedOwner !== ownerUID);
+      });
+    if (straysOf(cluster.workerDeployments.get(key)?.metadata.uid).length === 0) return;
+    const name = parseKey(key);
+    const owner = await ports.kube.get(workerDeployments, name);
+    for (const revision of straysOf(owner?.metadata.uid))
+      await changeRevision({ ports, cluster }, name.namespace, releaseOf(revision, undefined));
+  }
+}

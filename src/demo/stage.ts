@@ -1,0 +1,71 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
+import { workerDeployments } from '../controller/cluster.ts';
+import { exampleWorkerCommand, type Sandbox } from '../sandbox/sandbox.ts';
+
+export const NAME = 'orders';
+const PATIENCE_MS = 60_000;
+
+/** What the demo's story is told with: applying manifests, waiting, narrating and checking. */
+export class Stage {
+  private readonly startedAt = Date.now();
+
+  constructor(readonly sandbox: Sandbox) {}
+
+  say(line: string): void {
+    console.log(`\n[${((Date.now() - this.startedAt) / 1000).toFixed(0).padStart(2)}s] ${line}`);
+  }
+
+  check(holds: boolean, claim: string): void {
+    if (!holds) throw new Error(`the demo's check failed: ${claim}`);
+    console.log(`      ok: ${claim}`);
+  }
+
+  /** Runs a program as a user would, and shows what it prints. */
+  async kubectl(...args: string[]): Promise<void> {
+    const output = await this.sandbox.kubectl(args);
+    console.log(
+      [`$ kubectl ${args.join(' ')}`, ...output.trimEnd().split('\n')].map((line) => `      ${line}`).join('\n'),
+    );
+  }
+
+  async deploy(tag: string): Promise<void> {
+    const apiVersion = 'temporal.io/v1alpha1';
+    const container = { name: 'worker', image: `orders:${tag}`, command: exampleWorkerCommand() };
+    const spec = {
+      workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: 'default' },
+      deployment: { replicas: 1, template: { spec: { containers: [container] } } },
+      rollout: {
+        strategy: 'Progressive',
+        gate: { workflowType: 'checkOrders' },
+        steps: [
+          { rampPercentage: 25, pauseDuration: '6s' },
+          { rampPercentage: 75, pauseDuration: '6s' },
+        ],
+      },
+      sunset: { scaledownDelay: '2s', deleteDelay: '2s', minVersionsToKeep: 0 },
+    };
+    const items = [
+      {
+        apiVersion,
+        kind: 'Connection',
+        metadata: { name: 'temporal' },
+        spec: { hostPort: this.sandbox.temporalAddress },
+      },
+      { apiVersion, kind: 'WorkerDeployment', metadata: { name: NAME }, spec },
+    ];
+    await this.sandbox.kubectl(['apply', '--filename=-'], {
+      input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+    });
+  }
+
+  /** Resolves to the first status of the present spec that passes the test. */
+  async until(what: string, test: (status: WorkerDeploymentStatus) => unknown): Promise<WorkerDeploymentStatus> {
+    for (const deadline = Date.now() + PATIENCE_MS; ; await delay(100)) {
+      const { metadata, status } =
+        (await this.sandbox.kube.get(workerDeployments, { namespace: 'default', name: NAME })) ?? {};
+      if (status && status.observedGeneration === metadata?.generation && test(status)) return status;
+      if (Date.now() > deadline) throw new Error(`gave up waiting for ${what}; the status says: ${status?.message}`);
+    }
+  }
+}
