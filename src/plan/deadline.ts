@@ -19,7 +19,7 @@ export function underDeadline(
   context: Context,
   target: Version,
   desired: Desired,
-  verdict: Verdict,
+  { verdict, overdue: whenOverdue }: { verdict: Verdict; overdue?: Verdict },
 ): { verdict: Verdict; waitingSince: number } {
   const { reported, specIsReported, now } = context;
   // An edit may be the fix, so it starts the clock again.
@@ -34,6 +34,7 @@ export function underDeadline(
       : undefined;
   if (!overdue)
     return { verdict: cause ? { ...verdict, message: `${verdict.message}: ${cause}` } : verdict, waitingSince };
+  if (whenOverdue && !cause) return { verdict: whenOverdue, waitingSince };
   const message = `build ${target.buildID} has had no available, polling pods for ${formatDuration(desired.progressDeadlineMs)}: ${cause ?? verdict.message}. Fix the cause, or change or revert the pod template`;
   return { verdict: degraded('ProgressDeadlineExceeded', message), waitingSince };
 }

@@ -12,8 +12,8 @@ import { isRegistered, type Version } from './versions.ts';
 
 export type Readiness =
   | { ready: true; queues: TaskQueue[]; readySince: number }
-  /** `timed`: the wait counts toward the progress deadline. */
-  | { ready: false; verdict: Verdict; timed: boolean; queues?: TaskQueue[] };
+  /** `timed`: the wait counts toward the progress deadline. `overdue` is what to say then, unless the pods have a fault. */
+  | { ready: false; verdict: Verdict; timed: boolean; overdue?: Verdict; queues?: TaskQueue[] };
 
 /** Queues register one by one. When we cannot tell which to expect, we give them this long. */
 const QUEUES_SETTLE_MS = 2_000;
@@ -93,14 +93,10 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
   if (dropped.length > 0 && !desired.allowRemovedTaskQueues) {
     const names = listed(dropped.map(({ name, type }) => `${name} (${type})`));
     const message = `${build} is held because it does not poll ${names}, which current build ${context.current?.buildID} serves. Poll them, or set rollout.allowRemovedTaskQueues`;
-    const late = context.reached(registeredAt + Math.min(QUEUE_GRACE_MS, desired.progressDeadlineMs));
+    const overdue = degraded('TaskQueuesMissing', message);
     pollSoon(context, registeredAt);
-    return {
-      ready: false,
-      timed: !late,
-      queues,
-      verdict: late ? degraded('TaskQueuesMissing', message) : rollingOut('WaitingForPollers', message),
-    };
+    const verdict = context.reached(registeredAt + QUEUE_GRACE_MS) ? overdue : rollingOut('WaitingForPollers', message);
+    return { ready: false, timed: true, queues, verdict, overdue };
   }
   if (target.status === 'Ramping') return { ready: true, queues, readySince: registeredAt };
 

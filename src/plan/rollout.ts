@@ -33,9 +33,7 @@ export function planRollout(context: Context, target: Version, desired: Desired)
   if (!readiness.ready) {
     return {
       queues,
-      ...(readiness.timed
-        ? underDeadline(context, target, desired, readiness.verdict)
-        : { verdict: readiness.verdict }),
+      ...(readiness.timed ? underDeadline(context, target, desired, readiness) : { verdict: readiness.verdict }),
     };
   }
 

@@ -56,7 +56,7 @@ export function planServing(context: Context, target: Version, desired: Desired)
     ...verdict,
     message: `${verdict.message}${inGroups(down) && `; too few are available${inGroups(down)}`}`,
   };
-  return { ...underDeadline(context, target, desired, unavailable), queues: detail?.taskQueues };
+  return { ...underDeadline(context, target, desired, { verdict: unavailable }), queues: detail?.taskQueues };
 }
 
 function isRollingPods({ actions, reported }: Context, { deployments }: Version, wanted: number): boolean {

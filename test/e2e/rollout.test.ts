@@ -1,0 +1,246 @@
+import { describe, expect, test } from 'vitest';
+import { eventually } from '../support/eventually.ts';
+import {
+  changes,
+  conditionOf,
+  NO_DELAYS,
+  neverPolling,
+  oldVersion,
+  progressive,
+  realWorker,
+  standIn,
+  unpullable,
+} from '../support/specs.ts';
+import { useWorld } from '../support/use-world.ts';
+
+const world = useWorld();
+const rampsOf = (statuses: any[]) => changes(statuses.flatMap((status) => status.targetVersion.rampPercentage ?? []));
+
+describe.concurrent('a rollout', () => {
+  test('leaves a pinned workflow on v1, runs new ones on v2, and stops v1 only after it closes', async () => {
+    const tenant = await world.tenant('pinned');
+    const worker = (tag: string) => realWorker(tag, { TEMPORAL_TASK_QUEUE: tenant.queue });
+    const v1 = await tenant.ship(worker('v1'), { sunset: NO_DELAYS });
+    const held = await tenant.hold(v1);
+    const v1Pods = await tenant.podUIDs(v1);
+
+    const v2 = await tenant.ship(worker('v2'));
+    await tenant.untilNewWorkflowsRunOn(v2);
+    const status = await tenant.until('the count', (status) => oldVersion(status, v1)?.pinnedWorkflows === 1);
+    expect(oldVersion(status, v1)).toMatchObject({ status: 'Draining', waitingFor: '1 pinned workflow to close' });
+    expect(await tenant.podUIDs(v1)).toEqual(v1Pods);
+    expect(changes(tenant.deploymentHistory(v1).map(({ object }) => object.spec.replicas))).toEqual([1]);
+
+    expect(await held.release()).toBe(v1);
+    await tenant.until('v1 to go', (status) => !status.deprecatedVersions);
+    expect(await tenant.pods(v1)).toEqual([]);
+    expect(changes(tenant.deploymentHistory(v1).map(({ object }) => object.spec.replicas))).toEqual([1, 0]);
+    expect(await tenant.routing()).toMatchObject({ current: v2, records: [v1, v2] });
+    expect(
+      (await tenant.events()).map(({ reason }) => reason).filter((reason) => reason !== 'RolloutComplete'),
+    ).toEqual([
+      'DeploymentCreated',
+      'Promoted',
+      'DeploymentCreated',
+      'Promoted',
+      'DeploymentScaled',
+      'DeploymentDeleted',
+    ]);
+  });
+
+  test('makes the first build current at once, and takes the next through each step', async () => {
+    const tenant = await world.tenant('steps');
+    const v1 = await tenant.ship(standIn('v1'), { rollout: progressive([10, '4s'], [60, '4s']) });
+    expect(rampsOf(tenant.statuses())).toEqual([]);
+
+    const v2 = await tenant.ship(standIn('v2'));
+    const moves = (await tenant.events()).filter(({ reason }) => ['Ramped', 'Promoted'].includes(reason));
+    expect(moves.map(({ message }) => message)).toEqual([
+      `make build ${v1} current`,
+      `ramp build ${v2} to 10%, step 1 of 2`,
+      `ramp build ${v2} to 60%, step 2 of 2`,
+      `make build ${v2} current`,
+    ]);
+    expect(rampsOf(tenant.statuses())).toEqual([10, 60]);
+    const { manager, ...routing } = (await tenant.routing())!;
+    expect(routing).toMatchObject({ current: v2, ramping: undefined });
+    const home = await tenant.kubectl('get', 'namespace', 'default', '--output=jsonpath={.metadata.uid}');
+    expect(manager).toBe(`shiftboss/${home}`);
+    const version = await tenant.temporal('describeWorkerDeploymentVersion', {
+      deploymentVersion: { deploymentName: tenant.deploymentName, buildId: v2 },
+    });
+    expect(String(version.workerDeploymentVersionInfo.metadata.entries['temporal.io/controller'].data)).toBe(
+      JSON.stringify(manager),
+    );
+  });
+
+  test('ramps the first build when unversioned workers serve its queues', async () => {
+    const tenant = await world.tenant('unversioned');
+    tenant.pollFromOutside();
+    await tenant.untilNewWorkflowsRunOn('unversioned');
+    const v1 = await tenant.edit(standIn('v1'), { rollout: progressive([50, '1h']) });
+    await tenant.untilRamp(50);
+    expect(await tenant.routing()).toMatchObject({ current: undefined, ramping: v1, percentage: 50 });
+  });
+
+  test('under Manual leaves routing and the manager identity alone, and follows a promotion by hand', async () => {
+    const tenant = await world.tenant('manual');
+    const v1 = await tenant.edit(standIn('v1'), { rollout: { strategy: 'Manual' } });
+    const status = await tenant.untilPhase(
+      'Paused',
+      new RegExp(`set-current-version --deployment-name manual/orders --build-id ${v1}`),
+    );
+    expect(conditionOf(status, 'Progressing')).toMatchObject({ status: 'True', reason: 'WaitingForPromotion' });
+    expect(await tenant.routing()).toMatchObject({ current: undefined, manager: '' });
+
+    await tenant.temporal('setWorkerDeploymentCurrentVersion', { buildId: v1 });
+    await tenant.untilPhase('Running');
+    expect(await tenant.routing()).toMatchObject({ current: v1, manager: '' });
+  });
+
+  test('waits while someone else is the manager, and goes on with the Kubernetes side', async () => {
+    const tenant = await world.tenant('manager');
+    const v1 = await tenant.ship(standIn('v1'));
+    await tenant.temporal('setWorkerDeploymentManager', { self: true, identity: 'on-call' });
+
+    const v2 = await tenant.edit(standIn('v2'), { deploymentLabels: { team: 'payments' } });
+    const status = await tenant.untilPhase('Paused', /on-call manages the routing/);
+    expect(conditionOf(status, 'Progressing').reason).toBe('ManagedElsewhere');
+    expect((await tenant.deployment(v1)).metadata.labels.team).toBe('payments');
+    expect(await tenant.routing()).toMatchObject({ current: v1, manager: 'on-call' });
+
+    await tenant.temporal('setWorkerDeploymentManager', { identity: 'on-call' });
+    await tenant.untilPhase('Running');
+    expect((await tenant.routing())?.current).toBe(v2);
+    expect(await tenant.warnings()).toEqual(['ManagedElsewhere']);
+  });
+
+  test('takes the manager identity back from its own bare name', async () => {
+    const tenant = await world.tenant('legacy');
+    await tenant.ship(standIn('v1'));
+    await tenant.temporal('setWorkerDeploymentManager', { self: true, identity: 'shiftboss' });
+    await tenant.ship(standIn('v2'));
+    expect((await tenant.routing())?.manager).toMatch(/^shiftboss\/.+/);
+  });
+
+  test.for([
+    ['with a gate', { gate: { workflowType: 'checkOrders' } }],
+    ['without a gate', {}],
+  ] as const)('clears the ramp on a revert, %s, even while the current build has no pod', async ([name, gate]) => {
+    const tenant = await world.tenant(`revert-${name.replaceAll(' ', '-')}`);
+    const v1 = await tenant.ship(standIn('v1'), { rollout: { ...progressive([30, '1h']), ...gate } });
+    const v2 = await tenant.edit(standIn('v2'));
+    await tenant.untilRamp(30);
+    const { metadata } = await tenant.deployment(v1);
+    await tenant.kubectl(
+      'patch',
+      'deployment',
+      metadata.name,
+      '--patch={"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}',
+    );
+    await tenant.kubectl('set', 'image', `deployment/${metadata.name}`, 'worker=registry.invalid/orders');
+    await tenant.until('v1 to lose its pod', (status) => conditionOf(status, 'PodsAvailable').status === 'False');
+
+    expect(await tenant.edit(standIn('v1'))).toBe(v1);
+    await tenant.until('v2 to drain', (status) => oldVersion(status, v2)?.status === 'Drained');
+    expect(await tenant.routing()).toMatchObject({ current: v1, ramping: undefined, percentage: 0 });
+  });
+
+  test('clears the ramp of a build that is superseded by one that never starts', async () => {
+    const tenant = await world.tenant('superseded');
+    const v1 = await tenant.ship(standIn('v1'), { rollout: progressive([30, '1h']) });
+    const v2 = await tenant.edit(standIn('v2'));
+    await tenant.untilRamp(30);
+    await tenant.edit(unpullable('v3'));
+    await tenant.until('v2 to drain', (status) => oldVersion(status, v2)?.status === 'Drained');
+    expect(await tenant.routing()).toMatchObject({ current: v1, ramping: undefined });
+  });
+
+  test('goes back within the window at once, but puts the build that it left through the steps again', async () => {
+    const tenant = await world.tenant('rollback');
+    const v1 = await tenant.ship(standIn('v1'), { sunset: { scaledownDelay: '0s' } });
+    const v2 = await tenant.ship(standIn('v2'));
+    await eventually('v1 to be scaled down', async () => (await tenant.pods(v1)).length === 0);
+
+    const before = tenant.statuses().length;
+    await tenant.ship(standIn('v1'), { rollout: { ...progressive([5, '1h']), gate: { workflowType: 'checkOrders' } } });
+    const firstAsCurrent = tenant
+      .statuses()
+      .slice(before)
+      .find((status) => status.currentVersion.buildID === v1);
+    expect(firstAsCurrent.currentVersion.healthySince).toBeDefined();
+    const reasons = (await tenant.events()).map(({ reason }) => reason);
+    expect(reasons).toContain('RolledBack');
+    expect(reasons).not.toContain('GateStarted');
+    expect(rampsOf(tenant.statuses())).toEqual([]);
+
+    await tenant.edit(standIn('v2'));
+    await tenant.untilRamp(5);
+    expect(await tenant.routing()).toMatchObject({ current: v1, ramping: v2 });
+  });
+
+  test('goes back through the steps once the window has passed', async () => {
+    const tenant = await world.tenant('late-rollback');
+    const v1 = await tenant.ship(standIn('v1'));
+    const v2 = await tenant.ship(standIn('v2'));
+    await tenant.until('v1 to drain', (status) => oldVersion(status, v1)?.status === 'Drained');
+    await tenant.edit(standIn('v1'), { rollout: { ...progressive([5, '1h']), rollbackWindow: '500ms' } });
+    await tenant.untilRamp(5);
+    expect(await tenant.routing()).toMatchObject({ current: v2, ramping: v1 });
+  });
+
+  test('holds a build that drops a task queue, and names it, until that is allowed', async () => {
+    const tenant = await world.tenant('queues');
+    const v1 = await tenant.ship(standIn('v1', { TEMPORAL_TASK_QUEUE: 'charges,refunds' }));
+    const template = standIn('v2', { TEMPORAL_TASK_QUEUE: 'charges' });
+    const v2 = await tenant.deploy({ deployment: { replicas: 1, template, progressDeadlineSeconds: 10 } });
+    const status = await tenant.untilPhase(
+      'Degraded',
+      /does not poll refunds \(workflow\), refunds \(activity\).*allowRemovedTaskQueues/,
+    );
+    expect(conditionOf(status, 'Stalled')).toMatchObject({ status: 'True', reason: 'TaskQueuesMissing' });
+    expect((await tenant.routing())?.current).toBe(v1);
+
+    await tenant.ship(undefined, { rollout: { allowRemovedTaskQueues: true } });
+    expect((await tenant.routing())?.current).toBe(v2);
+  });
+
+  test('promotes worker groups together', async () => {
+    const tenant = await world.tenant('groups');
+    const spec = (tag: string, payments: object) => ({
+      workerGroups: [
+        { name: 'flows', deployment: { replicas: 1, template: standIn(tag, { TEMPORAL_TASK_QUEUE: 'flows' }) } },
+        { name: 'payments', deployment: { replicas: 2, template: payments, strategy: { type: 'Recreate' } } },
+        { name: 'spare', deployment: { replicas: 0, template: neverPolling(tag) } },
+      ],
+      sunset: NO_DELAYS,
+    });
+    const payments = (tag: string) =>
+      standIn(tag, { TEMPORAL_TASK_QUEUE: 'payments' }, { envFrom: [{ secretRef: { name: tag } }] });
+    await tenant.kubectl('create', 'secret', 'generic', 'v1');
+    const v1 = await tenant.deploy(spec('v1', payments('v1')));
+    const { currentVersion } = await tenant.untilPhase('Running');
+    expect(currentVersion.workerGroups.map(({ name }: any) => name)).toEqual(['flows', 'payments', 'spare']);
+    const layout = (await tenant.deployments(v1)).map(({ spec }) => [
+      spec.selector.matchLabels['temporal.io/worker-group'],
+      spec.replicas,
+      spec.strategy.type,
+    ]);
+    expect(layout).toEqual([
+      ['flows', 1, 'RollingUpdate'],
+      ['payments', 2, 'Recreate'],
+      ['spare', 0, 'RollingUpdate'],
+    ]);
+
+    const v2 = await tenant.deploy(spec('v2', payments('v2')));
+    await tenant.until(
+      'only payments to be missing',
+      (status) => status.targetVersion.status === 'Inactive' && /in group payments: .*v2/.test(status.message),
+    );
+    expect((await tenant.routing())?.current).toBe(v1);
+
+    await tenant.kubectl('create', 'secret', 'generic', 'v2');
+    await tenant.until('v1 to go', (status) => status.currentVersion.buildID === v2 && !status.deprecatedVersions);
+    expect(await tenant.deployments(v1)).toEqual([]);
+  });
+});

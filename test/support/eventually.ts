@@ -1,0 +1,15 @@
+import { setTimeout as delay } from 'node:timers/promises';
+
+/** Resolves to the first truthy result. The time limit only ends a hopeless wait: no test asserts speed through it. */
+export async function eventually<T>(what: string | (() => string), probe: () => T | Promise<T>, timeoutMs = 90_000) {
+  let lastError: unknown;
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await delay(100)) {
+    try {
+      const result = await probe();
+      if (result) return result as NonNullable<T>;
+    } catch (error) {
+      lastError = error;
+    }
+  }
+  throw new Error(`gave up waiting for ${typeof what === 'string' ? what : what()}`, { cause: lastError });
+}

@@ -1,0 +1,6 @@
+import { findPrograms } from '../../src/sandbox/sandbox.ts';
+
+/** A first run installs the programs here, outside any test's time limit. */
+export default async function setup() {
+  await findPrograms({ onProgress: console.log });
+}

@@ -1,0 +1,107 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Client } from '@temporalio/client';
+import { customResourceDefinitions } from '../../src/api/crds.ts';
+import { workerDeployments } from '../../src/controller/cluster.ts';
+import { WatchCache } from '../../src/kube/cache.ts';
+import { deployments, namespaces } from '../../src/kube/resources.ts';
+import { type Sandbox, type SandboxProcess, startSandbox } from '../../src/sandbox/sandbox.ts';
+import { connectLocally } from '../../src/sandbox/temporal-connection.ts';
+import { systemClock } from '../../src/support/clock.ts';
+import { createLog } from '../../src/support/log.ts';
+import { eventually } from './eventually.ts';
+import { Tenant } from './tenant.ts';
+
+export const SHIFTBOSS = [process.execPath, resolve('dist/shiftboss.js')];
+
+export interface WorldOptions {
+  temporalConfig?: Record<string, unknown>;
+  manifests?: object[];
+  controllerFlags?: string[];
+  controllerEnv?: Record<string, string>;
+}
+
+/** A state that the API server held. Resource versions order the states of all kinds, since they share one etcd. */
+export interface Seen {
+  object: any;
+  deleted: boolean;
+  order: number;
+  at: number;
+}
+
+/** A sandbox with the built controller running in it, and a record of every state that its objects went through. */
+export class World {
+  sandbox!: Sandbox;
+  client!: Client;
+  controller!: SandboxProcess;
+  readonly history: Seen[] = [];
+  private readonly stopping = new AbortController();
+  private readonly loops: Promise<void>[] = [];
+  private readonly cleanUps: (() => unknown)[] = [];
+
+  constructor(private readonly options: WorldOptions = {}) {}
+
+  async start() {
+    const { temporalConfig, manifests = [] } = this.options;
+    this.sandbox = await startSandbox({ temporalConfig, manifests: [...customResourceDefinitions(), ...manifests] });
+    const connection = connectLocally(this.sandbox.temporalAddress);
+    this.client = new Client({ connection, identity: 'tester' });
+    this.onStop(() => connection.close());
+    for (const resource of [workerDeployments, deployments] as any[]) {
+      const onChange = (before: any, after: any) => {
+        const object = after ?? before;
+        this.history.push({ object, deleted: !after, order: Number(object.metadata.resourceVersion), at: Date.now() });
+      };
+      const cache = new WatchCache({
+        kube: this.sandbox.kube,
+        clock: systemClock,
+        log: createLog('silent'),
+        resource,
+        onChange,
+      });
+      this.loops.push(cache.run(this.stopping.signal));
+      await cache.synced;
+    }
+    await this.startController();
+  }
+
+  async stop() {
+    this.stopping.abort();
+    await Promise.all(this.loops);
+    for (const cleanUp of this.cleanUps.toReversed()) await cleanUp();
+    await this.sandbox?.stop();
+  }
+
+  onStop(cleanUp: () => unknown) {
+    this.cleanUps.push(cleanUp);
+  }
+
+  async startController(flags = this.options.controllerFlags ?? [], env = this.options.controllerEnv) {
+    const starts = () => this.controllerLog().filter(({ msg }) => msg === 'controller started');
+    const before = this.controller ? starts().length : 0;
+    const command = [...SHIFTBOSS, 'run', '--health-probe-bind-address=127.0.0.1:0', '--log-level=debug', ...flags];
+    this.controller = this.sandbox.spawn('controller', command, { env });
+    return eventually('the controller to start', () => starts()[before]);
+  }
+
+  async killController() {
+    this.controller.kill('SIGKILL');
+    await this.controller.exited;
+  }
+
+  /** Throws on a line that is not JSON. */
+  controllerLog(): any[] {
+    return readFileSync(this.controller.logFile, 'utf8')
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  }
+
+  /** A namespace of its own, with a Connection named `temporal` unless `connection` is false. */
+  async tenant(namespace: string, connection: object | false = {}) {
+    await this.sandbox.kube.create(namespaces, {}, { metadata: { name: namespace } });
+    const tenant = new Tenant(this, namespace);
+    if (connection) await tenant.connect(connection);
+    return tenant;
+  }
+}
