@@ -162,9 +162,26 @@ async function startKubernetes(site: Site, host: ServerHost, options: SandboxOpt
   await kube.create(serviceAccounts, { namespace: 'default' }, { metadata: { name: 'default' } });
   await applyManifests(kubectl, options.manifests ?? []);
   const managerConfig = await kubeconfigWith('kubeconfig-controller-manager', credentials.controllerManagerToken);
-  await new Server(host, controllerManagerSpec(programs['kube-controller-manager'], managerConfig, kube)).start();
+  const manager = new Server(host, controllerManagerSpec(programs['kube-controller-manager'], managerConfig, kube));
+  await manager.start();
 
   const kubeconfigFor = async (namespace: string, name: string) =>
     kubeconfigWith(`kubeconfig-${randomUUID()}`, await requestToken(kube, { namespace, name }), namespace);
-  return { apiServer, kube, kubeconfig, kubectl, kubeconfigFor };
+  return { apiServer: restartTogether(apiServer, manager), kube, kubeconfig, kubectl, kubeconfigFor };
+}
+
+/**
+ * A real controller manager loses its lease in an outage and is restarted. Left running, its watches would back off,
+ * and Deployments would stand still for half a minute after the API server was back.
+ */
+function restartTogether(apiServer: Server, manager: Server): Restartable {
+  return {
+    async stop() {
+      await Promise.all([apiServer.stop(), manager.stop()]);
+    },
+    async start() {
+      await apiServer.start();
+      await manager.start();
+    },
+  };
 }

@@ -27,7 +27,7 @@ export function controllerManagerSpec(program: string, kubeconfig: string, kube:
       `--kubeconfig=${kubeconfig}`,
       `--controllers=${CONTROLLERS.join(',')}`,
       '--use-service-account-credentials',
-      // A leader exits when it cannot renew its lease, as it would while the API server is stopped.
+      // After a restart it would wait for its own old lease to run out.
       '--leader-elect=false',
       '--secure-port=0',
       '--kube-api-qps=1000',
@@ -43,6 +43,8 @@ export function controllerManagerSpec(program: string, kubeconfig: string, kube:
       if (await kube.get(configMaps, CANARY)) throw new Error('the garbage collector is not running');
       const role = await kube.get(clusterRoles, { name: 'admin' });
       if (!role?.rules?.length) throw new Error('cluster roles are not aggregated');
+      // The next start needs a new one.
+      canaryPlaced = false;
     },
   };
 }
