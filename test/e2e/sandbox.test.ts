@@ -127,8 +127,9 @@ describe.concurrent('the control plane', () => {
     const kubectl = (line: string) => sandbox.kubectl(['--namespace=small', ...line.split(' ')]);
     await kubectl('create namespace small');
     await kubectl('create quota one --hard=pods=1');
-    await kubectl('create deployment two --image=example --replicas=2');
-    await eventually(() => kubectl('get deployment two --output=json')).toMatch(/exceeded quota[^]*"readyReplicas": 1/);
+    // Refused until the namespace has its service account and the quota has been counted.
+    await eventually(() => kubectl('run first --image=example')).toMatch('created');
+    await eventually(() => kubectl('run second --image=example').catch(String)).toMatch('exceeded quota');
     await kubectl('delete namespace small');
     expect(await sandbox.kubectl(['get', 'namespaces'])).not.toContain('small');
   });
