@@ -34,7 +34,7 @@ export async function readTemporal(
         `it does not find the deployment, which had ${counted(knownVersions, 'version')}`,
       );
     }
-    return { outcome: 'read', serial: ++memory.readCount, state: await withOverlookedVersions(gateway, view, state) };
+    return { outcome: 'read', serial: ++memory.readCount, state: await withSummariesChecked(gateway, view, state) };
   } catch (error) {
     return failedReading(faultOf(error), memory, clock.now());
   }
@@ -45,26 +45,42 @@ export function failedReading(fault: Fault, memory: Memory, now: number): Tempor
   return { outcome: 'failed', fault, since: memory.unreadableSince };
 }
 
-/** A summary can be missing from one answer. A build that has workers and had registered is asked about by name. */
-async function withOverlookedVersions(
+/** The deployment's summaries are copies, and can be missing or stuck. A version that matters is then asked by name. */
+async function withSummariesChecked(
   gateway: TemporalGateway,
-  { object, deployments }: ClusterView,
+  view: ClusterView,
   state: DeploymentState,
 ): Promise<DeploymentState> {
   if (!state.exists) return state;
+  const deploymentName = temporalNameOf(view.object.metadata);
+  const ownRecord = async (buildID: string) =>
+    (await gateway.describeVersion({ deploymentName, buildID }, 'rollout'))?.record;
+  const reported = reportedEntries(view.object.status);
+
+  // A version says once that it has drained. A slow routing change can overwrite that with the older "draining".
+  const unstuck = state.versions.map(async (summary) => {
+    const hasWorkflows = reported.some(
+      ({ buildID, pinnedWorkflows }) => buildID === summary.buildID && pinnedWorkflows,
+    );
+    const drainedAt =
+      summary.status === 'Draining' && !hasWorkflows ? (await ownRecord(summary.buildID))?.drainedAt : undefined;
+    return drainedAt !== undefined && drainedAt >= (summary.deactivatedAt ?? 0)
+      ? { ...summary, status: 'Drained' as const, drainedAt }
+      : summary;
+  });
+
   const listed = new Set(state.versions.map(({ buildID }) => buildID));
-  const running = new Set(deployments.map(buildOf));
-  const registered = reportedEntries(object.status).filter(({ status }) => status && status !== 'NotRegistered');
-  const overlooked = new Set(
-    registered.map(({ buildID }) => buildID).filter((buildID) => running.has(buildID) && !listed.has(buildID)),
+  const running = new Set(view.deployments.map(buildOf));
+  const registered = new Set(
+    reported.filter(({ status }) => status && status !== 'NotRegistered').map(({ buildID }) => buildID),
   );
-  const deploymentName = temporalNameOf(object.metadata);
-  const details = await Promise.all(
-    [...overlooked].map((buildID) => gateway.describeVersion({ deploymentName, buildID }, 'rollout')),
-  );
-  // Asked by name, the server leaves out whether a version ever got traffic. Assuming so keeps its sunset delays.
-  const records = details.flatMap((detail) =>
-    detail ? { ...detail.record, firstActivatedAt: detail.record.drainedAt } : [],
-  );
-  return { ...state, versions: [...state.versions, ...records] };
+  const overlooked = [...registered]
+    .filter((buildID) => running.has(buildID) && !listed.has(buildID))
+    .map(async (buildID) => {
+      const record = await ownRecord(buildID);
+      // Asked by name, the server leaves out whether a version ever got traffic. Assuming so keeps its sunset delays.
+      return record && { ...record, firstActivatedAt: record.drainedAt };
+    });
+  const versions = await Promise.all([...unstuck, ...overlooked]);
+  return { ...state, versions: versions.filter((record) => record !== undefined) };
 }

@@ -1,4 +1,5 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import { DEFAULT_GROUP } from '../api/names.ts';
 import { renderDeployment } from '../render/deployment.ts';
 import { fallbackDeploymentName } from '../render/names.ts';
 import { workerTemplate } from '../render/pod-template.ts';
@@ -49,7 +50,7 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
       kind: 'createDeployment',
       deployment,
       fallbackNames,
-      why: `${rebuilt ? 'bring back' : 'start'} the workers of build ${version.buildID}${group && fromSpec?.size !== 1 ? `, group ${name}` : ''}`,
+      why: `${rebuilt ? 'bring back' : 'start'} the workers of build ${version.buildID}${name === DEFAULT_GROUP ? '' : `, group ${name}`}`,
       event: rebuilt ? 'DeploymentRebuilt' : 'DeploymentCreated',
     });
   }
