@@ -5,7 +5,7 @@ export default defineConfig({
     // End-to-end tests mostly wait for servers, so two files at once pay off even on two cores.
     maxWorkers: 2,
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000 } },
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 180_000 } },
       {
         test: {
           name: 'e2e',

@@ -10,6 +10,18 @@ import { Traffic } from './traffic.ts';
 /** Routing takes a moment to reach every partition of a task queue. */
 const PROPAGATION_MS = 2_000;
 
+const POLICY = {
+  rollout: {
+    strategy: 'Progressive' as const,
+    gate: { workflowType: 'checkOrders' },
+    steps: [
+      { rampPercentage: 25, pauseDuration: '6s' },
+      { rampPercentage: 75, pauseDuration: '6s' },
+    ],
+  },
+  sunset: { scaledownDelay: '2s', deleteDelay: '2s', minVersionsToKeep: 0 },
+};
+
 /** `shiftboss demo`. Rejects if anything that it claims turns out false. */
 export async function runDemo(controllerCommand: (kubeconfig: string) => string[]): Promise<void> {
   const sandbox = await startSandbox({
@@ -28,7 +40,7 @@ export async function runDemo(controllerCommand: (kubeconfig: string) => string[
 
 async function tell(stage: Stage, client: Client): Promise<void> {
   stage.say('Deploying orders:v1, a real Temporal worker.');
-  await stage.deploy('v1');
+  await stage.deploy('v1', POLICY);
   const v1 = (await stage.until('v1 to be current', ({ phase }) => phase === 'Running')).currentVersion?.buildID ?? '';
   await stage.kubectl('get', 'workerdeployments');
 
@@ -65,7 +77,7 @@ async function tell(stage: Stage, client: Client): Promise<void> {
 
 async function rollOut(stage: Stage, traffic: Traffic, v1: string): Promise<string> {
   stage.say('Changing the image to orders:v2. It must pass a gate workflow, then two steps.');
-  await stage.deploy('v2');
+  await stage.deploy('v2', POLICY);
   const atStep = (percentage: number) =>
     stage.until(`${percentage}%`, ({ targetVersion }) => targetVersion?.rampPercentage === percentage);
   const first = await atStep(25);

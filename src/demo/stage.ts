@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { workerDeployments } from '../controller/cluster.ts';
 import { exampleWorkerCommand, type Sandbox } from '../sandbox/sandbox.ts';
@@ -29,21 +30,13 @@ export class Stage {
     );
   }
 
-  async deploy(tag: string): Promise<void> {
+  async deploy(tag: string, policy: Pick<NonNullable<WorkerDeployment['spec']>, 'rollout' | 'sunset'>): Promise<void> {
     const apiVersion = 'temporal.io/v1alpha1';
     const container = { name: 'worker', image: `orders:${tag}`, command: exampleWorkerCommand() };
     const spec = {
       workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: 'default' },
       deployment: { replicas: 1, template: { spec: { containers: [container] } } },
-      rollout: {
-        strategy: 'Progressive',
-        gate: { workflowType: 'checkOrders' },
-        steps: [
-          { rampPercentage: 25, pauseDuration: '6s' },
-          { rampPercentage: 75, pauseDuration: '6s' },
-        ],
-      },
-      sunset: { scaledownDelay: '2s', deleteDelay: '2s', minVersionsToKeep: 0 },
+      ...policy,
     };
     const items = [
       {

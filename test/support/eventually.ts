@@ -13,3 +13,13 @@ export async function eventually<T>(what: string | (() => string), probe: () => 
   }
   throw new Error(`gave up waiting for ${typeof what === 'string' ? what : what()}`, { cause: lastError });
 }
+
+/** Like `expect.poll`, which cannot be used in concurrent tests. */
+export function soon(probe: () => unknown) {
+  // Vitest is loaded late, because the benchmarks use this module without it.
+  const until = (matcher: 'toEqual' | 'toMatchObject') => async (expected: any) => {
+    const { expect, vi } = await import('vitest');
+    await vi.waitFor(async () => expect(await probe())[matcher](expected), { timeout: 90_000, interval: 300 });
+  };
+  return { toEqual: until('toEqual'), toMatchObject: until('toMatchObject') };
+}

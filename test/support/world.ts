@@ -17,6 +17,8 @@ export const SHIFTBOSS = [process.execPath, resolve('dist/shiftboss.js')];
 export interface WorldOptions {
   temporalConfig?: Record<string, unknown>;
   manifests?: object[];
+  /** In place of the product's own. */
+  crds?: object[];
   controllerFlags?: string[];
   controllerEnv?: Record<string, string>;
 }
@@ -42,8 +44,8 @@ export class World {
   constructor(private readonly options: WorldOptions = {}) {}
 
   async start() {
-    const { temporalConfig, manifests = [] } = this.options;
-    this.sandbox = await startSandbox({ temporalConfig, manifests: [...customResourceDefinitions(), ...manifests] });
+    const { temporalConfig, manifests = [], crds = customResourceDefinitions() } = this.options;
+    this.sandbox = await startSandbox({ temporalConfig, manifests: [...crds, ...manifests] });
     const connection = connectLocally(this.sandbox.temporalAddress);
     this.client = new Client({ connection, identity: 'tester' });
     this.onStop(() => connection.close());

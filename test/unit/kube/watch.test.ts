@@ -1,0 +1,127 @@
+import { once } from 'node:events';
+import { createServer, type ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { WatchCache } from '../../../src/kube/cache.ts';
+import { HttpKubeClient } from '../../../src/kube/client.ts';
+import { completeLines } from '../../../src/kube/lines.ts';
+import { pods } from '../../../src/kube/resources.ts';
+import { Transport } from '../../../src/kube/transport.ts';
+import { systemClock } from '../../../src/support/clock.ts';
+import { createLog } from '../../../src/support/log.ts';
+import { eventually } from '../../support/eventually.ts';
+
+type Reply = (response: ServerResponse) => void;
+const pod = (name: string, resourceVersion: number) => ({
+  metadata: { name, uid: name, resourceVersion: String(resourceVersion) },
+});
+const page =
+  (items: object[], metadata: object): Reply =>
+  (response) =>
+    response.end(JSON.stringify({ items, metadata }));
+const stream =
+  (...events: [string, object][]): Reply =>
+  (response) =>
+    response.end(events.map(([type, object]) => `${JSON.stringify({ type, object })}\n`).join(''));
+
+/** Answers requests with the given replies in turn, for what a real API server cannot be made to do. Later ones hang. */
+async function scripted(...replies: Reply[]) {
+  const requests: URL[] = [];
+  const server = createServer((request, response) =>
+    replies[requests.push(new URL(request.url!, 'http://server')) - 1]?.(response),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const transport = new Transport({
+    server: new URL(`http://127.0.0.1:${(server.address() as any).port}`),
+    requestOptions: async () => ({}),
+  });
+  onTestFinished(() => {
+    transport.close();
+    server.close();
+  });
+  return { requests, transport, kube: new HttpKubeClient(transport) };
+}
+
+async function cacheAfter(...replies: Reply[]) {
+  const { kube, requests } = await scripted(...replies);
+  const cache = new WatchCache({ kube, clock: systemClock, log: createLog('silent'), resource: pods, onChange() {} });
+  const stopping = new AbortController();
+  const running = cache.run(stopping.signal);
+  await eventually('the script to end', () => requests.length > replies.length);
+  stopping.abort();
+  await running;
+  const held = () => cache.all().map(({ metadata }) => `${metadata.name}@${metadata.resourceVersion}`);
+  return { cache, held, resumedFrom: requests.map((url) => url.searchParams.get('resourceVersion')) };
+}
+
+test('a cache lists every page, resumes from a bookmark, and retries after an error', async () => {
+  const { held, resumedFrom } = await cacheAfter(
+    page([pod('a', 1)], { continue: 'next' }),
+    page([pod('b', 2)], { resourceVersion: '5' }),
+    stream(['MODIFIED', pod('a', 6)], ['BOOKMARK', pod('', 9)]),
+    (response) => response.destroy(),
+  );
+  expect(held()).toEqual(['a@6', 'b@2']);
+  expect(resumedFrom).toEqual([null, null, '5', '9', '9']);
+});
+
+test('a cache whose version has expired lists again, and drops what went meanwhile', async () => {
+  const { held } = await cacheAfter(
+    page([pod('a', 1), pod('b', 2)], { resourceVersion: '5' }),
+    stream(['ERROR', { code: 410 }]),
+    page([pod('b', 8)], { resourceVersion: '9' }),
+  );
+  expect(held()).toEqual(['b@8']);
+});
+
+test('a cache takes in a newer answer, but not one that the watch has overtaken', async () => {
+  const { cache, held } = await cacheAfter(
+    page([pod('a', 1)], { resourceVersion: '5' }),
+    stream(['ADDED', pod('gone', 8)], ['DELETED', pod('gone', 9)]),
+  );
+  for (const answer of [pod('gone', 8), pod('a', 11), pod('a', 10)]) cache.record(answer);
+  expect(held()).toEqual(['a@11']);
+});
+
+test('a call that gets no answer, or half of one, ends at its deadline', async () => {
+  const { transport } = await scripted((response) => response.write('{'));
+  for (const path of ['/half', '/none']) {
+    await expect(transport.json({ method: 'GET', path, timeoutMs: 200 })).rejects.toMatchObject({
+      status: 0,
+      message: `GET ${path}: no answer within 0.2s`,
+    });
+  }
+});
+
+test('a throttled write is sent again, and one that may have happened is not', async () => {
+  const refuse =
+    (status: number): Reply =>
+    (response) =>
+      response.writeHead(status, { 'retry-after': '0' }).end('{"message":"later"}');
+  const { kube, requests } = await scripted(refuse(429), refuse(504));
+  await expect(kube.create(pods, {}, {})).rejects.toMatchObject({ status: 504, message: 'later' });
+  expect(requests).toHaveLength(2);
+});
+
+test('a name stays one segment of the path', async () => {
+  const { kube, requests } = await scripted((response) => response.end('{}'));
+  await kube.get(pods, { namespace: 'shop', name: '../../other/pods/a?b' });
+  expect(requests[0].pathname).toBe('/api/v1/namespaces/shop/pods/..%2F..%2Fother%2Fpods%2Fa%3Fb');
+  await expect(kube.get(pods, { namespace: 'shop', name: '..' })).rejects.toThrow(/not a valid Kubernetes name/);
+});
+
+test('a stream cut at any bytes gives the same complete lines', async () => {
+  const lines = fc.array(fc.string({ unit: 'grapheme' }).map((text) => JSON.stringify(text)));
+  const property = fc.asyncProperty(lines, fc.array(fc.nat()), async (sent, cuts) => {
+    const bytes = Buffer.from(`${sent.map((line) => `${line}\n`).join('')}{"cut short`);
+    const ends = [...cuts.map((cut) => cut % bytes.length).sort((a, b) => a - b), bytes.length];
+    const received: string[] = [];
+    for await (const line of completeLines(
+      Readable.from(ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end))),
+    ))
+      received.push(line);
+    expect(received).toEqual(sent);
+  });
+  await fc.assert(property, { seed: 1 });
+});

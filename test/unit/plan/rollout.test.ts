@@ -1,0 +1,128 @@
+import { describe, expect, test } from 'vitest';
+import { nextMove } from '../../../src/plan/steps.ts';
+import { type Build, decide, HOUR, MINUTE, NOW, stepsOf } from '../../support/snapshots.ts';
+import { progressive } from '../../support/specs.ts';
+
+describe('the next step', () => {
+  const steps = [10, 50].map((percentage) => ({ percentage, pauseMs: MINUTE }));
+
+  test.for<[string, [number, number | undefined] | undefined, object]>([
+    ['starts at the first', undefined, { kind: 'ramp', percentage: 10 }],
+    ['holds until the pause has passed', [10, NOW - 1], { kind: 'hold', until: NOW - 1 + MINUTE }],
+    ['skips none, however late', [10, NOW - HOUR], { kind: 'ramp', percentage: 50 }],
+    ['promotes after the last', [50, NOW - MINUTE], { kind: 'promote' }],
+    ['goes back to the step below a ramp set by hand', [30, NOW - HOUR], { kind: 'ramp', percentage: 10 }],
+    ['raises a ramp below the first step', [1, NOW], { kind: 'ramp', percentage: 10 }],
+    ['does not move without a time to count from', [10, undefined], { kind: 'hold' }],
+  ])('%s', ([, ramp, move]) => {
+    expect(nextMove(steps, ramp && { buildID: 'v2', percentage: ramp[0], changedAt: ramp[1] }, NOW)).toMatchObject(
+      move,
+    );
+  });
+
+  test('is woken for exactly', () => {
+    const builds = [
+      { id: 'v1', status: 'Current', pods: 1 },
+      { id: 'v2', status: 'Ramping', pods: 1 },
+    ];
+    const ramp = { percentage: 10, changedAt: NOW - MINUTE + 123 };
+    expect(decide({ target: 'v2', builds, ramp, spec: { rollout: progressive([10, '1m']) } }).wakeAt).toBe(NOW + 123);
+  });
+});
+
+describe('going back', () => {
+  const spec = { rollout: progressive([10, '1m']) };
+  const served = (id: string, createdAgo: number, currentAgo: number, stoppedAgo?: number): Build => ({
+    id,
+    pods: 1,
+    status: stoppedAgo === undefined ? 'Current' : 'Drained',
+    record: {
+      createdAt: NOW - createdAgo,
+      lastCurrentAt: NOW - currentAgo,
+      deactivatedAt: stoppedAgo && NOW - stoppedAgo,
+      drainedAt: NOW,
+    },
+  });
+
+  test('is fast for a build that served for weeks and stopped a minute ago', () => {
+    const builds = [served('v1', 500 * HOUR, 500 * HOUR, MINUTE), served('v2', HOUR, MINUTE)];
+    expect(stepsOf({ target: 'v1', builds, spec })).toEqual(['route v1 current']);
+  });
+
+  test('is not fast for a build that only ramped lately', () => {
+    const builds = [served('v1', 500 * HOUR, 500 * HOUR, MINUTE), served('v2', 9 * HOUR, 8 * HOUR)];
+    expect(stepsOf({ target: 'v1', builds, spec })).toEqual(['route v1 10']);
+  });
+
+  test('is not fast for a build that was rolled back from, even after a later release', () => {
+    const builds = [
+      served('v1', 9 * HOUR, 20 * MINUTE, 10 * MINUTE),
+      served('v2', HOUR, 30 * MINUTE, 20 * MINUTE),
+      served('v3', 15 * MINUTE, 10 * MINUTE),
+    ];
+    expect(stepsOf({ target: 'v2', builds, spec })).toEqual(['route v2 10']);
+  });
+
+  test('uses our own note of when a build was current, where the server keeps none', () => {
+    const builds = [{ id: 'v1', status: 'Drained', pods: 1, age: MINUTE }, served('v2', MINUTE, MINUTE)];
+    const status = {
+      deprecatedVersions: [{ buildID: 'v1', status: 'Drained', lastCurrentTime: '2025-12-01T00:00:00Z' }],
+    };
+    expect(stepsOf({ target: 'v1', builds, spec })).toEqual(['route v1 10']);
+    expect(stepsOf({ target: 'v1', builds, spec, status })).toEqual(['route v1 current']);
+  });
+
+  test('waits for pods, although a Deployment at zero calls itself Available, and then for a poll', () => {
+    const scene = (v1: object) => ({
+      target: 'v1',
+      spec,
+      builds: [{ ...served('v1', 9 * HOUR, 9 * HOUR, MINUTE), ...v1 }, served('v2', HOUR, MINUTE)],
+    });
+    expect(stepsOf(scene({ pods: 0 }))).toEqual(['scale v1 1']);
+    expect(stepsOf(scene({ polling: false }))).toEqual([]);
+  });
+});
+
+describe('a gate', () => {
+  const scene = (v2: object, run?: object) => ({
+    target: 'v2',
+    run,
+    spec: { rollout: { gate: { workflowType: 'check' } } },
+    builds: [{ id: 'v2', status: 'Inactive', pods: 1, ...v2 }],
+  });
+
+  test("accepts a run that Temporal's Go controller started", () => {
+    expect(stepsOf(scene({}, { runID: 'run', status: 'Completed', memo: {} }))).toEqual(['route v2 current']);
+  });
+
+  test('does not accept a run that checked something else', () => {
+    expect(
+      decide(scene({}, { runID: 'run', status: 'Completed', memo: { 'shiftboss/gate': 'other' } })).actions,
+    ).toMatchObject([{ kind: 'startGate', replace: true }]);
+  });
+});
+
+describe('a build that cannot register', () => {
+  const builds = [
+    { id: 'v1', status: 'Current', pods: 1 },
+    { id: 'v2', pods: 1 },
+  ];
+  const probed = (kind: string, maxVersions: number) => {
+    const connection = { endpoint: { hostPort: 'temporal:7233', namespace: 'default' }, maxVersions };
+    return decide({
+      target: 'v2',
+      builds,
+      snapshot: { connection, probe: { buildID: 'v2', at: NOW, fault: { kind, message: '' } } } as any,
+    });
+  };
+
+  test('is put down to the cap by the count, on a server that cannot be asked', () => {
+    expect(probed('unsupported', 1).verdict).toMatchObject({ phase: 'Degraded', reason: 'VersionLimitReached' });
+    expect(probed('unsupported', 100).verdict?.message).toMatch(/no worker polls as deployment shop\/orders/);
+  });
+
+  test('is probed once, not on every pass', () => {
+    expect(stepsOf({ target: 'v2', builds })).toEqual(['probeRegistration']);
+    expect(probed('unsupported', 100).actions).toEqual([]);
+  });
+});

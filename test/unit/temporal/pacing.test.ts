@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest';
+import { sleep } from '../../../src/support/clock.ts';
+import { CallBudget } from '../../../src/temporal/budget.ts';
+import type { Priority } from '../../../src/temporal/gateway.ts';
+import { WriteSpacer } from '../../../src/temporal/write-spacer.ts';
+import { VirtualClock } from '../../support/virtual-clock.ts';
+
+test('a budget serves rollouts first, and housekeeping gives up instead of queueing for long', async () => {
+  const clock = new VirtualClock();
+  const budget = new CallBudget(clock, 2);
+  const take = (priority: Priority) => budget.take(priority).then(clock.now, ({ kind }) => kind);
+  const turns = (
+    [
+      'housekeeping',
+      'rollout',
+      'housekeeping',
+      'housekeeping',
+      'rollout',
+      'rollout',
+      'housekeeping',
+      'housekeeping',
+    ] as const
+  ).map(take);
+  await clock.advance(10_000);
+  const outcomes = await Promise.all(turns);
+  expect(outcomes.slice(0, 3)).toEqual([0, 0, 1500]);
+  expect(outcomes.slice(4)).toEqual([500, 1000, 'busy', 'busy']);
+});
+
+test('writes to one deployment are spaced from the end of the last, even if it failed', async () => {
+  const clock = new VirtualClock();
+  const spacer = new WriteSpacer(clock);
+  const failing = spacer
+    .run('a', () => sleep(clock, 300).then(() => Promise.reject(new Error('refused'))))
+    .catch(clock.now);
+  const later = ['a', 'a', 'b'].map((name) => spacer.run(name, async () => clock.now()));
+  await clock.advance(10_000);
+  expect(await Promise.all([failing, ...later])).toEqual([300, 1500, 2700, 0]);
+});
