@@ -1,6 +1,7 @@
 import type { DeploymentSpec as KubernetesDeploymentSpec, DeploymentStrategy } from 'kubernetes-types/apps/v1';
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { z } from 'zod';
+import type { AnalysisSpec } from './analysis-spec.ts';
 import { DEFAULT_PROGRESS_DEADLINE_SECONDS, type DeploymentSpec } from './deployment-spec.ts';
 import { parseDuration } from './duration.ts';
 import { DEFAULT_GROUP, LABEL } from './names.ts';
@@ -28,8 +29,12 @@ export interface Group {
 
 export interface Step {
   percentage: number;
-  pauseMs: number;
+  /** Absent for a step that is held until it is promoted. */
+  pauseMs?: number;
+  gate?: Gate;
 }
+
+export type Analysis = Omit<AnalysisSpec, 'interval' | 'maxWait'> & { intervalMs: number; maxWaitMs: number };
 
 /** A valid spec, in whichever of the three forms it was written: a build is a list of groups. */
 export interface Desired {
@@ -41,6 +46,9 @@ export interface Desired {
   strategy: WorkerDeploymentSpec['rollout']['strategy'];
   steps: Step[];
   gate?: Gate;
+  analysis?: Analysis;
+  paused: boolean;
+  progressDeadlineAbort: boolean;
   rollbackWindowMs: number;
   allowRemovedTaskQueues: boolean;
   progressDeadlineMs: number;
@@ -81,8 +89,19 @@ function desiredFrom(spec: WorkerDeploymentSpec): Desired {
       Object.entries(spec.deploymentLabels ?? {}).filter(([key]) => !reserved.includes(key)),
     ),
     strategy: rollout.strategy,
-    steps: (rollout.steps ?? []).map((step) => ({ percentage: step.rampPercentage, pauseMs: ms(step.pauseDuration) })),
+    steps: (rollout.steps ?? []).map((step) => ({
+      percentage: step.rampPercentage,
+      pauseMs: step.pauseDuration === undefined ? undefined : ms(step.pauseDuration),
+      gate: step.gate,
+    })),
     gate: rollout.gate,
+    analysis: rollout.analysis && {
+      ...rollout.analysis,
+      intervalMs: ms(rollout.analysis.interval),
+      maxWaitMs: ms(rollout.analysis.maxWait),
+    },
+    paused: rollout.paused ?? false,
+    progressDeadlineAbort: rollout.progressDeadlineAbort ?? false,
     rollbackWindowMs: ms(rollout.rollbackWindow),
     allowRemovedTaskQueues: rollout.allowRemovedTaskQueues ?? false,
     progressDeadlineMs: Math.max(...deadlines) * 1000,
@@ -134,6 +153,9 @@ function ineffectiveFields(spec: WorkerDeploymentSpec): string[] {
     spec.rollout.strategy !== 'Progressive' &&
       !!spec.rollout.steps?.length &&
       'spec.rollout.steps apply only to strategy Progressive',
+    spec.rollout.strategy !== 'Progressive' &&
+      !!spec.rollout.analysis &&
+      'spec.rollout.analysis applies only to strategy Progressive',
   ];
   return findings.filter((finding) => finding !== false);
 }

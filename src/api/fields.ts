@@ -50,6 +50,13 @@ export const duration = () =>
       'must be a duration of 0s or more, such as 90s, 10m or 1h30m; there is no unit for days, so write 7d as 168h',
   });
 
+export const durationOfAtLeastASecond = () =>
+  withRules(duration(), {
+    cel: `!self.matches('${DURATION_PATTERN}') || duration(self) >= duration('1s')`,
+    holds: (text) => (parseDuration(text) ?? Infinity) >= 1000,
+    message: 'must be 1s or more',
+  });
+
 export const timestamp = () => z.string().meta({ format: 'date-time' });
 
 export const dnsLabel = () => z.string().regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);

@@ -1,17 +1,8 @@
 import { z } from 'zod';
-import { DURATION_PATTERN, parseDuration } from './duration.ts';
-import { duration, exactlyOneOf, keySelector, withRules } from './fields.ts';
+import { analysisSpec } from './analysis-spec.ts';
+import { duration, durationOfAtLeastASecond, exactlyOneOf, keySelector, withRules } from './fields.ts';
 
 const MOST_STEPS = 20;
-
-const step = z.object({
-  rampPercentage: z.int().min(1).max(99).describe('Share of new workflows that the target build gets, from 1 to 99.'),
-  pauseDuration: withRules(duration(), {
-    cel: `!self.matches('${DURATION_PATTERN}') || duration(self) >= duration('1s')`,
-    holds: (text) => (parseDuration(text) ?? Infinity) >= 1000,
-    message: 'must be 1s or more',
-  }).describe('How long the step is held, such as 10m.'),
-});
 
 const INCREASING = 'each rampPercentage must be greater than the one before; reorder or remove steps';
 
@@ -54,6 +45,16 @@ const gate = withRules(
   // CEL cannot see a field that has no type, so only the controller can check this.
 ).refine(({ input, inputFrom }) => input === undefined || !inputFrom, 'set input or inputFrom, not both');
 
+const step = z.object({
+  rampPercentage: z.int().min(1).max(99).describe('Share of new workflows that the target build gets, from 1 to 99.'),
+  pauseDuration: durationOfAtLeastASecond()
+    .optional()
+    .describe('How long the step is held, such as 10m. Without it, until `shiftboss promote`.'),
+  gate: gate
+    .optional()
+    .describe('A workflow that must complete during this step. If it fails, the rollout is aborted.'),
+});
+
 export const rolloutSpec = withRules(
   z.object({
     strategy: z
@@ -71,6 +72,15 @@ export const rolloutSpec = withRules(
     gate: gate
       .optional()
       .describe("A workflow that must complete on each of the new build's workflow queues before it gets traffic."),
+    analysis: analysisSpec.optional().describe('Checks during the ramp, which hold a step or abort the rollout.'),
+    paused: z
+      .boolean()
+      .optional()
+      .describe('Keeps traffic from moving to the target. Time paused does not count toward a step.'),
+    progressDeadlineAbort: z
+      .boolean()
+      .optional()
+      .describe('Aborts the rollout when progressDeadlineSeconds passes, instead of only reporting it.'),
     rollbackWindow: duration()
       .default('1h')
       .describe(

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { condition, int32, timestamp } from './fields.ts';
+import { lastCommand, rolloutStatus } from './rollout-status.ts';
 
 const text = (description: string) => z.string().optional().describe(description);
 const time = (description: string) => timestamp().optional().describe(description);
@@ -94,14 +95,8 @@ export const workerDeploymentStatus = z.object({
   targetVersion: targetVersion.optional().describe('The build that the spec asks for.'),
   currentVersion: version.optional().describe('The build that gets new workflows, apart from a ramp.'),
   deprecatedVersions: z.array(deprecatedVersion).optional().describe('Other builds that have workers or need them.'),
-  rollout: z
-    .object({
-      buildID: text('The build that these times belong to.'),
-      startedAt: time('When it became the target.'),
-      waitingSince: time('Since when it has lacked available, polling pods. The progress deadline counts from here.'),
-    })
-    .optional()
-    .describe('Times of the present rollout.'),
+  rollout: rolloutStatus.optional().describe('The state of the present rollout.'),
+  lastCommand: lastCommand.optional().describe("The answer to the operator's last command."),
   versionCount: count('How many version records Temporal holds. Absent when there are none.'),
   versionRecords: versionRecords.optional().describe("Temporal's version records, against their limit."),
   versionConflictToken: z

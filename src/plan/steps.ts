@@ -22,6 +22,6 @@ export function nextMove(steps: Step[], ramp: Ramp | undefined, now: number): St
   );
   const step = steps[index];
   if (step?.percentage !== ramp.percentage) return enter(index);
-  const until = ramp.changedAt === undefined ? undefined : ramp.changedAt + step.pauseMs;
+  const until = ramp.changedAt === undefined || step.pauseMs === undefined ? undefined : ramp.changedAt + step.pauseMs;
   return until !== undefined && until <= now ? enter(index + 1) : { kind: 'hold', index, until };
 }

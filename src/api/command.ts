@@ -1,0 +1,44 @@
+import { z } from 'zod';
+
+/** An operator's command is one annotation, never an edit of the spec, so that GitOps self-healing cannot undo it. */
+export const COMMAND_ANNOTATION = 'shiftboss/command';
+
+const text = () => z.string().min(1).max(128);
+
+const common = {
+  /** Makes each command distinct. The controller answers with it in `status.lastCommand`. */
+  nonce: text(),
+  /** The build that the sender saw: the target, or for `restart` the current one. If that has changed, it is refused. */
+  buildID: text(),
+  /** The object that it is meant for, so that one restored from a backup does not run it again. */
+  uid: text().optional(),
+};
+
+const command = z.discriminatedUnion('verb', [
+  z.strictObject({ verb: z.enum(['pause', 'resume', 'abort', 'retry']), ...common }),
+  z.strictObject({ verb: z.literal('promote'), full: z.boolean().optional(), ...common }),
+  z.strictObject({ verb: z.literal('undo'), toBuildID: text().optional(), ...common }),
+  z.strictObject({ verb: z.literal('restart'), at: z.iso.datetime(), ...common }),
+]);
+
+/** The annotation's value is this, as JSON. */
+export type Command = z.output<typeof command>;
+
+export type CommandReading =
+  { command: Command; problem?: undefined } | { command?: undefined; problem: string; nonce?: string };
+
+export function readCommand(annotation: string): CommandReading {
+  let value: unknown;
+  try {
+    value = JSON.parse(annotation);
+  } catch {
+    return { problem: `annotation ${COMMAND_ANNOTATION} is not JSON` };
+  }
+  const parsed = command.safeParse(value);
+  if (parsed.success) return { command: parsed.data };
+  const problems = parsed.error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ');
+  return {
+    problem: `annotation ${COMMAND_ANNOTATION}: ${problems}`,
+    nonce: z.object({ nonce: text() }).safeParse(value).data?.nonce,
+  };
+}
