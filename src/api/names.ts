@@ -26,6 +26,10 @@ export const ANNOTATION = {
   assumedTemplateHash: 'shiftboss/assumed-template-hash',
   /** Tells our own scale-down from an autoscaler's. */
   scaledDown: 'shiftboss/scaled-down',
+  /** The rollout's start, the share of traffic and the current build's pods that a Deployment was last raised for. */
+  sizedFor: 'shiftboss/sized-for',
+  /** On a pod template, as `kubectl rollout restart` sets it. */
+  restartedAt: 'kubectl.kubernetes.io/restartedAt',
 } as const;
 
 export const ENV = {

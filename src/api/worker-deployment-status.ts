@@ -48,19 +48,20 @@ const testWorkflow = z.object({
   taskQueue: z.string().describe('The queue that the run checks.'),
 });
 
-const targetVersion = version.extend({
-  testWorkflows: z.array(testWorkflow).optional().describe('The runs of the gate, until the build is current.'),
-  rampPercentage: z.number().optional().describe('Share of new workflows that the build gets while it ramps.'),
-  rampingSince: time('When the ramp began.'),
-  rampLastModifiedAt: time('When the percentage last changed.'),
-});
-
 const deprecatedVersion = version.extend({
   drainedSince: time('Since when Temporal has counted the build as drained.'),
   supersededAt: time('When a build that never got traffic stopped being the target.'),
   eligibleForDeletion: z.boolean().optional().describe('True when the build is drained and has no pods.'),
   waitingFor: text('What must happen before the build is retired further.'),
   waitingUntil: time('When that wait ends, if it is a matter of time.'),
+});
+
+/** An aborted target is retired like any other build. */
+const targetVersion = deprecatedVersion.extend({
+  testWorkflows: z.array(testWorkflow).optional().describe('The runs of the gate, until the build is current.'),
+  rampPercentage: z.number().optional().describe('Share of new workflows that the build gets while it ramps.'),
+  rampingSince: time('When the ramp began.'),
+  rampLastModifiedAt: time('When the percentage last changed.'),
 });
 
 const versionRecords = z.object({

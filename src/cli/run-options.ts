@@ -13,6 +13,7 @@ export interface RunOptions {
   healthProbeBindAddress: BindAddress | false;
   defaultMinVersionsToKeep?: number;
   settledCheckInterval: number;
+  prometheusAddress?: URL;
   logLevel: LogLevel;
 }
 
@@ -38,6 +39,7 @@ export function addRunOptions(command: Command): Command {
         .argParser(parseInterval)
         .default(SETTLED_INTERVAL_MS, '6m24s'),
     )
+    .option('--prometheus-address <url>', 'the Prometheus that rollout.analysis.prometheus queries', parseHttpUrl)
     .addOption(new Option('--log-level <level>', 'least level to log').choices(LOG_LEVELS).default('info'));
 }
 
@@ -47,6 +49,13 @@ function parseBindAddress(text: string): BindAddress | false {
   if (port === undefined || Number(port) > 65535)
     throw new InvalidArgumentError('Write HOST:PORT, :PORT, or 0 for none.');
   return { host: bracketed ?? (plain || undefined), port: Number(port) };
+}
+
+function parseHttpUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new InvalidArgumentError('Write a URL such as http://prometheus.monitoring:9090.');
+  return url;
 }
 
 export function parseCount(text: string): number {

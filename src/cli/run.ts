@@ -7,6 +7,7 @@ import { KubeError } from '../kube/errors.ts';
 import { namespaces } from '../kube/resources.ts';
 import { Transport } from '../kube/transport.ts';
 import type { Settings } from '../plan/snapshot.ts';
+import { prometheusAt } from '../prometheus/client.ts';
 import { systemClock as clock, sleep } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
 import { createLog, type Log } from '../support/log.ts';
@@ -42,13 +43,18 @@ export async function run(options: RunOptions): Promise<void> {
     settledIntervalMs: options.settledCheckInterval,
   };
   const temporal = new TemporalPool(settings.identity, clock);
-  const controller = runController({ kube, temporal, clock, log }, settings, stopping.signal, () => {
-    synced = true;
-    log.info(
-      { version: settings.version, identity: settings.identity, health: health && health.address() },
-      'controller started',
-    );
-  });
+  const controller = runController(
+    { kube, temporal, metrics: prometheusAt(options.prometheusAddress), clock, log },
+    settings,
+    stopping.signal,
+    () => {
+      synced = true;
+      log.info(
+        { version: settings.version, identity: settings.identity, health: health && health.address() },
+        'controller started',
+      );
+    },
+  );
   await Promise.race([controller, stopped.then(() => sleep(clock, SHUTDOWN_MS))]);
   temporal.close();
   log.info({}, 'controller stopped');

@@ -1,3 +1,4 @@
+import { COMMAND_ANNOTATION } from '../api/command.ts';
 import { type Connection, DEFAULT_MAX_VERSIONS } from '../api/connection.ts';
 import { API_VERSION, LABEL } from '../api/names.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
@@ -131,6 +132,7 @@ export class Cluster {
 function onlyStatusDiffers({ metadata: before }: KubeObject, { metadata: after }: KubeObject): boolean {
   return (
     before.uid === after.uid &&
+    before.annotations?.[COMMAND_ANNOTATION] === after.annotations?.[COMMAND_ANNOTATION] &&
     before.generation === after.generation &&
     String(before.finalizers) === String(after.finalizers)
   );

@@ -41,7 +41,7 @@ export async function fetchFacts(
 }
 
 function fetchersFor(
-  { kube }: Ports,
+  { kube, metrics }: Ports,
   { metadata }: WorkerDeployment,
   gateway: () => TemporalGateway,
   questions: Question[],
@@ -63,6 +63,8 @@ function fetchersFor(
     version: ({ buildID }, priority) => gateway().describeVersion({ deploymentName, buildID }, priority),
     pollers: (queue, priority) => gateway().pollers(queue, priority),
     run: ({ workflowID }) => gateway().latestRun(workflowID),
+    workflows: (scope) => gateway().countWorkflows(deploymentName, scope),
+    metric: ({ query }) => metrics.query(query),
     async pods() {
       const { items } = await kube.list(pods, childSelection(metadata));
       return items

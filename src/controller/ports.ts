@@ -1,4 +1,5 @@
 import type { KubeClient } from '../kube/client.ts';
+import type { Metrics } from '../prometheus/client.ts';
 import type { Clock } from '../support/clock.ts';
 import type { Log } from '../support/log.ts';
 import type { TemporalGateway } from '../temporal/gateway.ts';
@@ -8,6 +9,7 @@ import type { Endpoint } from '../temporal/model.ts';
 export interface Ports {
   kube: KubeClient;
   temporal: { gatewayFor(endpoint: Endpoint): TemporalGateway };
+  metrics: Metrics;
   clock: Clock;
   log: Log;
 }

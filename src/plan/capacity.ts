@@ -26,8 +26,8 @@ export function capacityOf(context: Context): Capacity {
 }
 
 /** It says something only while the target has not registered. */
-export function probeOfTarget({ snapshot: { probe }, target }: Context): Probe | undefined {
-  return probe?.buildID === target?.buildID && !target?.record ? probe : undefined;
+export function probeOfTarget({ snapshot: { probe }, wanted }: Context): Probe | undefined {
+  return probe?.buildID === wanted?.buildID && !wanted?.record ? probe : undefined;
 }
 
 export function revealedLimit(probe: Probe | undefined): number | undefined {
@@ -64,9 +64,16 @@ export function isEligibleForDeletion({ status, deployments }: Version): boolean
 }
 
 /** The administrator's own limit on old builds. It holds back only a build that has not been started. */
-export function ineligibleLimitReached({ snapshot, versions, target }: Context): Verdict | undefined {
+export function ineligibleLimitReached({ snapshot, versions, target, rollout }: Context): Verdict | undefined {
   const limit = snapshot.settings.maxIneligibleVersions;
-  if (limit === undefined || !target || hasDeployments(target) || getsTraffic(target) || target.status === 'Draining')
+  if (
+    limit === undefined ||
+    !target ||
+    rollout.aborted ||
+    hasDeployments(target) ||
+    getsTraffic(target) ||
+    target.status === 'Draining'
+  )
     return undefined;
   const old = versions.filter(
     (version) => version.deployments.length > 0 && version.status !== 'Current' && !isEligibleForDeletion(version),

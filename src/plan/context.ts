@@ -1,11 +1,13 @@
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
 import { type Desired, readSpec } from '../api/desired.ts';
 import { temporalNameOf } from '../api/names.ts';
+import type { LastCommand, RolloutStatus } from '../api/rollout-status.ts';
 import type { DeletionPolicy } from '../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { controllerOf, hasFinalizer, isTerminating, type KubeObject } from '../kube/objects.ts';
 import { ownerReference } from '../render/deployment.ts';
 import { sha256Hex } from '../render/hash.ts';
+import { fromTimestamp, toTimestamp } from '../support/time.ts';
 import type { DeploymentState } from '../temporal/model.ts';
 import type { Action } from './actions.ts';
 import { FactSheet } from './facts.ts';
@@ -43,6 +45,11 @@ export class Context {
 
   readonly actions: Action[] = [];
   readonly notices: Notice[] = [];
+  /** The rollout's state as it will be written. */
+  rollout: RolloutStatus;
+  /** Whether it holds a decision that must be stored before anything is done about it. */
+  uncommitted = false;
+  lastCommand?: LastCommand;
   private earliestWake = Infinity;
 
   constructor(readonly snapshot: Snapshot) {
@@ -60,9 +67,25 @@ export class Context {
     this.target = this.versions.find(({ buildID }) => buildID === targetID);
     this.specProblem = problem ?? (desired && this.target && conflictWithRunning(this.target, desired));
 
+    const { rollout, lastCommand } = this.reported;
+    this.rollout =
+      rollout && rollout.buildID === targetID ? { ...rollout } : { buildID: targetID, startedAt: toTimestamp(now) };
+    this.lastCommand = lastCommand;
+
     const offsetMs = Number.parseInt(sha256Hex(object.metadata.uid).slice(0, 6), 16);
     const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
     this.facts = new FactSheet(snapshot.answers, { now, serial, offsetMs });
+  }
+
+  /** The build that should get the traffic: the target, unless it is aborted or the object is being deleted. */
+  get wanted(): Version | undefined {
+    const { aborted } = this.rollout;
+    if (this.deletion) return undefined;
+    return aborted ? this.versions.find(({ buildID }) => buildID === aborted.heldOn) : this.target;
+  }
+
+  get rolloutStartedAt(): number {
+    return fromTimestamp(this.rollout.startedAt) ?? this.now;
   }
 
   get current(): Version | undefined {
@@ -76,6 +99,12 @@ export class Context {
 
   get nextWake(): number {
     return Math.min(this.earliestWake, this.facts.expiresAt);
+  }
+
+  commit(rollout: RolloutStatus): void {
+    this.rollout = rollout;
+    this.uncommitted = true;
+    this.wakeAt(this.now + 1);
   }
 
   act(action: Action): void {

@@ -11,32 +11,43 @@ import type { Version } from './versions.ts';
 /** Most pods start within this time, and looking at them would only cost calls. */
 const DIAGNOSE_AFTER_MS = 3_000;
 
+export interface Wait {
+  verdict: Verdict;
+  /** What to say after the deadline, unless the pods have a fault. */
+  overdue?: Verdict;
+}
+
+interface Timed {
+  verdict: Verdict;
+  waitingSince: number;
+  /** Once the deadline has passed, why. */
+  missed?: string;
+}
+
 /**
  * Times a wait for the target's pods or pollers, and adds its likely cause to the verdict. We keep the time ourselves,
  * because Kubernetes' own deadline misses a Deployment that is scaled up from zero, and pods that never poll.
  */
-export function underDeadline(
-  context: Context,
-  target: Version,
-  desired: Desired,
-  { verdict, overdue: whenOverdue }: { verdict: Verdict; overdue?: Verdict },
-): { verdict: Verdict; waitingSince: number } {
-  const { reported, specIsReported, now } = context;
+export function underDeadline(context: Context, target: Version, desired: Desired, { verdict, overdue }: Wait): Timed {
+  const { rollout, specIsReported, now } = context;
   // An edit may be the fix, so it starts the clock again.
-  const sameWait = specIsReported && reported.rollout?.buildID === target.buildID;
-  const waitingSince = (sameWait ? fromTimestamp(reported.rollout?.waitingSince) : undefined) ?? now;
-  if (verdict.phase === 'Degraded') return { verdict, waitingSince };
+  const waitingSince = (specIsReported ? fromTimestamp(rollout.waitingSince) : undefined) ?? now;
+  const late = context.reached(waitingSince + desired.progressDeadlineMs);
+  if (verdict.phase === 'Degraded') return { verdict, waitingSince, missed: late ? verdict.message : undefined };
 
-  const overdue = context.reached(waitingSince + desired.progressDeadlineMs);
   const cause =
-    overdue || context.reached(waitingSince + DIAGNOSE_AFTER_MS)
+    late || context.reached(waitingSince + DIAGNOSE_AFTER_MS)
       ? podTrouble(context, target, now - waitingSince)
       : undefined;
-  if (!overdue)
+  if (!late)
     return { verdict: cause ? { ...verdict, message: `${verdict.message}: ${cause}` } : verdict, waitingSince };
-  if (whenOverdue && !cause) return { verdict: whenOverdue, waitingSince };
-  const message = `build ${target.buildID} has had no available, polling pods for ${formatDuration(desired.progressDeadlineMs)}: ${cause ?? verdict.message}. Fix the cause, or change or revert the pod template`;
-  return { verdict: degraded('ProgressDeadlineExceeded', message), waitingSince };
+  if (overdue && !cause) return { verdict: overdue, waitingSince, missed: overdue.message };
+  const missed = `build ${target.buildID} has lacked available, polling pods for ${formatDuration(desired.progressDeadlineMs)}: ${cause ?? verdict.message}`;
+  return {
+    verdict: degraded('ProgressDeadlineExceeded', `${missed}. Fix the cause, or change or revert the pod template`),
+    waitingSince,
+    missed,
+  };
 }
 
 export function podTrouble(context: Context, { buildID, deployments }: Version, waitedMs: number): string | undefined {

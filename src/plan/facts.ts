@@ -1,4 +1,12 @@
-import type { Fault, Poller, TaskQueue, VersionDetail, WorkflowRun } from '../temporal/model.ts';
+import type {
+  Fault,
+  Poller,
+  TaskQueue,
+  VersionDetail,
+  WorkflowCounts,
+  WorkflowRun,
+  WorkflowScope,
+} from '../temporal/model.ts';
 
 export interface PodFacts {
   buildID: string;
@@ -19,6 +27,8 @@ export interface FactTypes {
   version: { about: { buildID: string }; value: VersionDetail | undefined };
   pollers: { about: TaskQueue; value: Poller[] };
   run: { about: { workflowID: string }; value: WorkflowRun | undefined };
+  workflows: { about: WorkflowScope; value: WorkflowCounts };
+  metric: { about: { query: string }; value: number[] };
   pods: { about: null; value: PodFacts[] };
   heldObjects: { about: null; value: HeldObject[] };
   namespaceTerminating: { about: null; value: boolean };

@@ -4,10 +4,10 @@ import type { TestWorkflow } from '../api/worker-deployment-status.ts';
 import { templateHash } from '../render/build-id.ts';
 import { sha256Hex } from '../render/hash.ts';
 import { listed } from '../support/text.ts';
-import type { TaskQueue } from '../temporal/model.ts';
+
 import type { Context } from './context.ts';
 import { hasOutdatedPods } from './pods.ts';
-import { pollSoon, QUEUE_GRACE_MS } from './readiness.ts';
+import { pollSoon, QUEUE_GRACE_MS, type Ready } from './readiness.ts';
 import { degraded, rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
 
@@ -19,34 +19,41 @@ export interface GateOutcome {
   runs: TestWorkflow[];
   /** Absent once the gate has passed. */
   verdict?: Verdict;
+  /** Once it cannot pass, why. */
+  failure?: string;
 }
 
-/** Runs the gate once on each of the target's workflow queues, and again when the gate or the pod templates change. */
+/** Runs the gate once on each of the target's workflow queues, and again on a retry, or when the gate or the pod templates change. */
 export function planGate(
   context: Context,
   target: Version,
-  desired: Desired & { gate: Gate },
-  ready: { queues: TaskQueue[]; readySince: number },
+  desired: Desired,
+  { gate, step }: { gate: Gate; step?: number },
+  ready: Ready,
 ): GateOutcome {
-  const { gate } = desired;
+  const { retries } = context.rollout;
   const { buildID } = target;
   const queues = ready.queues.filter(({ type }) => type === 'workflow');
   if (queues.length === 0) {
     pollSoon(context, ready.readySince);
     const message = `build ${buildID} polls no workflow task queue, so gate ${gate.workflowType} cannot run. Remove rollout.gate, or have the worker poll for workflows`;
     const late = context.reached(ready.readySince + Math.min(QUEUE_GRACE_MS, desired.progressDeadlineMs));
-    return { runs: [], verdict: late ? degraded('GateFailed', message) : rollingOut('WaitingForPollers', message) };
+    return {
+      runs: [],
+      failure: late ? message : undefined,
+      verdict: late ? degraded('GateFailed', message) : rollingOut('WaitingForPollers', message),
+    };
   }
 
   const fingerprint = sha256Hex(
-    JSON.stringify([gate, desired.groups.map(({ template }) => templateHash(template))]),
+    JSON.stringify([gate, desired.groups.map(({ template }) => templateHash(template)), retries ?? 0]),
   ).slice(0, 16);
   const runs: TestWorkflow[] = [];
   for (const { name: taskQueue } of queues) {
-    const workflowID = `test-${context.temporalName}:${buildID}-${taskQueue}`;
+    const workflowID = `test-${context.temporalName}:${buildID}-${taskQueue}${step === undefined ? '' : `-at-${step}`}`;
     const { known, value: run } = context.facts.ask('run', { workflowID }, { essential: true });
-    // A run that Temporal's Go controller started has no fingerprint, and stands.
-    if (run && (run.memo[CHECKED] ?? fingerprint) === fingerprint) {
+    // A run that Temporal's Go controller started has no fingerprint, and stands until a retry.
+    if (run && (run.memo[CHECKED] ?? (retries ? '' : fingerprint)) === fingerprint) {
       runs.push({ workflowID, runID: run.runID, status: run.status, taskQueue });
     } else if (known && !target.deployments.some(hasOutdatedPods)) {
       const why = `start gate workflow ${workflowID}`;
@@ -69,14 +76,18 @@ export function planGate(
   if (failed.length > 0) {
     context.wakeAt(context.facts.endOfPeriod(RECHECK_FAILED_MS));
     const endings = listed(failed.map(({ workflowID, status }) => `${workflowID} ended ${status}`));
-    const message = `build ${buildID} failed its gate: workflow ${endings}. Ship a fix or revert; to run the gate again, change rollout.gate or delete that workflow`;
-    return { runs, verdict: { ...degraded('GateFailed', message), event: 'GateWorkflowFailed' } };
+    const failure = `build ${buildID} failed its gate: workflow ${endings}`;
+    const message = `${failure}. Ship a fix or revert, or run it again with \`shiftboss retry\``;
+    return { runs, failure, verdict: { ...degraded('GateFailed', message), event: 'GateWorkflowFailed' } };
   }
   const open = queues.filter(
     ({ name }) => !runs.some(({ taskQueue, status }) => taskQueue === name && status === 'Completed'),
   );
   if (open.length === 0) return { runs };
-  pollSoon(context, ready.readySince);
+  pollSoon(
+    context,
+    Math.max(ready.readySince, context.rolloutStartedAt, context.temporal?.routing.ramp?.changedAt ?? 0),
+  );
   const message = `build ${buildID} is waiting for gate ${gate.workflowType} to complete on ${listed(open.map(({ name }) => name))}`;
   return { runs, verdict: rollingOut(target.status === 'Ramping' ? 'Ramping' : 'WaitingForPromotion', message) };
 }

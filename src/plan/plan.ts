@@ -1,16 +1,18 @@
 import { counted, listed } from '../support/text.ts';
 import { type Action, isTemporalStep } from './actions.ts';
 import { ineligibleLimitReached } from './capacity.ts';
+import { planCommand } from './commands.ts';
 import { Context } from './context.ts';
 import { planDeletion } from './deletion.ts';
 import type { Question } from './facts.ts';
 import { planOwnFinalizer } from './finalizers.ts';
+import { planProgress } from './progress.ts';
 import type { Hold } from './records.ts';
 import { planRetention, versionsInTheWay } from './retention.ts';
 import { planRevisions } from './revisions.ts';
-import { type Progress, planRollout } from './rollout.ts';
+import type { Progress } from './rollout.ts';
 import { planClearRamp } from './routing.ts';
-import { planServing } from './serving.ts';
+
 import type { Snapshot } from './snapshot.ts';
 import { type Fate, fateOf } from './sunset.ts';
 import { rollingOut } from './verdict.ts';
@@ -39,9 +41,11 @@ export interface Plan extends Findings {
 export function plan(snapshot: Snapshot): Plan {
   const context = new Context(snapshot);
   context.wakeAt(context.facts.endOfPeriod(snapshot.settings.settledIntervalMs));
+  planCommand(context);
   const findings = context.deletion ? planDying(context) : planLiving(context);
   // A Temporal write may have to wait its turn, and should not hold up the rest.
-  const actions = context.actions.toSorted((a, b) => Number(isTemporalStep(a)) - Number(isTemporalStep(b)));
+  const ordered = context.actions.toSorted((a, b) => Number(isTemporalStep(a)) - Number(isTemporalStep(b)));
+  const actions = context.uncommitted ? [] : ordered;
   return { ...findings, context, actions, questions: [...context.facts.open.values()], wakeAt: context.nextWake };
 }
 
@@ -68,22 +72,14 @@ function planLiving(context: Context): Findings {
 
   // Traffic leaves a build that is no longer wanted at once, whatever the health of the one that is.
   const ramp = temporal?.routing.ramp;
-  if (desired && desired.strategy !== 'Manual' && ramp && ramp.buildID !== target?.buildID)
-    planClearRamp(context, 'it is not the target');
+  const oursToClear = context.rollout.aborted ?? (desired && desired.strategy !== 'Manual');
+  if (oursToClear && ramp && ramp.buildID !== context.wanted?.buildID) {
+    planClearRamp(context, ramp.buildID === target?.buildID ? 'its rollout is aborted' : 'it is not the target');
+  }
 
-  const progress = heldBack ? { verdict: heldBack } : planTarget(context);
+  const progress = heldBack ? { verdict: heldBack } : planProgress(context);
   const holds = desired && temporal && planRetention(context, { desired, progress, inTheWay, fates });
   return { fates, holds, progress: progress && whileMakingRoom(context, progress, inTheWay) };
-}
-
-function planTarget(context: Context): Progress | undefined {
-  const { desired, temporal, target, specProblem, reported } = context;
-  if (!desired || !target || specProblem) return undefined;
-  if (temporal)
-    return target.status === 'Current' ? planServing(context, target, desired) : planRollout(context, target, desired);
-  // Pods can be judged without Temporal, provided that this very build was in place when we last looked.
-  const wasInPlace = target.status === 'Current' && reported.targetVersion?.buildID === target.buildID;
-  return wasInPlace ? planServing(context, target, desired) : undefined;
 }
 
 /** A full deployment needs no person while pruning is making room, unless that takes too long. */
@@ -91,7 +87,7 @@ function whileMakingRoom(context: Context, progress: Progress, inTheWay: Version
   const { verdict, waitingSince = context.now } = progress;
   if (verdict.reason !== 'VersionLimitReached' || inTheWay.length === 0) return progress;
   if (context.reached(waitingSince + (context.desired?.progressDeadlineMs ?? 0))) return progress;
-  const message = `build ${context.target?.buildID} is waiting for room at Temporal's version limit: ${listed(inTheWay.map(({ buildID }) => `build ${buildID}`))} is being retired early, and its record can go once Temporal forgets its pollers`;
+  const message = `build ${context.wanted?.buildID} is waiting for room at Temporal's version limit: ${listed(inTheWay.map(({ buildID }) => `build ${buildID}`))} is being retired early, and its record can go once Temporal forgets its pollers`;
   return { ...progress, verdict: rollingOut('WaitingForPollers', message) };
 }
 

@@ -3,17 +3,22 @@ import { DEFAULT_GROUP } from '../api/names.ts';
 import { listed } from '../support/text.ts';
 import type { TaskQueue } from '../temporal/model.ts';
 import type { Context } from './context.ts';
+import type { Wait } from './deadline.ts';
 import { isPolling } from './pollers.ts';
 import { availableSince, groupOf, hasAvailablePods, isObserved } from './pods.ts';
 import { diagnoseRegistration } from './registration.ts';
 import type { Deployment } from './snapshot.ts';
-import { degraded, rollingOut, type Verdict } from './verdict.ts';
+import { degraded, rollingOut } from './verdict.ts';
 import { isRegistered, type Version } from './versions.ts';
 
-export type Readiness =
-  | { ready: true; queues: TaskQueue[]; readySince: number }
-  /** `timed`: the wait counts toward the progress deadline. `overdue` is what to say then, unless the pods have a fault. */
-  | { ready: false; verdict: Verdict; timed: boolean; overdue?: Verdict; queues?: TaskQueue[] };
+export interface Ready {
+  ready: true;
+  queues: TaskQueue[];
+  readySince: number;
+}
+
+/** `timed`: the wait counts toward the progress deadline. */
+export type Readiness = Ready | (Wait & { ready: false; timed: boolean; queues?: TaskQueue[] });
 
 /** Queues register one by one. When we cannot tell which to expect, we give them this long. */
 const QUEUES_SETTLE_MS = 2_000;

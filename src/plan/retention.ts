@@ -1,5 +1,4 @@
 import type { Desired } from '../api/desired.ts';
-import { fromTimestamp } from '../support/time.ts';
 import { isTemporalStep } from './actions.ts';
 import { capacityOf, minVersionsToKeep, probeOfTarget, revealedLimit } from './capacity.ts';
 import type { Context } from './context.ts';
@@ -22,31 +21,29 @@ function surplus(context: Context): Version[] {
   const retired = oldestFirst(
     context.versions.filter(
       (version) =>
-        version.record && version !== context.target && !getsTraffic(version) && version.status !== 'Draining',
+        version.record &&
+        version !== context.target &&
+        version !== context.wanted &&
+        !getsTraffic(version) &&
+        version.status !== 'Draining',
     ),
   );
   const kept = new Set(retired.filter(wasPromoted).reverse().slice(0, keep));
   return retired.filter((version) => !kept.has(version));
 }
 
-export function rolloutStartedAt({ reported, target, now }: Context): number {
-  return (
-    (reported.rollout?.buildID === target?.buildID ? fromTimestamp(reported.rollout?.startedAt) : undefined) ?? now
-  );
-}
-
 /** The versions to give up ahead of their sunset, because the target has no room to register. */
 export function versionsInTheWay(context: Context): Version[] {
   const { count, limit } = capacityOf(context);
   const full = count === limit || revealedLimit(probeOfTarget(context)) !== undefined;
-  if (!full || context.target?.record || !context.target?.deployments.length || context.specProblem) return [];
+  if (!full || context.wanted?.record || !context.wanted?.deployments.length || context.specProblem) return [];
   const mayGo = surplus(context).filter((version) => {
     const hold = context.reported.versionRecords?.held?.find(({ buildID }) => buildID === version.buildID);
     // The pollers of workers that we ran will expire. Somebody else's may never.
     const holdEnds = !hold || (hold.heldBy === 'Pollers' && version.revisions.length > 0);
     return holdEnds && !version.reported?.pinnedWorkflows;
   });
-  const attempts = Math.floor((context.now - rolloutStartedAt(context)) / ROOM_EXPECTED_MS) + 1;
+  const attempts = Math.floor((context.now - context.rolloutStartedAt) / ROOM_EXPECTED_MS) + 1;
   return mayGo.slice(0, Math.max(count - limit, 0) + attempts);
 }
 
@@ -64,7 +61,7 @@ export function planRetention(
 ): Hold[] | undefined {
   const sunsetEnd = (version: Version) => {
     if (!wasPromoted(version)) return retiredAt(version);
-    if (inTheWay.includes(version)) return rolloutStartedAt(context);
+    if (inTheWay.includes(version)) return context.rolloutStartedAt;
     return (version.record?.drainedAt ?? retiredAt(version)) + desired.scaledownDelayMs + desired.deleteDelayMs;
   };
   // Pods first, record last: any poll would register the build again.
@@ -79,7 +76,7 @@ export function planRetention(
     return undefined;
   const why =
     inTheWay.length > 0
-      ? `build ${context.target?.buildID} needs room`
+      ? `build ${context.wanted?.buildID} needs room`
       : `sunset.minVersionsToKeep is ${minVersionsToKeep(context)}`;
   return planRecordDeletion(context, due, { why, dueSince: sunsetEnd });
 }
@@ -87,5 +84,5 @@ export function planRetention(
 function rolloutNeedsTemporal(context: Context, progress: Progress | undefined): boolean {
   if (progress?.verdict.phase !== 'RollingOut' || progress.verdict.reason === 'RollingPods') return false;
   if (progress.nextMoveAt !== undefined) return progress.nextMoveAt - context.now < CLEAR_OF_MOVE_MS;
-  return !context.reached(rolloutStartedAt(context) + ROLLOUT_HEAD_START_MS);
+  return !context.reached(context.rolloutStartedAt + ROLLOUT_HEAD_START_MS);
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
-import { REVISION_FINALIZER } from '../api/names.ts';
+import { ANNOTATION, REVISION_FINALIZER } from '../api/names.ts';
 import { isTerminating } from '../kube/objects.ts';
 import { type BuildTemplates, renderRevision } from '../render/revision.ts';
 import { type Action, refTo } from './actions.ts';
@@ -9,8 +9,6 @@ import { groupOf } from './pods.ts';
 import type { Revision } from './snapshot.ts';
 import type { Fate } from './sunset.ts';
 import { hasDeployments, retiredAt, type Version } from './versions.ts';
-
-const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
 
 /** Keeps a copy of each build's live pod templates, so that its workers can be brought back. */
 export function planRevisions(context: Context, fates: Map<Version, Fate>, mayCreate: boolean): void {
@@ -88,7 +86,7 @@ function templatesToSave({ target, desired, specProblem }: Context, version: Ver
 }
 
 function withoutRestartMark(template: PodTemplateSpec): PodTemplateSpec {
-  const { [RESTARTED_AT]: restartedAt, ...annotations } = template.metadata?.annotations ?? {};
+  const { [ANNOTATION.restartedAt]: restartedAt, ...annotations } = template.metadata?.annotations ?? {};
   return restartedAt === undefined ? template : { ...template, metadata: { ...template.metadata, annotations } };
 }
 

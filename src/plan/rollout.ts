@@ -1,14 +1,18 @@
 import type { Desired } from '../api/desired.ts';
 import type { TestWorkflow } from '../api/worker-deployment-status.ts';
+import { counted } from '../support/text.ts';
 import type { TaskQueue } from '../temporal/model.ts';
+import { abort, abortedVerdict } from './abort.ts';
 import type { Context } from './context.ts';
-import { underDeadline } from './deadline.ts';
+import { underDeadline, type Wait } from './deadline.ts';
 import { planGate } from './gate.ts';
+import { planHeadroom } from './headroom.ts';
 import { isPolling } from './pollers.ts';
+import { describeStep, holdAt, watchRamp } from './ramp.ts';
 import { checkReadiness } from './readiness.ts';
 import { isFastRollback } from './rollback.ts';
 import { foreignManager, handBackCommand, planMove } from './routing.ts';
-import { nextMove } from './steps.ts';
+import { activeStep, isPaused, type Position } from './steps.ts';
 import { rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
 
@@ -23,60 +27,93 @@ export interface Progress {
   nextMoveAt?: number;
 }
 
-/** The shared List shows changes of routing, but not of the manager. */
-const RECHECK_MANAGER_MS = 8_000;
-
-/** Moves traffic toward a target that is not current yet. */
+/** Moves traffic toward a build that is not current yet: the target, or the earlier one that an undo goes back to. */
 export function planRollout(context: Context, target: Version, desired: Desired): Progress {
-  const readiness = checkReadiness(context, target, desired);
-  const { queues } = readiness;
-  if (!readiness.ready) {
-    return {
-      queues,
-      ...(readiness.timed ? underDeadline(context, target, desired, readiness) : { verdict: readiness.verdict }),
-    };
-  }
-
-  const manual = desired.strategy === 'Manual';
-  const rollback = !manual && isFastRollback(target, context.versions, desired.rollbackWindowMs, context.now);
-  const { gate } = desired;
-  const gated = gate && !rollback ? planGate(context, target, { ...desired, gate }, readiness) : undefined;
-  const known = { queues, gateRuns: gated?.runs };
-  if (gated?.verdict) return { ...known, verdict: gated.verdict };
-  if (manual || foreignManager(context)) return { ...known, verdict: leftToHuman(context, target, manual) };
-
-  const stepwise =
-    desired.strategy === 'Progressive' && !rollback && hasTrafficToTakeOver(context, target, readiness.queues);
+  const { rollout } = context;
+  const undo = target !== context.target;
+  const manual = desired.strategy === 'Manual' && !undo && !rollout.promotedTo;
+  const goingBack =
+    undo ||
+    (desired.strategy !== 'Manual' && isFastRollback(target, context.versions, desired.rollbackWindowMs, context.now));
+  const trial = !goingBack && rollout.promotedTo !== 'Full';
+  const stepwise = trial && desired.strategy === 'Progressive';
+  const paused = !undo && isPaused(context);
   const ramp = target.status === 'Ramping' ? context.temporal?.routing.ramp : undefined;
-  const move = nextMove(stepwise ? desired.steps : [], ramp, context.now);
-  const build = `build ${target.buildID}`;
-  const change = { buildID: target.buildID, ignoreMissingTaskQueues: desired.allowRemovedTaskQueues };
-  const atStep = (index: number, percentage: number | undefined) =>
-    `${percentage}%, step ${index + 1} of ${desired.steps.length}`;
-  const moving = (message: string) => ({
-    ...known,
-    verdict: rollingOut(ramp ? 'Ramping' : 'WaitingForPromotion', message),
+
+  const stage = stepwise && ramp ? watchRamp(context, target, desired, ramp) : undefined;
+  if (!undo && context.rollout.aborted) return { verdict: abortedVerdict(context) };
+  const readiness = checkReadiness(context, target, desired);
+  // An old build is raised while its first pod starts. Going back does not wait for the rest.
+  if (goingBack && !paused) planHeadroom(context, target, desired, 100);
+  if (!readiness.ready)
+    return {
+      queues: readiness.queues,
+      ...(readiness.timed ? awaitPods(context, target, desired, readiness) : { verdict: readiness.verdict }),
+    };
+
+  const gated =
+    trial && desired.gate ? planGate(context, target, desired, { gate: desired.gate }, readiness) : undefined;
+  const progress = (found: Progress): Progress => ({
+    ...found,
+    queues: readiness.queues,
+    gateRuns: [...(gated?.runs ?? []), ...(found.gateRuns ?? [])],
   });
-  switch (move.kind) {
-    case 'promote':
-      planMove(context, {
-        ...change,
-        why: `make ${build} current${rollback ? ' again, skipping any gate and steps' : ''}`,
-        event: rollback ? 'RolledBack' : 'Promoted',
-      });
-      return moving(`${build} is being made current`);
-    case 'ramp':
-      planMove(context, {
-        ...change,
-        percentage: move.percentage,
-        why: `ramp ${build} to ${atStep(move.index, move.percentage)}`,
-        event: 'Ramped',
-      });
-      return moving(`${build} is moving to ${atStep(move.index, move.percentage)}`);
-    case 'hold':
-      context.wakeAt(move.until ?? context.now + RECHECK_MANAGER_MS);
-      return { ...moving(`${build} at ${atStep(move.index, ramp?.percentage)}`), nextMoveAt: move.until };
+  if (gated?.verdict) return progress({ verdict: gated.verdict });
+  if (manual || foreignManager(context)) return progress({ verdict: leftToHuman(context, target, manual) });
+  const held = stage && holdAt(context, target, desired, stage, readiness);
+  if (held) return progress(held);
+  if (paused)
+    return progress({
+      verdict: rollingOut(
+        'WaitingForPromotion',
+        `build ${target.buildID} is ${ramp ? `at ${ramp.percentage}%` : 'ready'}`,
+      ),
+    });
+
+  const steps = stepwise && hasTrafficToTakeOver(context, target, readiness.queues) ? desired.steps : [];
+  const index = stage ? stage.index + 1 : (activeStep(steps, ramp?.percentage ?? 0)?.index ?? 0);
+  const step = steps[index];
+  return progress(planNextMove(context, target, desired, step && { index, step }, goingBack));
+}
+
+/** To the given step, or with none to current. */
+function planNextMove(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  next: Position | undefined,
+  goingBack: boolean,
+): Progress {
+  const build = `build ${target.buildID}`;
+  const percentage = next?.step.percentage;
+  const moving = (message: string) =>
+    rollingOut(target.status === 'Ramping' ? 'Ramping' : 'WaitingForPromotion', message);
+  const missing = goingBack ? 0 : planHeadroom(context, target, desired, percentage ?? 100);
+  if (missing > 0) {
+    const verdict = moving(
+      `${build} is waiting for ${counted(missing, 'more pod')} before it takes ${percentage ?? 100}% of the traffic`,
+    );
+    return awaitPods(context, target, desired, { verdict });
   }
+  const change = { buildID: target.buildID, percentage, ignoreMissingTaskQueues: desired.allowRemovedTaskQueues };
+  if (next) planMove(context, { ...change, why: `ramp ${build} to ${describeStep(next, desired)}`, event: 'Ramped' });
+  else if (goingBack)
+    planMove(context, {
+      ...change,
+      why: `make ${build} current again, skipping any gate and steps`,
+      event: 'RolledBack',
+    });
+  else planMove(context, { ...change, why: `make ${build} current`, event: 'Promoted' });
+  return {
+    verdict: moving(next ? `${build} is moving to ${describeStep(next, desired)}` : `${build} is being made current`),
+  };
+}
+
+function awaitPods(context: Context, target: Version, desired: Desired, wait: Wait): Progress {
+  const { missed, ...progress } = underDeadline(context, target, desired, wait);
+  return missed && desired.progressDeadlineAbort && target === context.target
+    ? { verdict: abort(context, 'Deadline', missed) }
+    : progress;
 }
 
 /** With no current build, a ramp leaves the rest of the traffic to unversioned workers, so they must cover every queue. */
@@ -89,17 +126,16 @@ function hasTrafficToTakeOver(context: Context, target: Version, queues: TaskQue
 }
 
 function leftToHuman(context: Context, { buildID, status }: Version, manual: boolean): Verdict {
-  const { temporal, temporalName, snapshot } = context;
+  const { temporal, snapshot } = context;
+  // Someone is likely to be waiting for the answer. The shared List is slow, and does not show the manager.
+  context.wakeAt(context.facts.endOfPeriod(8_000));
   const ramping = status === 'Ramping';
   const state = `build ${buildID} is ${ramping ? `at ${temporal?.routing.ramp?.percentage}%` : 'ready'}`;
   if (!manual) {
-    context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
     const message = `${state}, but ${temporal?.manager} manages the routing. To hand it back, run ${handBackCommand(context)}`;
     return { phase: 'Paused', reason: 'ManagedElsewhere', message };
   }
-  // Someone is likely to be waiting for the answer, which the shared List would give only twice a minute.
-  context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
-  const release = temporal?.manager === snapshot.settings.identity ? `${handBackCommand(context)}, then ` : '';
-  const message = `${state} and the strategy is Manual. To promote it, run ${release}\`temporal worker deployment set-current-version --deployment-name ${temporalName} --build-id ${buildID}\``;
+  const { name, namespace } = snapshot.object.metadata;
+  const message = `${state} and the strategy is Manual. Run \`shiftboss promote ${name} -n ${namespace}\`, or change the routing in Temporal`;
   return { phase: 'Paused', reason: ramping ? 'Ramping' : 'WaitingForPromotion', message };
 }

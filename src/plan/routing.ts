@@ -21,7 +21,10 @@ export interface Move {
 /** Every routing change goes through here. A pass makes at most one, since each changes the conflict token. */
 export function planMove(context: Context, { ignoreMissingTaskQueues = false, ...move }: Move): void {
   if (foreignManager(context) || context.actions.some(({ kind }) => kind === 'route')) return;
-  const claim = context.temporal?.manager !== context.snapshot.settings.identity;
+  const { temporal, desired, snapshot } = context;
+  // Under Manual, people go on changing the routing themselves, which a manager would keep them from.
+  const claim =
+    temporal?.manager !== snapshot.settings.identity && (!!temporal?.manager || desired?.strategy !== 'Manual');
   context.act({ kind: 'route', claim, ignoreMissingTaskQueues, ...move });
 }
 

@@ -1,27 +1,50 @@
 import type { Step } from '../api/desired.ts';
+import { fromTimestamp, toExactTimestamp } from '../support/time.ts';
 import type { Ramp } from '../temporal/model.ts';
+import type { Context } from './context.ts';
 
-export type StepMove =
-  | { kind: 'ramp'; index: number; percentage: number }
-  | { kind: 'hold'; index: number; until: number | undefined }
-  | { kind: 'promote' };
+export interface Position {
+  index: number;
+  step: Step;
+}
 
-/**
- * One move at a time, timed from Temporal's own record of the last one. However long the controller was away,
- * no step is skipped or cut short.
- */
-export function nextMove(steps: Step[], ramp: Ramp | undefined, now: number): StepMove {
-  const enter = (index: number): StepMove => {
-    const step = steps[index];
-    return step ? { kind: 'ramp', index, percentage: step.percentage } : { kind: 'promote' };
-  };
-  if (!ramp) return enter(0);
+/** The last step at or below the live ramp, or else the first. A ramp that somebody set by hand is put back to it. */
+export function activeStep(steps: Step[], percentage: number): Position | undefined {
   const index = Math.max(
-    steps.findLastIndex(({ percentage }) => percentage <= ramp.percentage),
+    steps.findLastIndex((step) => step.percentage <= percentage),
     0,
   );
   const step = steps[index];
-  if (step?.percentage !== ramp.percentage) return enter(index);
-  const until = ramp.changedAt === undefined || step.pauseMs === undefined ? undefined : ramp.changedAt + step.pauseMs;
-  return until !== undefined && until <= now ? enter(index + 1) : { kind: 'hold', index, until };
+  return step && { index, step };
+}
+
+export function isPaused({ desired, rollout }: Context): boolean {
+  return !!(desired?.paused || rollout.paused);
+}
+
+/** Keeps account of time spent paused. Ending a pause needs the ramp, so that waits until Temporal has been read. */
+export function trackPause(context: Context, ramp: Ramp | undefined): void {
+  const { rollout, now, temporal } = context;
+  const pausedAt = fromTimestamp(rollout.pausedSince);
+  if (isPaused(context)) rollout.pausedSince ??= toExactTimestamp(now);
+  if (isPaused(context) || pausedAt === undefined || !temporal) return;
+  rollout.pausedSince = undefined;
+  if (ramp?.changedAt === undefined) return;
+  const pausedMs = pausedMsOf(context, ramp) + Math.max(now - Math.max(pausedAt, ramp.changedAt), 0);
+  rollout.pausedFor = { seconds: pausedMs / 1000, stepStartedAt: toExactTimestamp(ramp.changedAt) };
+}
+
+function pausedMsOf({ rollout: { pausedFor } }: Context, ramp: Ramp): number {
+  return pausedFor && fromTimestamp(pausedFor.stepStartedAt) === ramp.changedAt
+    ? Math.round(pausedFor.seconds * 1000)
+    : 0;
+}
+
+/**
+ * Counted from Temporal's own record of the last move, so however long the controller was away, no step is skipped or
+ * cut short. Undefined when no amount of waiting would end the step.
+ */
+export function stepEnd(context: Context, step: Step, ramp: Ramp): number | undefined {
+  if (isPaused(context) || step.pauseMs === undefined || ramp.changedAt === undefined) return undefined;
+  return ramp.changedAt + step.pauseMs + pausedMsOf(context, ramp);
 }

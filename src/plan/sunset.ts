@@ -36,7 +36,7 @@ export function fateOf(context: Context, version: Version, hurried: boolean): Fa
   }
   if (context.deletion && context.temporal && getsTraffic(version))
     return { workers: 'serve', pinned: recentCount(context, version).value };
-  if (getsTraffic(version) || (version === context.target && !context.deletion)) return { workers: 'serve' };
+  if (getsTraffic(version) || version === context.wanted) return { workers: 'serve' };
   if (!context.temporal) return lastReportedFate(version);
   if (version.status === 'Draining')
     return draining(recentCount(context, version).value ?? version.reported?.pinnedWorkflows);

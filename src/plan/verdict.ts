@@ -14,6 +14,7 @@ export type FaultReason =
   | 'PlanGenerationFailed'
   | 'PlanExecutionFailed'
   | 'GateFailed'
+  | 'RolloutAborted'
   | 'TaskQueuesMissing'
   | 'ProgressDeadlineExceeded'
   | 'VersionLimitReached';
@@ -26,7 +27,10 @@ export type Verdict = { message: string } & (
   /** `mayArrive`: the missing object may be next in the same apply. `event` replaces the reason on the Event. */
   | { phase: 'Degraded'; reason: FaultReason; mayArrive?: boolean; event?: string }
   | { phase: 'Unknown'; reason: 'TemporalStateFetchFailed' | 'TemporalClientCreationFailed' }
-  | { phase: 'Paused'; reason: 'WaitingForPromotion' | 'Ramping' | 'ManagedElsewhere' }
+  | {
+      phase: 'Paused';
+      reason: 'WaitingForPromotion' | 'Ramping' | 'ManagedElsewhere' | 'RolloutPaused' | 'AnalysisInconclusive';
+    }
   | { phase: 'RollingOut'; reason: 'WaitingForPollers' | 'WaitingForPromotion' | 'Ramping' | 'RollingPods' }
   | { phase: 'Running' | 'ScalingUp' | 'ScalingDown'; reason: PollerState }
 );

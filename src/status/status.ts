@@ -2,7 +2,6 @@ import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts'
 import { capacityOf } from '../plan/capacity.ts';
 import type { Plan } from '../plan/plan.ts';
 import { buildOf, sumOf } from '../plan/pods.ts';
-import { rolloutStartedAt } from '../plan/retention.ts';
 import type { Verdict } from '../plan/verdict.ts';
 import { hasDeployments } from '../plan/versions.ts';
 import { printable } from '../support/text.ts';
@@ -29,7 +28,8 @@ export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploy
       taskQueues: current === target ? targetVersion?.taskQueues : undefined,
     },
     deprecatedVersions: deprecated.length > 0 ? deprecated : undefined,
-    rollout: rolloutTimes(plan),
+    rollout: rolloutState(plan),
+    lastCommand: plan.context.lastCommand,
     ...temporalFields(plan),
   };
   // Drops what is undefined, so that the result can be compared with what is stored.
@@ -51,16 +51,12 @@ function counters({ context: { snapshot, target } }: Plan): WorkerDeploymentStat
   };
 }
 
-function rolloutTimes({ context, progress }: Plan): WorkerDeploymentStatus['rollout'] {
-  const { target, reported, specIsReported, deletion } = context;
+function rolloutState({ context, progress }: Plan): WorkerDeploymentStatus['rollout'] {
+  const { target, rollout, specIsReported, deletion } = context;
   if (!target || deletion) return undefined;
-  const stillWaiting =
-    specIsReported && reported.rollout?.buildID === target.buildID ? reported.rollout.waitingSince : undefined;
-  return {
-    buildID: target.buildID,
-    startedAt: toTimestamp(rolloutStartedAt(context)),
-    waitingSince: progress ? toTimestamp(progress.waitingSince) : stillWaiting,
-  };
+  const stillWaiting = specIsReported ? rollout.waitingSince : undefined;
+  const state = { ...rollout, waitingSince: progress ? toTimestamp(progress.waitingSince) : stillWaiting };
+  return rollout.aborted ? { ...state, step: undefined, paused: undefined, pausedSince: undefined } : state;
 }
 
 function temporalFields({ context, holds }: Plan): WorkerDeploymentStatus {

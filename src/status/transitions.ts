@@ -46,7 +46,11 @@ export function transitions(
         notices.push({ type: 'Normal', reason: verdict.reason, message: after.message ?? '', occurrence: '' });
       break;
     case 'Paused':
-      if (isNew || !sameBuild) tell(verdict.reason === 'ManagedElsewhere' ? 'Warning' : 'Normal', verdict.reason);
+      if (isNew || !sameBuild)
+        tell(
+          ['ManagedElsewhere', 'AnalysisInconclusive'].includes(verdict.reason) ? 'Warning' : 'Normal',
+          verdict.reason,
+        );
       break;
     case 'RollingOut':
       if (wasFaulty && sameBuild) tell('Normal', 'Recovered');

@@ -8,18 +8,19 @@ import { hasDeployments, type Version } from '../plan/versions.ts';
 import { printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
 
-export function targetEntry({ context, progress, fates }: Plan, target: Version): TargetEntry {
-  const { temporal, reported, deletion } = context;
+export function targetEntry(plan: Plan, target: Version): TargetEntry {
+  const { context, progress } = plan;
+  const { temporal, reported } = context;
   const last = reported.targetVersion?.buildID === target.buildID ? reported.targetVersion : undefined;
   const queues = progress?.queues?.filter(({ type }) => type === 'workflow').map(({ name }) => ({ name }));
-  const common = { ...versionEntry(target), taskQueues: queues ?? last?.taskQueues };
+  const entry = target === context.wanted ? versionEntry(target) : retiringEntry(plan, target);
+  const common = { ...entry, taskQueues: queues ?? last?.taskQueues };
   if (!temporal) return { ...last, ...common };
   const ramp = target.status === 'Ramping' ? temporal.routing.ramp : undefined;
-  const gateApplies = target.status !== 'Current' && !deletion && context.desired?.gate;
+  const runs = target.status === 'Current' || context.deletion ? [] : (progress?.gateRuns ?? last?.testWorkflows);
   return {
     ...common,
-    pinnedWorkflows: deletion ? fates.get(target)?.pinned : undefined,
-    testWorkflows: gateApplies ? (progress?.gateRuns ?? last?.testWorkflows) : undefined,
+    testWorkflows: runs?.length ? runs : undefined,
     rampPercentage: ramp?.percentage,
     rampingSince: toTimestamp(ramp?.since),
     rampLastModifiedAt: toTimestamp(ramp?.changedAt),
@@ -27,21 +28,26 @@ export function targetEntry({ context, progress, fates }: Plan, target: Version)
 }
 
 /** Every other build that has workers, or should have. */
-export function deprecatedEntries({ context, fates }: Plan): DeprecatedEntry[] {
-  return [...fates].flatMap(([version, fate]) => {
-    const needsWorkers = fate.workers === 'serve' || fate.workers === 'drain';
-    if (version === context.target || version.status === 'Current' || !(hasDeployments(version) || needsWorkers))
-      return [];
-    return {
-      ...versionEntry(version),
-      drainedSince: context.temporal ? toTimestamp(version.record?.drainedAt) : version.reported?.drainedSince,
-      supersededAt: toTimestamp(fate.supersededAt),
-      eligibleForDeletion: isEligibleForDeletion(version) || undefined,
-      pinnedWorkflows: fate.pinned,
-      waitingFor: fate.waitingFor && printable(fate.waitingFor, 500),
-      waitingUntil: Number.isFinite(fate.until) ? toTimestamp(fate.until) : undefined,
-    };
+export function deprecatedEntries(plan: Plan): DeprecatedEntry[] {
+  return [...plan.fates].flatMap(([version, { workers }]) => {
+    const matters = hasDeployments(version) || workers === 'serve' || workers === 'drain';
+    return matters && version !== plan.context.target && version.status !== 'Current'
+      ? retiringEntry(plan, version)
+      : [];
   });
+}
+
+function retiringEntry({ context, fates }: Plan, version: Version): DeprecatedEntry {
+  const fate = fates.get(version);
+  return {
+    ...versionEntry(version),
+    drainedSince: context.temporal ? toTimestamp(version.record?.drainedAt) : version.reported?.drainedSince,
+    supersededAt: toTimestamp(fate?.supersededAt),
+    eligibleForDeletion: isEligibleForDeletion(version) || undefined,
+    pinnedWorkflows: fate?.pinned,
+    waitingFor: fate?.waitingFor && printable(fate.waitingFor, 500),
+    waitingUntil: Number.isFinite(fate?.until) ? toTimestamp(fate?.until) : undefined,
+  };
 }
 
 export function versionEntry({ buildID, status, deployments, lastCurrentAt, missingSince }: Version): VersionEntry {

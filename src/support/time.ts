@@ -9,3 +9,8 @@ export function fromTimestamp(text: string | undefined): number | undefined {
   const ms = Date.parse(text ?? '');
   return Number.isNaN(ms) ? undefined : ms;
 }
+
+/** To the millisecond, for a time that is read back and compared. */
+export function toExactTimestamp(ms: number): string {
+  return new Date(ms).toISOString();
+}

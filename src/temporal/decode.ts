@@ -118,6 +118,15 @@ export function decodeRun(info: temporal.api.workflow.v1.IWorkflowExecutionInfo 
   };
 }
 
+export function countEndedBadly(
+  groups: temporal.api.workflowservice.v1.CountWorkflowExecutionsResponse.IAggregationGroup[],
+): number {
+  const bad = groups.filter(({ groupValues }) =>
+    ['Failed', 'TimedOut'].includes(decodeStrings({ status: groupValues?.[0] ?? {} }).status ?? ''),
+  );
+  return bad.reduce((sum, { count }) => sum + Number(count), 0);
+}
+
 function decodeStrings(payloads: Payloads): Record<string, string> {
   const entries = Object.entries(payloads ?? {}).flatMap(([key, { data }]): [string, string][] => {
     try {

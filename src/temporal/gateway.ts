@@ -1,4 +1,13 @@
-import type { DeploymentState, DeploymentSummary, Poller, TaskQueue, VersionDetail, WorkflowRun } from './model.ts';
+import type {
+  DeploymentState,
+  DeploymentSummary,
+  Poller,
+  TaskQueue,
+  VersionDetail,
+  WorkflowCounts,
+  WorkflowRun,
+  WorkflowScope,
+} from './model.ts';
 
 /** Rollouts are served first. Housekeeping gives up when it would have to wait long. */
 export type Priority = 'rollout' | 'housekeeping';
@@ -40,6 +49,7 @@ export interface TemporalGateway {
   describeVersion(version: VersionName, priority: Priority): Promise<VersionDetail | undefined>;
   /** Open workflows pinned to any of the builds. */
   countPinned(deploymentName: string, buildIDs: string[], priority: Priority): Promise<number>;
+  countWorkflows(deploymentName: string, scope: WorkflowScope): Promise<WorkflowCounts>;
   pollers(queue: TaskQueue, priority: Priority): Promise<Poller[]>;
   latestRun(workflowID: string): Promise<WorkflowRun | undefined>;
   startPinned(start: PinnedStart): Promise<void>;

@@ -1,11 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import type { Connection, WorkflowService } from '@temporalio/client';
 import type { Clock } from '../support/clock.ts';
+import { messageOf } from '../support/errors.ts';
 import { CallBudget } from './budget.ts';
-import { decodeDeployment, decodePoller, decodeRouting, decodeRun, decodeVersion, QUEUE_TYPE } from './decode.ts';
+import {
+  countEndedBadly,
+  decodeDeployment,
+  decodePoller,
+  decodeRouting,
+  decodeRun,
+  decodeVersion,
+  QUEUE_TYPE,
+} from './decode.ts';
 import { fromGrpc, isFault } from './errors.ts';
 import type { PinnedStart, Priority, RoutingChange, TemporalGateway, VersionName } from './gateway.ts';
-import { type DeploymentSummary, type FaultKind, NO_DEPLOYMENT, type TaskQueue } from './model.ts';
+import { type DeploymentSummary, type FaultKind, NO_DEPLOYMENT, type TaskQueue, type WorkflowScope } from './model.ts';
+import { PROBLEMS_ATTRIBUTE, pinnedQuery, workflowQueries } from './queries.ts';
 import { WriteSpacer } from './write-spacer.ts';
 
 /** Calls a second for each namespace. The server's defaults are 50, 10 (shared with the user's own apps), 10 and 2400. */
@@ -71,17 +81,19 @@ export class GrpcGateway implements TemporalGateway {
   }
 
   async countPinned(deploymentName: string, buildIDs: string[], priority: Priority) {
-    // Workflows that an older server last touched still carry the dotted form.
-    const versions = buildIDs.flatMap((buildID) => [`${deploymentName}:${buildID}`, `${deploymentName}.${buildID}`]);
-    const query = [
-      `TemporalWorkerDeploymentVersion IN (${versions.map(quoted).join(', ')})`,
-      "TemporalWorkflowVersioningBehavior = 'Pinned'",
-      "ExecutionStatus = 'Running'",
-    ].join(' AND ');
-    const { count } = await this.call('visibility', priority, (api) =>
-      api.countWorkflowExecutions({ ...this.caller, query }),
-    );
-    return Number(count);
+    return Number((await this.count(pinnedQuery(deploymentName, buildIDs), priority)).count);
+  }
+
+  async countWorkflows(deploymentName: string, scope: WorkflowScope) {
+    const { byStatus, stuck } = workflowQueries(deploymentName, scope);
+    const [all, troubled] = await Promise.all([
+      this.count(byStatus, 'rollout'),
+      this.count(stuck, 'rollout').catch((error: unknown) => {
+        if (isFault(error, 'invalid') && messageOf(error).includes(PROBLEMS_ATTRIBUTE)) return { count: 0 };
+        throw error;
+      }),
+    ]);
+    return { started: Number(all.count), failed: countEndedBadly(all.groups), stuck: Number(troubled.count) };
   }
 
   async pollers({ name, type }: TaskQueue, priority: Priority) {
@@ -192,6 +204,10 @@ export class GrpcGateway implements TemporalGateway {
     return (await this.call('write', 'rollout', (api) => api.setWorkerDeploymentManager(request))).conflictToken;
   }
 
+  private count(query: string, priority: Priority) {
+    return this.call('visibility', priority, (api) => api.countWorkflowExecutions({ ...this.caller, query }));
+  }
+
   private about({ deploymentName, buildID }: VersionName) {
     return { ...this.caller, deploymentVersion: { deploymentName, buildId: buildID } };
   }
@@ -225,11 +241,6 @@ async function unless<T>(expected: FaultKind, call: Promise<T>): Promise<T | und
     if (isFault(error, expected)) return undefined;
     throw error;
   }
-}
-
-/** Anyone with a worker can register a build ID, and it may hold quotes. */
-function quoted(text: string): string {
-  return `'${text.replace(/[\\']/g, '\\$&')}'`;
 }
 
 function jsonPayload(text: string) {

@@ -88,6 +88,17 @@ export interface WorkflowRun {
   memo: Record<string, string>;
 }
 
+/** Workflows started in a span of time: those of one build, or those with no version on some task queues. */
+export type WorkflowScope = { since: number; until?: number } & ({ buildID: string } | { queues: string[] });
+
+export interface WorkflowCounts {
+  started: number;
+  /** Failed or timed out. */
+  failed: number;
+  /** Running, with a workflow task that keeps failing. Always 0 before Temporal 1.30, which does not tell. */
+  stuck: number;
+}
+
 export type FaultKind =
   /** No answer: the server is down, unreachable or too slow. */
   | 'unavailable'

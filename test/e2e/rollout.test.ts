@@ -86,10 +86,7 @@ describe.concurrent('a rollout', () => {
   test('under Manual leaves routing and the manager identity alone, and follows a promotion by hand', async () => {
     const tenant = await world.tenant('manual');
     const v1 = await tenant.edit(standIn('v1'), { rollout: { strategy: 'Manual' } });
-    const status = await tenant.untilPhase(
-      'Paused',
-      new RegExp(`set-current-version --deployment-name manual/orders --build-id ${v1}`),
-    );
+    const status = await tenant.untilPhase('Paused', /strategy is Manual/);
     expect(conditionOf(status, 'Progressing')).toMatchObject({ status: 'True', reason: 'WaitingForPromotion' });
     expect(await tenant.routing()).toMatchObject({ current: undefined, manager: '' });
 

@@ -1,22 +1,25 @@
 import { describe, expect, test } from 'vitest';
-import { nextMove } from '../../../src/plan/steps.ts';
+
 import { type Build, decide, HOUR, MINUTE, NOW, stepsOf } from '../../support/snapshots.ts';
 import { progressive } from '../../support/specs.ts';
 
 describe('the next step', () => {
-  const steps = [10, 50].map((percentage) => ({ percentage, pauseMs: MINUTE }));
-
-  test.for<[string, [number, number | undefined] | undefined, object]>([
-    ['starts at the first', undefined, { kind: 'ramp', percentage: 10 }],
-    ['holds until the pause has passed', [10, NOW - 1], { kind: 'hold', until: NOW - 1 + MINUTE }],
-    ['skips none, however late', [10, NOW - HOUR], { kind: 'ramp', percentage: 50 }],
-    ['promotes after the last', [50, NOW - MINUTE], { kind: 'promote' }],
-    ['goes back to the step below a ramp set by hand', [30, NOW - HOUR], { kind: 'ramp', percentage: 10 }],
-    ['raises a ramp below the first step', [1, NOW], { kind: 'ramp', percentage: 10 }],
-    ['does not move without a time to count from', [10, undefined], { kind: 'hold' }],
-  ])('%s', ([, ramp, move]) => {
-    expect(nextMove(steps, ramp && { buildID: 'v2', percentage: ramp[0], changedAt: ramp[1] }, NOW)).toMatchObject(
-      move,
+  test.for<[string, [number, number | undefined] | undefined, string[]]>([
+    ['is the first', undefined, ['route v2 10']],
+    ['waits until the pause has passed', [10, NOW - MINUTE + 1], []],
+    ['skips none, however late', [10, NOW - HOUR], ['route v2 50']],
+    ['is promotion after the last', [50, NOW - MINUTE], ['route v2 current']],
+    ['is the one below a ramp set by hand', [30, NOW - HOUR], ['route v2 10']],
+    ['is the first for a ramp below it', [1, NOW], ['route v2 10']],
+    ['is not taken without a time to count from', [10, undefined], []],
+  ])('%s', ([, ramp, steps]) => {
+    const builds = [
+      { id: 'v1', status: 'Current', pods: 1 },
+      { id: 'v2', status: ramp ? 'Ramping' : 'Inactive', pods: 1 },
+    ];
+    const spec = { rollout: progressive([10, '1m'], [50, '1m']) };
+    expect(stepsOf({ target: 'v2', builds, spec, ramp: ramp && { percentage: ramp[0], changedAt: ramp[1] } })).toEqual(
+      steps,
     );
   });
 

@@ -1,0 +1,191 @@
+import { COMMAND_ANNOTATION, type Command, readCommand } from '../api/command.ts';
+import { ANNOTATION } from '../api/names.ts';
+import type { RolloutStatus } from '../api/rollout-status.ts';
+import { sha256Hex } from '../render/hash.ts';
+import { listed, printable } from '../support/text.ts';
+import { toTimestamp } from '../support/time.ts';
+import { refTo } from './actions.ts';
+import type { Context } from './context.ts';
+import { foreignManager } from './routing.ts';
+import { activeStep } from './steps.ts';
+import { type Version, wasPromoted } from './versions.ts';
+
+/** An accepted command says what happens now, and how it changes the rollout's state. */
+type Answer = { refused: string } | { message: string; state?: RolloutStatus };
+
+/** Runs the operator's command, if there is one that has not been answered. */
+export function planCommand(context: Context): void {
+  const annotation = context.snapshot.object.metadata.annotations?.[COMMAND_ANNOTATION];
+  if (annotation === undefined) return;
+  const reading = readCommand(annotation);
+  const { command } = reading;
+  const nonce = command ? command.nonce : (reading.nonce ?? sha256Hex(annotation).slice(0, 16));
+  if (nonce === context.reported.lastCommand?.nonce) return;
+
+  const answer = command ? answerTo(context, command) : { refused: reading.problem };
+  if (!answer) return;
+  const accepted = !('refused' in answer);
+  const message = printable(accepted ? answer.message : answer.refused, 1000);
+  if (accepted && answer.state) context.commit(answer.state);
+  context.lastCommand = { nonce, verb: command?.verb, accepted, message, time: toTimestamp(context.now) };
+  const [type, reason] = accepted ? (['Normal', 'CommandAccepted'] as const) : (['Warning', 'CommandRefused'] as const);
+  context.notices.push({ type, reason, message: `${command?.verb ?? 'command'}: ${message}`, occurrence: nonce });
+}
+
+/** Undefined while the command is still being carried out. */
+function answerTo(context: Context, command: Command): Answer | undefined {
+  const { target, deletion, snapshot } = context;
+  if (deletion) return { refused: 'the WorkerDeployment is being deleted' };
+  if (command.uid && command.uid !== snapshot.object.metadata.uid)
+    return { refused: 'it was meant for an earlier object of this name' };
+  if (command.verb === 'restart') return restart(context, command);
+  if (!target || command.buildID !== target.buildID)
+    return {
+      refused: `it was meant for build ${command.buildID}, but the target is now ${target?.buildID ?? 'unknown'}`,
+    };
+
+  if (command.verb === 'undo') return undo(context, target, command.toBuildID);
+  if (command.verb === 'retry') return retry(context, target);
+  if (context.rollout.aborted)
+    return { refused: `the rollout of build ${target.buildID} is aborted; use retry to start it again` };
+  if (target.status === 'Current') {
+    return {
+      refused: `build ${target.buildID} is current, so no rollout is under way${command.verb === 'abort' ? '; use undo to go back' : ''}`,
+    };
+  }
+  switch (command.verb) {
+    case 'pause':
+      return {
+        message: `the rollout of build ${target.buildID} is paused`,
+        state: { ...context.rollout, paused: true },
+      };
+    case 'resume':
+      return pausedInSpec(context) ?? resume(context, target);
+    case 'promote':
+      return pausedInSpec(context) ?? promote(context, target, !!command.full);
+    case 'abort': {
+      const aborted = { time: toTimestamp(context.now), by: 'Command', message: 'an operator aborted it' };
+      return {
+        message: `the rollout of build ${target.buildID} is aborted${caveat(context)}`,
+        state: { ...context.rollout, aborted },
+      };
+    }
+  }
+}
+
+function pausedInSpec({ desired }: Context): Answer | undefined {
+  return desired?.paused
+    ? { refused: 'spec.rollout.paused holds the rollout, and a command never overrides the spec; remove that field' }
+    : undefined;
+}
+
+/** What keeps an accepted command from moving traffic right now. */
+function caveat(context: Context): string {
+  const manager = foreignManager(context);
+  if (manager) return `, but the routing will not change while ${manager} manages it`;
+  return context.temporal ? '' : ', but the routing will not change until Temporal answers';
+}
+
+function resume({ rollout }: Context, { buildID }: Version): Answer {
+  if (!rollout.paused)
+    return { refused: `the rollout of build ${buildID} was not paused by command; to end a step, use promote` };
+  return { message: `the rollout of build ${buildID} goes on`, state: { ...rollout, paused: undefined } };
+}
+
+function promote(context: Context, target: Version, full: boolean): Answer {
+  const { desired, temporal, reported, specProblem } = context;
+  if (!desired || specProblem) return { refused: `the spec is invalid: ${specProblem}` };
+  const build = `build ${target.buildID}`;
+  const state = { ...context.rollout, paused: undefined };
+  if (full)
+    return {
+      message: `${build} becomes current as soon as it can serve, skipping steps, gates and analysis${caveat(context)}`,
+      state: { ...state, promotedTo: 'Full' },
+    };
+  if (desired.strategy !== 'Progressive') {
+    return {
+      message: `${build} becomes current as soon as it can serve${desired.gate ? ' and has passed its gate' : ''}${caveat(context)}`,
+      state: { ...state, promotedTo: 'Current' },
+    };
+  }
+  const percentage = temporal ? temporal.routing.ramp?.percentage : reported.targetVersion?.rampPercentage;
+  const step =
+    target.status === 'Ramping' && percentage !== undefined ? activeStep(desired.steps, percentage)?.step : undefined;
+  if (!step) return { refused: `${build} is not at a step yet; wait for the first, or use promote --full` };
+  return {
+    message: `the step of ${build} at ${step.percentage}% is ended${caveat(context)}`,
+    state: { ...state, promotedStep: step.percentage },
+  };
+}
+
+function retry({ rollout, reported, now }: Context, { buildID }: Version): Answer {
+  const stalledBy = reported.conditions?.find(({ type }) => type === 'Stalled')?.reason;
+  if (!rollout.aborted && stalledBy !== 'GateFailed' && stalledBy !== 'ProgressDeadlineExceeded') {
+    return {
+      refused: `build ${buildID} is not aborted and has failed no gate or deadline, so there is nothing to retry`,
+    };
+  }
+  return {
+    message: `the rollout of build ${buildID} starts again`,
+    state: { buildID, startedAt: toTimestamp(now), retries: (rollout.retries ?? 0) + 1 },
+  };
+}
+
+function undo(context: Context, target: Version, toBuildID: string | undefined): Answer {
+  const { versions, rollout, specProblem, now } = context;
+  if (specProblem) return { refused: `the spec is invalid: ${specProblem}` };
+  const heldOn = rollout.aborted?.heldOn;
+  if (heldOn && !toBuildID)
+    return { refused: `the routing is already held on build ${heldOn}; name another with --to-build, or use retry` };
+  // A build whose record was pruned may well have served. One that has a record and never did has passed no trial.
+  const candidates = versions.filter(
+    (version) =>
+      version !== target &&
+      version.deployments.length + version.saved.size > 0 &&
+      (!version.record || wasPromoted(version)),
+  );
+  const servedAt = ({ status, lastCurrentAt }: Version) => (status === 'Current' ? now : lastCurrentAt);
+  const [previous] = candidates
+    .filter((version) => servedAt(version) !== undefined)
+    .sort((a, b) => (servedAt(b) ?? 0) - (servedAt(a) ?? 0));
+  const earlier = toBuildID ? candidates.find(({ buildID }) => buildID === toBuildID) : previous;
+  if (!earlier) {
+    const choices =
+      candidates.length > 0
+        ? `use --to-build with one of ${listed(
+            candidates.map(({ buildID }) => buildID),
+            10,
+          )}`
+        : 'revert the spec instead';
+    return {
+      refused: `${toBuildID ? `build ${toBuildID} is no earlier build that can be brought back` : 'no earlier current build is known'}; ${choices}`,
+    };
+  }
+  const time = toTimestamp(now);
+  const aborted = { time, by: 'Undo', message: 'an operator undid it', heldOn: earlier.buildID };
+  const message = `the routing goes to build ${earlier.buildID}, and stays there until the spec's build changes or retry${caveat(context)}`;
+  return { message, state: { ...rollout, startedAt: time, waitingSince: undefined, aborted } };
+}
+
+/** Does what `kubectl rollout restart` does. The mark comes from the command, so a repeated pass restarts nothing twice. */
+function restart(context: Context, { buildID, at }: Command & { verb: 'restart' }): Answer | undefined {
+  const { current } = context;
+  if (current?.buildID !== buildID)
+    return { refused: `it was meant for build ${buildID}, but the current build is now ${current?.buildID ?? 'none'}` };
+  if (current.deployments.length === 0) return { refused: `build ${buildID} has no Deployment` };
+  const paused = current.deployments.find(({ spec }) => spec?.paused);
+  if (paused) return { refused: `Deployment ${paused.metadata.name} is paused` };
+  const pending = current.deployments.filter(
+    ({ spec }) => spec?.template.metadata?.annotations?.[ANNOTATION.restartedAt] !== at,
+  );
+  for (const deployment of pending) {
+    const { metadata, ...template } = deployment.spec?.template ?? {};
+    const marked = {
+      ...template,
+      metadata: { ...metadata, annotations: { ...metadata?.annotations, [ANNOTATION.restartedAt]: at } },
+    };
+    const why = `restart the pods of Deployment ${deployment.metadata.name}`;
+    context.act({ kind: 'updateDeployment', ref: refTo(deployment), change: { spec: { template: marked } }, why });
+  }
+  return pending.length > 0 ? undefined : { message: `the pods of build ${buildID} are being replaced` };
+}

@@ -1,0 +1,35 @@
+import type { WorkflowScope } from './model.ts';
+
+export const PROBLEMS_ATTRIBUTE = 'TemporalReportedProblems';
+const VERSION = 'TemporalWorkerDeploymentVersion';
+const RUNNING = "ExecutionStatus = 'Running'";
+
+export function pinnedQuery(deploymentName: string, buildIDs: string[]): string {
+  // Workflows that an older server last touched still carry the dotted form.
+  const versions = buildIDs.flatMap((buildID) => [`${deploymentName}:${buildID}`, `${deploymentName}.${buildID}`]);
+  return `${VERSION} IN ${quotedList(versions)} AND TemporalWorkflowVersioningBehavior = 'Pinned' AND ${RUNNING}`;
+}
+
+export function workflowQueries(deploymentName: string, scope: WorkflowScope): { byStatus: string; stuck: string } {
+  const time = (ms: number) => quoted(new Date(ms).toISOString());
+  const filter = [
+    'buildID' in scope
+      ? `${VERSION} = ${quoted(`${deploymentName}:${scope.buildID}`)}`
+      : `TaskQueue IN ${quotedList(scope.queues)} AND ${VERSION} IS NULL`,
+    `StartTime >= ${time(scope.since)}`,
+    ...(scope.until === undefined ? [] : [`StartTime < ${time(scope.until)}`]),
+  ].join(' AND ');
+  return {
+    byStatus: `${filter} GROUP BY ExecutionStatus`,
+    stuck: `${filter} AND ${RUNNING} AND ${PROBLEMS_ATTRIBUTE} IS NOT NULL`,
+  };
+}
+
+function quotedList(texts: string[]): string {
+  return `(${texts.map(quoted).join(', ')})`;
+}
+
+/** Anyone with a worker can name a build ID or a task queue, quotes and all. */
+function quoted(text: string): string {
+  return `'${text.replace(/[\\']/g, '\\$&')}'`;
+}
