@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { connectionSpec } from './connection.ts';
+import { connectionSpec, connectionStatus } from './connection.ts';
 import { DEADLINE_RULE } from './deployment-spec.ts';
 import { POD_TEMPLATE_MARK } from './fields.ts';
 import { API_GROUP } from './names.ts';
@@ -9,6 +9,7 @@ import { workerDeploymentStatus } from './worker-deployment-status.ts';
 
 interface Kind {
   kind: string;
+  scope?: 'Namespaced' | 'Cluster';
   shortNames?: string[];
   description: string;
   spec: z.ZodType;
@@ -26,6 +27,14 @@ const onCreate = ({ cel, message }: { cel: string; message: string }) => ({
 
 const NEEDS_SPEC = onCreate({ cel: 'has(self.spec)', message: 'spec is required' });
 const NAMESPACE_PATH = 'spec.workerOptions.temporalNamespace';
+
+const READY = '.status.conditions[?(@.type=="Ready")]';
+const READY_COLUMNS = [
+  { name: 'Ready', type: 'string', jsonPath: `${READY}.status` },
+  { name: 'Reason', type: 'string', jsonPath: `${READY}.reason` },
+  { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+  { name: 'Message', type: 'string', jsonPath: `${READY}.message`, priority: 1 },
+];
 
 const workerDeployment: Kind = {
   kind: 'WorkerDeployment',
@@ -63,20 +72,24 @@ const workerDeployment: Kind = {
 const connection: Kind = {
   kind: 'Connection',
   description: 'How to reach a Temporal server.',
-  spec: connectionSpec.describe("The server's address and limits."),
-  status: z.object({}),
+  spec: connectionSpec.describe("The server's address, credentials and limits."),
+  status: connectionStatus.describe('Whether the controller gets through.'),
   rules: [NEEDS_SPEC],
-  columns: [
-    { name: 'Host', type: 'string', jsonPath: '.spec.hostPort' },
-    { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
-  ],
+  columns: [{ name: 'Host', type: 'string', jsonPath: '.spec.hostPort' }, ...READY_COLUMNS],
+};
+
+const clusterConnection: Kind = {
+  ...connection,
+  kind: 'ClusterConnection',
+  scope: 'Cluster',
+  description: "How to reach a Temporal server from any namespace. Its Secrets are read from each user's namespace.",
 };
 
 export function customResourceDefinitions(): object[] {
-  return [connection, workerDeployment].map(definitionOf);
+  return [connection, clusterConnection, workerDeployment].map(definitionOf);
 }
 
-function definitionOf({ kind, shortNames, description, spec, status, rules, columns }: Kind): object {
+function definitionOf({ kind, scope, shortNames, description, spec, status, rules, columns }: Kind): object {
   const singular = kind.toLowerCase();
   const object = z.object({
     apiVersion: z.string().optional(),
@@ -97,7 +110,7 @@ function definitionOf({ kind, shortNames, description, spec, status, rules, colu
     metadata: { name: `${singular}s.${API_GROUP}` },
     spec: {
       group: API_GROUP,
-      scope: 'Namespaced',
+      scope: scope ?? 'Namespaced',
       names: { kind, listKind: `${kind}List`, singular, plural: `${singular}s`, ...(shortNames && { shortNames }) },
       versions: [
         {

@@ -24,6 +24,10 @@ export const ANNOTATION = {
   managedSettings: 'shiftboss/managed-settings',
   /** Stands in for the template hash on an inherited Deployment whose pods lack it, since adding it would restart them. */
   assumedTemplateHash: 'shiftboss/assumed-template-hash',
+  /** On a Deployment: how its pods use their Secret, which the connection hash leaves out. */
+  credentialUse: 'shiftboss/credential-use',
+  /** On a pod template: the variables and volumes that the user set, and a Connection therefore leaves alone. */
+  usersOwn: 'shiftboss/set-by-user',
   /** Tells our own scale-down from an autoscaler's. */
   scaledDown: 'shiftboss/scaled-down',
 } as const;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubeObject } from '../kube/objects.ts';
+import { connectionRef } from './connection-ref.ts';
 import {
   DEADLINE_RULE,
   DEFAULT_PROGRESS_DEADLINE_SECONDS,
@@ -18,9 +19,7 @@ const MOST_GROUPS = 32;
 const MOST_LABELS = 64;
 
 const workerOptions = z.object({
-  connectionRef: z
-    .object({ name: dnsLabel().describe('Name of a Connection in this namespace.') })
-    .describe('The Temporal server to use.'),
+  connectionRef: connectionRef.describe('The Temporal server to use.'),
   temporalNamespace: z
     .string()
     .min(1)

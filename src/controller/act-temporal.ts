@@ -4,6 +4,7 @@ import { factKey } from '../plan/facts.ts';
 import { faultOf } from '../temporal/errors.ts';
 import type { Fault } from '../temporal/model.ts';
 import { readGateInput } from './gate-input.ts';
+import { gatewayOf } from './gateway.ts';
 import type { Pass } from './observe.ts';
 
 const GATE_TIMEOUT_SECONDS = 3600;
@@ -16,7 +17,7 @@ export async function actOnTemporal(
 ): Promise<Fault | undefined> {
   const { temporal, temporalName: deploymentName, snapshot } = context;
   if (!temporal || !snapshot.connection) throw new Error(`${step.kind} was planned without reading Temporal`);
-  const gateway = ports.temporal.gatewayFor(snapshot.connection.endpoint);
+  const gateway = gatewayOf(ports, memory);
   const { conflictToken } = temporal;
   const version = { deploymentName, buildID: 'buildID' in step ? step.buildID : '' };
   const faultIn = (call: Promise<void>) => call.then(() => undefined, faultOf);

@@ -1,4 +1,5 @@
 import { type Connection, DEFAULT_MAX_VERSIONS } from '../api/connection.ts';
+import { referredConnection } from '../api/connection-ref.ts';
 import { API_VERSION, LABEL } from '../api/names.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { type CacheOptions, WatchCache } from '../kube/cache.ts';
@@ -10,6 +11,7 @@ import type { Ports } from './ports.ts';
 
 export const workerDeployments = resource<WorkerDeployment>(API_VERSION, 'WorkerDeployment', 'workerdeployments');
 export const connections = resource<Connection>(API_VERSION, 'Connection', 'connections');
+export const clusterConnections = resource<Connection>(API_VERSION, 'ClusterConnection', 'clusterconnections');
 
 /** The Kubernetes side of a snapshot. */
 export type ClusterView = Pick<Snapshot, 'object' | 'connection' | 'deployments' | 'revisions'>;
@@ -19,8 +21,9 @@ export interface ClusterListener {
   connection(key: string): void;
 }
 
+/** That of a ClusterConnection has no namespace. */
 export function connectionKeyOf({ metadata, spec }: WorkerDeployment): string | undefined {
-  return spec && keyOf({ namespace: metadata.namespace, name: spec.workerOptions.connectionRef.name });
+  return spec && keyOf(referredConnection(spec.workerOptions.connectionRef, metadata.namespace));
 }
 
 export function childSelection({ namespace, name }: ObjectName) {
@@ -37,6 +40,7 @@ function parentKeyOf(child: KubeObject): string {
 export class Cluster {
   readonly workerDeployments: WatchCache<WorkerDeployment>;
   readonly connections: WatchCache<Connection>;
+  readonly clusterConnections: WatchCache<Connection>;
   readonly deployments: WatchCache<Deployment>;
   readonly revisions: WatchCache<Revision>;
 
@@ -68,19 +72,22 @@ export class Cluster {
         }
       },
     });
-    this.connections = new WatchCache({
+    const connectionsOf = (kind: Resource<Connection>): CacheOptions<Connection> => ({
       ...ports,
-      resource: connections,
+      resource: kind,
       onChange: (before, after) => {
         const key = keyOf((after ?? before)?.metadata ?? { name: '' });
         changed.connection(key);
+        if (before && after && onlyStatusDiffers(before, after)) return;
         for (const user of this.workerDeployments.indexed(key)) changed.workerDeployment(keyOf(user.metadata));
       },
     });
+    this.connections = new WatchCache(connectionsOf(connections));
+    this.clusterConnections = new WatchCache(connectionsOf(clusterConnections));
   }
 
   get caches() {
-    return [this.workerDeployments, this.connections, this.deployments, this.revisions];
+    return [this.workerDeployments, this.connections, this.clusterConnections, this.deployments, this.revisions];
   }
 
   /** From the caches, so possibly a little behind. */
@@ -105,12 +112,17 @@ export class Cluster {
     return this.viewOf(object, live.items, saved.items);
   }
 
+  connectionAt(key: string | undefined): Connection | undefined {
+    return this.connections.get(key ?? '') ?? this.clusterConnections.get(key ?? '');
+  }
+
   connectionOf(object: WorkerDeployment): ClusterView['connection'] {
-    const spec = this.connections.get(connectionKeyOf(object) ?? '')?.spec;
+    const spec = this.connectionAt(connectionKeyOf(object))?.spec;
     if (!spec || !object.spec) return undefined;
     return {
       endpoint: { hostPort: spec.hostPort, namespace: object.spec.workerOptions.temporalNamespace },
       maxVersions: spec.maxVersionsPerDeployment ?? DEFAULT_MAX_VERSIONS,
+      security: spec,
     };
   }
 

@@ -1,38 +1,88 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Connection } from '../api/connection.ts';
 import { FINALIZER } from '../api/names.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { hasStatus } from '../kube/errors.ts';
-import { hasFinalizer, isTerminating } from '../kube/objects.ts';
-import { type Cluster, connectionKeyOf, connections, workerDeployments } from './cluster.ts';
+import { hasFinalizer, isTerminating, keyOf } from '../kube/objects.ts';
+import { connectionStatus } from '../status/connection.ts';
+import { type Cluster, clusterConnections, connectionKeyOf, connections, workerDeployments } from './cluster.ts';
+import { type Keyring, ROTATION_CHECK_MS } from './keyring.ts';
+import type { Memory } from './memory.ts';
 import type { Ports } from './ports.ts';
 
 const RECHECK_MS = 1_000;
 
-/** Holds a Connection's finalizer for exactly as long as a WorkerDeployment needs it, clean-up included. */
-export async function reconcileConnection(
-  { kube, clock }: Ports,
-  cluster: Cluster,
-  key: string,
-): Promise<number | undefined> {
-  const connection = cluster.connections.get(key);
-  if (!connection) return undefined;
-  const needsIt = (user: WorkerDeployment) =>
-    connectionKeyOf(user) === key && (!isTerminating(user) || hasFinalizer(user, FINALIZER));
-  const needed = cluster.workerDeployments.indexed(key).some(needsIt);
-  // The API server takes no new finalizer on an object that is being deleted.
-  if (needed === hasFinalizer(connection, FINALIZER) || (needed && isTerminating(connection))) return undefined;
+/** Looks after Connections and ClusterConnections. It never calls Temporal: their users' passes find out enough. */
+export class ConnectionReconciler {
+  constructor(
+    private readonly ports: Ports,
+    private readonly cluster: Cluster,
+    private readonly keyring: Keyring,
+    private readonly memories: ReadonlyMap<string, Memory>,
+  ) {}
 
-  const { namespace, name, resourceVersion, finalizers = [] } = connection.metadata;
-  // The cache may not have seen a user that was created a moment ago.
-  if (!needed && (await kube.list(workerDeployments, { namespace })).items.some(needsIt))
-    return clock.now() + RECHECK_MS;
-  const wanted = needed ? [...finalizers, FINALIZER] : finalizers.filter((finalizer) => finalizer !== FINALIZER);
-  try {
-    cluster.connections.record(
-      await kube.patch(connections, { namespace, name }, { metadata: { resourceVersion, finalizers: wanted } }),
-    );
-  } catch (error) {
-    // Either way the watch brings the change, and with it another pass.
-    if (!hasStatus(error, 409) && !hasStatus(error, 404)) throw error;
+  async reconcile(key: string): Promise<number | undefined> {
+    try {
+      return (await this.holdWhileNeeded(key)) ?? (await this.report(key));
+    } catch (error) {
+      // Either way the watch brings the change, and with it another pass.
+      if (hasStatus(error, 409) || hasStatus(error, 404)) return undefined;
+      throw error;
+    }
   }
-  return undefined;
+
+  /** Holds the finalizer for exactly as long as a WorkerDeployment needs the Connection, clean-up included. */
+  private async holdWhileNeeded(key: string): Promise<number | undefined> {
+    const { kube, clock } = this.ports;
+    const connection = this.cluster.connectionAt(key);
+    if (!connection) return undefined;
+    const needed = this.usersOf(key).length > 0;
+    // The API server takes no new finalizer on an object that is being deleted.
+    if (needed === hasFinalizer(connection, FINALIZER) || (needed && isTerminating(connection))) return undefined;
+
+    const { namespace, finalizers = [] } = connection.metadata;
+    // The cache may not have seen a user that was created a moment ago.
+    if (!needed && (await kube.list(workerDeployments, { namespace })).items.some((user) => needs(user, key)))
+      return clock.now() + RECHECK_MS;
+    const wanted = needed ? [...finalizers, FINALIZER] : finalizers.filter((finalizer) => finalizer !== FINALIZER);
+    await this.patch(connection, { finalizers: wanted });
+    return undefined;
+  }
+
+  private async report(key: string): Promise<number | undefined> {
+    const { clock } = this.ports;
+    const connection = this.cluster.connectionAt(key);
+    if (!connection?.spec || (isTerminating(connection) && !connection.metadata.finalizers?.length)) return undefined;
+    const { namespace, uid, generation } = connection.metadata;
+    const users = this.usersOf(key).map(({ metadata }) => {
+      const access = this.memories.get(keyOf(metadata))?.access;
+      const current = access?.connection.uid === uid && access.connection.generation === generation;
+      return { key: keyOf(metadata), finding: current ? access.finding : undefined };
+    });
+    // A ClusterConnection's Secrets are in its users' namespaces, so without users it has none to check.
+    const checksSecrets = users.length === 0 && namespace !== undefined;
+    const keys = checksSecrets ? await this.keyring.keysFor(namespace, connection.spec, RECHECK_MS) : undefined;
+    const secretFault = keys?.controller.fault ?? keys?.workers?.fault;
+    const status = connectionStatus(connection, users, secretFault, clock.now());
+    if (!isDeepStrictEqual(status, connection.status)) await this.patch(connection, {}, status);
+    return checksSecrets ? clock.now() + ROTATION_CHECK_MS : undefined;
+  }
+
+  private usersOf(key: string): WorkerDeployment[] {
+    return this.cluster.workerDeployments.indexed(key).filter((user) => needs(user, key));
+  }
+
+  private async patch(connection: Connection, metadata: object, status?: Connection['status']): Promise<void> {
+    const { namespace, name, resourceVersion } = connection.metadata;
+    const patched = await this.ports.kube.patch(
+      namespace ? connections : clusterConnections,
+      { namespace, name, subresource: status && 'status' },
+      { metadata: { ...metadata, resourceVersion }, status },
+    );
+    (namespace ? this.cluster.connections : this.cluster.clusterConnections).record(patched);
+  }
+}
+
+function needs(user: WorkerDeployment, key: string): boolean {
+  return connectionKeyOf(user) === key && (!isTerminating(user) || hasFinalizer(user, FINALIZER));
 }

@@ -2,9 +2,11 @@ import { WorkQueue } from '../kube/queue.ts';
 import type { Settings } from '../plan/snapshot.ts';
 import { messageOf } from '../support/errors.ts';
 import { Cluster } from './cluster.ts';
-import { reconcileConnection } from './connections.ts';
+import { ConnectionReconciler } from './connections.ts';
 import { watchForDrift } from './drift.ts';
+import { Keyring } from './keyring.ts';
 import type { Ports } from './ports.ts';
+import { watchForRotation } from './rotation.ts';
 import { WorkerDeploymentReconciler } from './worker-deployments.ts';
 
 const PASSES_PER_TEMPORAL_NAMESPACE = 48;
@@ -23,7 +25,11 @@ export async function runController(
     workerDeployment: (key) => workerQueue.add(key),
     connection: (key) => connectionQueue.add(key),
   });
-  const reconciler = new WorkerDeploymentReconciler(ports, settings, cluster);
+  const keyring = new Keyring(ports);
+  const reconciler = new WorkerDeploymentReconciler(ports, settings, cluster, keyring, (key) =>
+    connectionQueue.add(key),
+  );
+  const connections = new ConnectionReconciler(ports, cluster, keyring, reconciler.memories);
   const workerQueue: WorkQueue = new WorkQueue({
     clock,
     onError,
@@ -38,12 +44,13 @@ export async function runController(
   const connectionQueue: WorkQueue = new WorkQueue({
     clock,
     onError,
-    run: (key) => reconcileConnection(ports, cluster, key),
+    run: (key) => connections.reconcile(key),
     concurrency: 8,
   });
 
   const loops = Promise.all([
     ...cluster.caches.map((cache) => cache.run(signal)),
+    watchForRotation(ports, { cluster, keyring }, reconciler.memories, (key) => workerQueue.add(key), signal),
     watchForDrift(ports, reconciler.memories, (key) => workerQueue.add(key), signal),
   ]);
   // A pass on a cache that is still filling would take what is missing for deleted.

@@ -1,6 +1,13 @@
 import { sleep } from '../support/clock.ts';
+import type { Credentials } from '../temporal/credentials.ts';
 import { faultOf } from '../temporal/errors.ts';
-import type { DeploymentState, DeploymentSummary, Endpoint, Routing } from '../temporal/model.ts';
+import {
+  type DeploymentState,
+  type DeploymentSummary,
+  type Endpoint,
+  needsPerson,
+  type Routing,
+} from '../temporal/model.ts';
 import type { Memory } from './memory.ts';
 import type { Ports } from './ports.ts';
 
@@ -15,24 +22,33 @@ export async function watchForDrift(
 ): Promise<void> {
   const inFlight = new Map<string, Promise<void>>();
   for (await sleep(ports.clock, INTERVAL_MS, signal); !signal.aborted; await sleep(ports.clock, INTERVAL_MS, signal)) {
-    for (const [id, { endpoint, members }] of byEndpoint(memories)) {
+    for (const [id, group] of byEndpoint(memories)) {
       // Not awaited, so that a server that hangs does not hold up the others.
       if (!inFlight.has(id))
         inFlight.set(
           id,
-          checkNamespace(ports, endpoint, members, wake).finally(() => inFlight.delete(id)),
+          checkNamespace(ports, group, wake).finally(() => inFlight.delete(id)),
         );
     }
   }
 }
 
+/** Objects that reach one namespace with the same credentials. */
+interface Group {
+  endpoint: Endpoint;
+  credentials: Credentials;
+  members: Map<string, Memory>;
+}
+
 function byEndpoint(memories: ReadonlyMap<string, Memory>) {
-  const groups = new Map<string, { endpoint: Endpoint; members: Map<string, Memory> }>();
+  const groups = new Map<string, Group>();
   for (const [key, memory] of memories) {
+    const { endpoint, keys, reading } = memory;
+    const { credentials } = keys.controller;
     // One that cannot read Temporal is retrying by itself.
-    if (!memory.endpoint || memory.reading?.outcome !== 'read') continue;
-    const id = JSON.stringify(memory.endpoint);
-    const group = groups.get(id) ?? { endpoint: memory.endpoint, members: new Map<string, Memory>() };
+    if (!endpoint || !credentials || reading?.outcome !== 'read') continue;
+    const id = JSON.stringify([endpoint, credentials.id]);
+    const group = groups.get(id) ?? { endpoint, credentials, members: new Map<string, Memory>() };
     groups.set(id, group);
     group.members.set(key, memory);
   }
@@ -41,8 +57,7 @@ function byEndpoint(memories: ReadonlyMap<string, Memory>) {
 
 async function checkNamespace(
   { temporal, log }: Ports,
-  endpoint: Endpoint,
-  members: Map<string, Memory>,
+  { endpoint, credentials, members }: Group,
   wake: (key: string) => void,
 ): Promise<void> {
   const lookAgain = (key: string, memory: Memory) => {
@@ -51,7 +66,7 @@ async function checkNamespace(
   };
   try {
     // An object's key is also its name in Temporal. Absence from the List proves nothing.
-    for (const summary of await temporal.gatewayFor(endpoint).listDeployments()) {
+    for (const summary of await temporal.gatewayFor(endpoint, credentials).listDeployments()) {
       const memory = members.get(summary.name);
       const drift = JSON.stringify(summary);
       if (memory?.reading?.outcome !== 'read' || memory.lastDrift === drift || agrees(summary, memory.reading.state))
@@ -59,11 +74,18 @@ async function checkNamespace(
       memory.lastDrift = drift;
       lookAgain(summary.name, memory);
     }
+    for (const memory of members.values()) memory.listRefused = false;
   } catch (error) {
     const { kind, message } = faultOf(error);
     log.warn({ ...endpoint, error: message }, 'cannot list Worker Deployments');
-    if (kind === 'unavailable' || kind === 'namespaceNotFound')
-      for (const [key, memory] of members) lookAgain(key, memory);
+    if (kind === 'busy' || kind === 'internal') return;
+    const refused = needsPerson({ kind, message }) && kind !== 'namespaceNotFound';
+    for (const [key, memory] of members) {
+      // Credentials that may describe but not list would otherwise cost a look every time.
+      if (refused && memory.listRefused) continue;
+      memory.listRefused = refused;
+      lookAgain(key, memory);
+    }
   }
 }
 

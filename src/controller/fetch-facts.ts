@@ -8,6 +8,9 @@ import { buildOf } from '../plan/pods.ts';
 import { faultOf } from '../temporal/errors.ts';
 import type { Priority, TemporalGateway } from '../temporal/gateway.ts';
 import { type ClusterView, childSelection } from './cluster.ts';
+import { gatewayOf } from './gateway.ts';
+import type { Keys } from './keyring.ts';
+import type { Memory } from './memory.ts';
 import { troubleOf } from './pod-trouble.ts';
 import type { Ports } from './ports.ts';
 
@@ -20,13 +23,11 @@ type Fetchers = {
 /** Answers the planner's questions, by key. Never rejects: a failed read is a fact that is not known. */
 export async function fetchFacts(
   ports: Ports,
-  { object, connection }: ClusterView,
+  { object }: ClusterView,
+  memory: Memory,
   questions: Question[],
 ): Promise<Map<string, Fact<unknown>>> {
-  const gateway = () => {
-    if (!connection) throw new Error('there is no Connection');
-    return ports.temporal.gatewayFor(connection.endpoint);
-  };
+  const gateway = (as?: keyof Keys) => gatewayOf(ports, memory, as);
   const fetchers = fetchersFor(ports, object, gateway, questions);
   const fetch = <K extends FactKind>({ kind, about, essential }: Question<K>) =>
     fetchers[kind](about, essential ? 'rollout' : 'housekeeping');
@@ -43,7 +44,7 @@ export async function fetchFacts(
 function fetchersFor(
   { kube }: Ports,
   { metadata }: WorkerDeployment,
-  gateway: () => TemporalGateway,
+  gateway: (as?: keyof Keys) => TemporalGateway,
   questions: Question[],
 ): Fetchers {
   const deploymentName = temporalNameOf(metadata);
@@ -63,6 +64,7 @@ function fetchersFor(
     version: ({ buildID }, priority) => gateway().describeVersion({ deploymentName, buildID }, priority),
     pollers: (queue, priority) => gateway().pollers(queue, priority),
     run: ({ workflowID }) => gateway().latestRun(workflowID),
+    workerAccess: () => gateway('workers').checkAccess(),
     async pods() {
       const { items } = await kube.list(pods, childSelection(metadata));
       return items

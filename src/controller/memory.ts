@@ -1,10 +1,17 @@
 import type { Answer } from '../plan/facts.ts';
 import type { Probe, Refusal, TemporalReading } from '../plan/snapshot.ts';
+import type { AccessFinding } from '../status/connection.ts';
 import type { Failure } from '../status/verdict.ts';
 import type { Endpoint } from '../temporal/model.ts';
+import { NO_KEYS } from './keyring.ts';
 
 /** What the passes of one WorkerDeployment hand on, to save calls. Losing it at any moment is safe. */
 export class Memory {
+  /** The credentials that the reading was made with. */
+  keys = NO_KEYS;
+  /** For the status of the Connection, as it was then. */
+  access?: { connection: { uid: string; generation?: number }; finding: AccessFinding };
+
   reading?: TemporalReading;
   /** Until then, and while the spec is the same, a pass caused by a Kubernetes event reuses the reading. */
   readingExpiresAt = 0;
@@ -25,6 +32,7 @@ export class Memory {
   noticesTold = new Set<string>();
   /** The last List entry that made us look. The List can lag for long, and one look is enough. */
   lastDrift = '';
+  listRefused = false;
 
   constructor(
     readonly uid: string,

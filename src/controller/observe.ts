@@ -64,7 +64,7 @@ async function planWithFacts(
     }
 
     const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
-    const facts = await fetchFacts(ports, view, questions);
+    const facts = await fetchFacts(ports, view, memory, questions);
     for (const [key, fact] of facts) answers.set(key, { fact, at: now, serial });
     const fault = essential.map(({ key }) => facts.get(key)?.fault).find((found) => found !== undefined);
     if (fault) temporal = memory.reading = failedReading(fault, memory, now);

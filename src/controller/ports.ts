@@ -1,13 +1,14 @@
 import type { KubeClient } from '../kube/client.ts';
 import type { Clock } from '../support/clock.ts';
 import type { Log } from '../support/log.ts';
+import type { Credentials } from '../temporal/credentials.ts';
 import type { TemporalGateway } from '../temporal/gateway.ts';
 import type { Endpoint } from '../temporal/model.ts';
 
 /** All I/O, time and randomness of the controller. */
 export interface Ports {
   kube: KubeClient;
-  temporal: { gatewayFor(endpoint: Endpoint): TemporalGateway };
+  temporal: { gatewayFor(endpoint: Endpoint, credentials: Credentials): TemporalGateway };
   clock: Clock;
   log: Log;
 }

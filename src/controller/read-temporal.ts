@@ -8,23 +8,21 @@ import { faultOf, TemporalError } from '../temporal/errors.ts';
 import type { TemporalGateway } from '../temporal/gateway.ts';
 import type { DeploymentState, Fault } from '../temporal/model.ts';
 import type { ClusterView } from './cluster.ts';
+import { gatewayOf } from './gateway.ts';
 import type { Memory } from './memory.ts';
 import type { Ports } from './ports.ts';
 
 /** For how long "not found" is doubted of a deployment that had versions. */
 const DOUBT_MS = 30_000;
 
-export async function readTemporal(
-  { temporal, clock }: Ports,
-  view: ClusterView,
-  memory: Memory,
-): Promise<TemporalReading> {
+export async function readTemporal(ports: Ports, view: ClusterView, memory: Memory): Promise<TemporalReading> {
+  const { clock } = ports;
   const { object, connection } = view;
   const finished =
     isTerminating(object) && (!hasFinalizer(object, FINALIZER) || object.spec?.deletionPolicy === 'Orphan');
   if (!connection || finished) return { outcome: 'skipped' };
   try {
-    const gateway = temporal.gatewayFor(connection.endpoint);
+    const gateway = gatewayOf(ports, memory);
     const state = await gateway.describeDeployment(temporalNameOf(object.metadata));
     const knownVersions = object.status?.versionCount ?? 0;
     memory.vanishedSince = !state.exists && knownVersions > 0 ? (memory.vanishedSince ?? clock.now()) : undefined;

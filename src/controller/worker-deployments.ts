@@ -1,19 +1,27 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Connection } from '../api/connection.ts';
 import { REVISION_FINALIZER } from '../api/names.ts';
-import { controllerOf, hasFinalizer, parseKey } from '../kube/objects.ts';
+import { controllerOf, hasFinalizer, keyOf, parseKey } from '../kube/objects.ts';
 import type { Plan } from '../plan/plan.ts';
 import { releaseOf } from '../plan/revisions.ts';
 import type { Settings } from '../plan/snapshot.ts';
+import { accessFindingOf } from '../status/connection.ts';
 import { jitteredBackoff } from '../support/clock.ts';
 import { act } from './act.ts';
 import { changeRevision } from './act-kubernetes.ts';
-import { type Cluster, type ClusterView, workerDeployments } from './cluster.ts';
+import { type Cluster, type ClusterView, connectionKeyOf, workerDeployments } from './cluster.ts';
+import { type Keyring, sameKeys } from './keyring.ts';
 import { Memory } from './memory.ts';
 import { observeAndPlan, type Pass } from './observe.ts';
 import type { Ports } from './ports.ts';
 import { report } from './report.ts';
 
 const STALE_RETRY_MS = 200;
+const FRESH_KEYS_MS = 250;
+
+function withWorkerFault({ connection, ...view }: ClusterView, { keys }: Memory): ClusterView {
+  return { ...view, connection: connection && { ...connection, workerFault: keys.workers?.fault } };
+}
 
 export class WorkerDeploymentReconciler {
   readonly memories = new Map<string, Memory>();
@@ -22,6 +30,8 @@ export class WorkerDeploymentReconciler {
     private readonly ports: Ports,
     private readonly settings: Settings,
     private readonly cluster: Cluster,
+    private readonly keyring: Keyring,
+    private readonly onAccessChange: (connectionKey: string) => void,
   ) {}
 
   /** One pass: observe, plan, act, report. Resolves to the time of the next. */
@@ -34,9 +44,15 @@ export class WorkerDeploymentReconciler {
       return undefined;
     }
     const pass: Pass = { key, ports, settings, cluster, memory: this.memoryFor(key, view) };
+    const connection = cluster.connectionAt(connectionKeyOf(view.object));
     try {
-      const plan = await observeAndPlan(pass, view);
+      await this.takeKeys(pass, view);
+      const plan = await observeAndPlan(pass, withWorkerFault(view, pass.memory));
       if (!plan) return this.startOver(pass);
+      // A key that is refused may have been replaced a moment ago. That is not worth a report.
+      const troubled = plan.context.snapshot.temporal.outcome === 'failed' || plan.context.workerAccessFault;
+      if (troubled && (await this.takeKeys(pass, view, FRESH_KEYS_MS))) return this.startOver(pass);
+      if (connection) this.noteAccess(pass, plan, connection);
       const outcome = await act(pass, plan);
       pass.memory.failure = outcome.failure;
       const nextPassAt = this.prepareNextPass(pass, plan);
@@ -53,6 +69,24 @@ export class WorkerDeploymentReconciler {
     const memory = new Memory(object.metadata.uid, connection?.endpoint);
     this.memories.set(key, memory);
     return memory;
+  }
+
+  /** Resolves to whether they differ from those in use until now. */
+  private async takeKeys({ memory }: Pass, { object, connection }: ClusterView, maxAgeMs?: number): Promise<boolean> {
+    const keys = await this.keyring.keysFor(object.metadata.namespace, connection?.security, maxAgeMs);
+    if (sameKeys(keys, memory.keys)) return false;
+    memory.keys = keys;
+    memory.unreadableSince = undefined;
+    memory.forgetReading();
+    return true;
+  }
+
+  private noteAccess({ memory }: Pass, { context }: Plan, { metadata }: Connection): void {
+    const finding = accessFindingOf(context);
+    const access = finding && { connection: { uid: metadata.uid, generation: metadata.generation }, finding };
+    if (!access || isDeepStrictEqual(access, memory.access)) return;
+    memory.access = access;
+    this.onAccessChange(keyOf(metadata));
   }
 
   private startOver({ memory, ports }: Pass): number {

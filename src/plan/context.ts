@@ -7,10 +7,12 @@ import { controllerOf, hasFinalizer, isTerminating, type KubeObject } from '../k
 import { ownerReference } from '../render/deployment.ts';
 import { sha256Hex } from '../render/hash.ts';
 import type { DeploymentState } from '../temporal/model.ts';
+import { workerSecretFault } from './access.ts';
 import type { Action } from './actions.ts';
 import { FactSheet } from './facts.ts';
 import type { Snapshot } from './snapshot.ts';
-import { chooseBuildID, conflictWithRunning } from './target.ts';
+import { chooseBuildID, conflictWithRunning, identityClash } from './target.ts';
+import type { Verdict } from './verdict.ts';
 import { collectVersions, type Version } from './versions.ts';
 
 /** Something worth one Event that does not decide the phase. */
@@ -43,6 +45,8 @@ export class Context {
 
   readonly actions: Action[] = [];
   readonly notices: Notice[] = [];
+  /** Why pods cannot use their own credentials, while the controller can use its. */
+  workerAccessFault?: Verdict;
   private earliestWake = Infinity;
 
   constructor(readonly snapshot: Snapshot) {
@@ -58,7 +62,12 @@ export class Context {
     const targetID = desired ? chooseBuildID(snapshot, desired) : this.reported.targetVersion?.buildID;
     this.versions = collectVersions(snapshot, this.temporal, targetID);
     this.target = this.versions.find(({ buildID }) => buildID === targetID);
-    this.specProblem = problem ?? (desired && this.target && conflictWithRunning(this.target, desired));
+    this.specProblem =
+      problem ??
+      (desired &&
+        this.target &&
+        (conflictWithRunning(this.target, desired) ?? identityClash(object.metadata, this.target, desired)));
+    this.workerAccessFault = workerSecretFault(snapshot);
 
     const offsetMs = Number.parseInt(sha256Hex(object.metadata.uid).slice(0, 6), 16);
     const serial = temporal.outcome === 'read' ? temporal.serial : undefined;

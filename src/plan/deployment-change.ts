@@ -4,14 +4,16 @@ import { DEFAULT_PROGRESS_DEADLINE_SECONDS } from '../api/deployment-spec.ts';
 import { completeStrategy, type DeploymentSettings } from '../api/desired.ts';
 import { ANNOTATION, LABEL } from '../api/names.ts';
 import { templateHash } from '../render/build-id.ts';
+import { connectionHash, credentialUse, reconnected } from '../render/connection.ts';
 import { keyList } from '../render/deployment.ts';
-import { connectionHash, reconnected, workerTemplate } from '../render/pod-template.ts';
+import { workerTemplate } from '../render/pod-template.ts';
 import { counted } from '../support/text.ts';
 import { type DeploymentChange, refTo } from './actions.ts';
 import type { Context } from './context.ts';
 import { groupOf, templateHashOf, wantedPods } from './pods.ts';
 import { replicasFor, type Workload } from './scaling.ts';
 import type { Deployment } from './snapshot.ts';
+import { worksForPods } from './worker-access.ts';
 
 type Live = Workload & { deployment: Deployment };
 /** One concern's share of the update. Without `what` it is bookkeeping. */
@@ -28,7 +30,9 @@ const KUBERNETES_DEFAULTS: Required<DeploymentSettings> = {
 /** Brings what we own on a live Deployment in line, in one write: a new strategy then governs a restart in the same edit. */
 export function planUpdate(context: Context, live: Live): void {
   const { deployment, version } = live;
-  const parts = [ownership, replicas, template, settings, labels].map((part) => part(context, live));
+  const parts = [ownership, replicas, inheritedCredentials, template, settings, labels].map((part) =>
+    part(context, live),
+  );
   const merged = <K extends 'labels' | 'annotations' | 'spec'>(key: K) =>
     Object.assign({}, ...parts.map((part) => part[key])) as Part[K] & object;
   const change = {
@@ -80,30 +84,45 @@ function replicas(context: Context, live: Live): Part {
   };
 }
 
-/** Any change here restarts the pods. So it is decided from the two hashes alone, and hand edits are left as they are. */
+/** An inherited Deployment is taken to use its Secret as the Connection now says, so that only a later edit restarts it. */
+function inheritedCredentials({ snapshot: { connection } }: Context, { deployment }: Live): Part {
+  if (!connection || deployment.metadata.annotations?.[ANNOTATION.credentialUse]) return {};
+  const { endpoint, security } = connection;
+  const liveConnection = deployment.spec?.template.metadata?.annotations?.[ANNOTATION.connectionHash];
+  if (liveConnection !== connectionHash(endpoint, security)) return {};
+  return { annotations: { [ANNOTATION.credentialUse]: credentialUse(security) ?? null } };
+}
+
+/** Any change here restarts the pods. So it is decided from annotations alone, and hand edits are left as they are. */
 function template(context: Context, { deployment, version, group }: Live): Part {
-  const { snapshot, desired, specProblem, deletion, temporal } = context;
-  const endpoint = snapshot.connection?.endpoint;
+  const { snapshot, desired, specProblem, deletion } = context;
+  const { endpoint, security } = snapshot.connection ?? {};
   const live = deployment.spec?.template;
   const isTarget = version === context.target;
   if (!endpoint || !live || specProblem || deletion || !(isTarget || version.status === 'Current')) return {};
 
   const liveConnection = live.metadata?.annotations?.[ANNOTATION.connectionHash];
-  const connectionChanged = liveConnection !== undefined && liveConnection !== connectionHash(endpoint);
-  // A mistyped address must not take the running workers with it.
-  if (connectionChanged && !temporal) return {};
+  const use = credentialUse(security);
+  const liveUse = deployment.metadata.annotations?.[ANNOTATION.credentialUse] ?? use;
+  const connectionChanged =
+    liveConnection !== undefined && (liveConnection !== connectionHash(endpoint, security) || liveUse !== use);
+  if (connectionChanged && !worksForPods(context)) return {};
   const replacing = (next: PodTemplateSpec, what: string): Part => ({
     spec: { template: next },
-    annotations: { [ANNOTATION.assumedTemplateHash]: null },
+    annotations: { [ANNOTATION.assumedTemplateHash]: null, [ANNOTATION.credentialUse]: use ?? null },
     what,
   });
   if (isTarget && group && desired?.customBuildID) {
     const [known, wanted] = [templateHashOf(deployment), templateHash(group.template)];
     if (known === undefined) return { annotations: { [ANNOTATION.assumedTemplateHash]: wanted } };
     const slot = { owner: snapshot.object.metadata, buildID: version.buildID, group: groupOf(deployment) };
-    if (known !== wanted) return replacing(workerTemplate(slot, group.template, endpoint), 'new pod template');
+    if (known !== wanted)
+      return replacing(workerTemplate(slot, group.template, endpoint, security), 'new pod template');
   }
-  return connectionChanged ? replacing(reconnected(live, endpoint), `new address ${endpoint.hostPort}`) : {};
+  if (!connectionChanged) return {};
+  const next = reconnected(live, endpoint, security);
+  if (isDeepStrictEqual(next, live)) return { annotations: { [ANNOTATION.credentialUse]: use ?? null } };
+  return replacing(next, `new connection to ${endpoint.hostPort}`);
 }
 
 function settings(context: Context, { deployment, version, group }: Live): Part {

@@ -1,3 +1,4 @@
+import type { Security } from '../api/connection.ts';
 import type { Fault, Poller, TaskQueue, VersionDetail, WorkflowRun } from '../temporal/model.ts';
 
 export interface PodFacts {
@@ -19,6 +20,8 @@ export interface FactTypes {
   version: { about: { buildID: string }; value: VersionDetail | undefined };
   pollers: { about: TaskQueue; value: Poller[] };
   run: { about: { workflowID: string }; value: WorkflowRun | undefined };
+  /** Known when Temporal lets in the credentials that only the pods use. */
+  workerAccess: { about: Security; value: void };
   pods: { about: null; value: PodFacts[] };
   heldObjects: { about: null; value: HeldObject[] };
   namespaceTerminating: { about: null; value: boolean };

@@ -1,4 +1,5 @@
 import type { ControllerRevision, Deployment as KubernetesDeployment } from 'kubernetes-types/apps/v1';
+import type { Security } from '../api/connection.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { Stored } from '../kube/objects.ts';
 import type { DeploymentState, Endpoint, Fault } from '../temporal/model.ts';
@@ -46,7 +47,13 @@ export interface Snapshot {
   settings: Settings;
   object: WorkerDeployment;
   /** Absent while the Connection does not exist. */
-  connection?: { endpoint: Endpoint; maxVersions: number };
+  connection?: {
+    endpoint: Endpoint;
+    maxVersions: number;
+    security?: Security;
+    /** What is wrong with the Secret of `workerCredentials`. */
+    workerFault?: Fault;
+  };
   /** Those with our name label that we own, or that nobody owns. */
   deployments: Deployment[];
   revisions: Revision[];

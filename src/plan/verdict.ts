@@ -10,6 +10,8 @@ export type DeletionStage =
 export type FaultReason =
   | 'InvalidSpec'
   | 'ConnectionNotFound'
+  | 'AuthSecretInvalid'
+  | 'TemporalClientCreationFailed'
   | 'TemporalStateFetchFailed'
   | 'PlanGenerationFailed'
   | 'PlanExecutionFailed'

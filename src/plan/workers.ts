@@ -13,6 +13,7 @@ import { replicasFor } from './scaling.ts';
 import type { Deployment } from './snapshot.ts';
 import type { Fate } from './sunset.ts';
 import type { Version } from './versions.ts';
+import { worksForPods } from './worker-access.ts';
 
 /** Carries out a version's fate on its Deployments. `mayCreate` is false when a new one must not, or could not, last. */
 export function planWorkers(context: Context, version: Version, fate: Fate, mayCreate: boolean): void {
@@ -59,14 +60,22 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
 /** Only the target is made from the spec. Any other build comes back as it last ran, with the connection that it had. */
 function templatesFromSpec(context: Context, version: Version): Map<string, PodTemplateSpec> | undefined {
   const { desired, specProblem, deletion, snapshot, temporal, reported } = context;
-  const endpoint = snapshot.connection?.endpoint;
+  const { endpoint, security } = snapshot.connection ?? {};
   // Until the namespace is known to exist, it may be a typo, and pods would keep it.
   const namespaceExists = temporal !== undefined || !!reported.versionCount;
   if (version !== context.target || !desired || specProblem || deletion || !endpoint || !namespaceExists)
     return undefined;
+  // Workers that have been lost come back with the connection that they had, unless the present one is seen to work.
+  const lost = desired.groups.some(
+    ({ name }) => version.saved.has(name) && version.deployments.every((live) => groupOf(live) !== name),
+  );
+  if (lost && !worksForPods(context)) return undefined;
   const slot = { owner: snapshot.object.metadata, buildID: version.buildID };
   return new Map(
-    desired.groups.map(({ name, template }) => [name, workerTemplate({ ...slot, group: name }, template, endpoint)]),
+    desired.groups.map(({ name, template }) => [
+      name,
+      workerTemplate({ ...slot, group: name }, template, endpoint, security),
+    ]),
   );
 }
 

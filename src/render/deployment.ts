@@ -4,6 +4,7 @@ import type { OwnerReference } from 'kubernetes-types/meta/v1';
 import type { DeploymentSettings } from '../api/desired.ts';
 import { ANNOTATION, API_VERSION } from '../api/names.ts';
 import type { StoredMeta } from '../kube/objects.ts';
+import { credentialUseIn } from './connection.ts';
 import { deploymentName } from './names.ts';
 import { type Slot, selectorLabels } from './pod-template.ts';
 
@@ -31,6 +32,7 @@ export function renderDeployment(
 ): Deployment {
   const managedLabels = keyList(labels);
   const managedSettings = keyList(settings);
+  const credentialUse = credentialUseIn(template);
   return {
     metadata: {
       name: deploymentName(slot.owner.name, slot.group, slot.buildID),
@@ -38,6 +40,7 @@ export function renderDeployment(
       labels: { ...labels, ...selectorLabels(slot) },
       annotations: {
         ...template.metadata?.annotations,
+        ...(credentialUse && { [ANNOTATION.credentialUse]: credentialUse }),
         ...(managedLabels && { [ANNOTATION.managedLabels]: managedLabels }),
         ...(managedSettings && { [ANNOTATION.managedSettings]: managedSettings }),
       },

@@ -1,9 +1,10 @@
 import type { EnvVar, PodTemplateSpec } from 'kubernetes-types/core/v1';
+import type { Security } from '../api/connection.ts';
 import { ANNOTATION, DEFAULT_GROUP, ENV, LABEL, temporalNameOf } from '../api/names.ts';
 import type { ObjectName } from '../kube/objects.ts';
 import type { Endpoint } from '../temporal/model.ts';
 import { templateHash } from './build-id.ts';
-import { sha256Hex } from './hash.ts';
+import { connected } from './connection.ts';
 import { nameLabelValue } from './names.ts';
 
 /** One group of one build of one WorkerDeployment: what a Deployment runs. */
@@ -21,50 +22,34 @@ export function selectorLabels({ owner, buildID, group }: Slot): Record<string, 
   };
 }
 
-export function connectionHash(endpoint: Endpoint): string {
-  return sha256Hex(endpoint.hostPort);
+export function identityVariables(owner: ObjectName, buildID: string, temporalNamespace: string): EnvVar[] {
+  return [
+    { name: ENV.namespace, value: temporalNamespace },
+    { name: ENV.deploymentName, value: temporalNameOf(owner) },
+    { name: ENV.buildID, value: buildID },
+  ];
 }
 
 /** The user's template, plus what a worker needs to poll as this build. */
-export function workerTemplate(slot: Slot, template: PodTemplateSpec, endpoint: Endpoint): PodTemplateSpec {
-  const injected: EnvVar[] = [
-    { name: ENV.address, value: endpoint.hostPort },
-    { name: ENV.namespace, value: endpoint.namespace },
-    { name: ENV.deploymentName, value: temporalNameOf(slot.owner) },
-    { name: ENV.buildID, value: slot.buildID },
-  ];
-  const annotations = {
-    ...template.metadata?.annotations,
-    [ANNOTATION.connectionHash]: connectionHash(endpoint),
-    [ANNOTATION.templateHash]: templateHash(template),
-  };
+export function workerTemplate(
+  slot: Slot,
+  template: PodTemplateSpec,
+  endpoint: Endpoint,
+  security: Security = {},
+): PodTemplateSpec {
+  const annotations = { ...template.metadata?.annotations, [ANNOTATION.templateHash]: templateHash(template) };
   const labels = { ...template.metadata?.labels, ...selectorLabels(slot) };
-  return withEnv({ ...template, metadata: { ...template.metadata, labels, annotations } }, (env) => [
-    ...env,
-    ...injected,
-  ]);
-}
-
-/** Points a live template at another address and keeps the rest, hand edits included. */
-export function reconnected(template: PodTemplateSpec, endpoint: Endpoint): PodTemplateSpec {
-  const annotations = { ...template.metadata?.annotations, [ANNOTATION.connectionHash]: connectionHash(endpoint) };
-  return withEnv({ ...template, metadata: { ...template.metadata, annotations } }, (env) => {
-    const address = { name: ENV.address, value: endpoint.hostPort };
-    const injectedAt = env.findLastIndex(({ name }) => name === ENV.address);
-    return injectedAt < 0 ? [...env, address] : env.with(injectedAt, address);
-  });
+  const identity = identityVariables(slot.owner, slot.buildID, endpoint.namespace);
+  return connected(
+    { ...template, metadata: { ...template.metadata, labels, annotations } },
+    endpoint,
+    security,
+    identity,
+  );
 }
 
 /** Of two entries with one name the later wins, and ours come last. */
 export function injectedValue(template: PodTemplateSpec | undefined, variable: string): string | undefined {
   const env = template?.spec?.containers.flatMap((container) => container.env ?? []);
   return env?.findLast(({ name }) => name === variable)?.value;
-}
-
-function withEnv(template: PodTemplateSpec, change: (env: EnvVar[]) => EnvVar[]): PodTemplateSpec {
-  const containers = (template.spec?.containers ?? []).map((container) => ({
-    ...container,
-    env: change(container.env ?? []),
-  }));
-  return { ...template, spec: { ...template.spec, containers } };
 }

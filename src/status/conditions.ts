@@ -104,8 +104,8 @@ function versionCapacity(context: Context, verdict: Verdict | undefined): Findin
   ];
 }
 
-function connectionHealthy({ snapshot }: Context): Finding | undefined {
-  if (snapshot.temporal.outcome === 'read') return [true, 'ConnectionHealthy'];
-  const fault = accessFault(snapshot);
+function connectionHealthy({ snapshot, workerAccessFault }: Context): Finding | undefined {
+  const fault = accessFault(snapshot) ?? workerAccessFault;
+  if (!fault && snapshot.temporal.outcome === 'read') return [true, 'ConnectionHealthy'];
   return fault && [false, fault.reason, fault.message];
 }

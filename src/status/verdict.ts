@@ -1,3 +1,5 @@
+import { referredConnection } from '../api/connection-ref.ts';
+import { credentialFault, presentedCredentials } from '../plan/access.ts';
 import { blocked, deleting, WAY_OUT } from '../plan/finalizers.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Snapshot } from '../plan/snapshot.ts';
@@ -21,6 +23,7 @@ export interface Failure {
 const JUDGED_WITHOUT_TEMPORAL: FaultReason[] = [
   'InvalidSpec',
   'ConnectionNotFound',
+  'AuthSecretInvalid',
   'PlanGenerationFailed',
   'PlanExecutionFailed',
 ];
@@ -35,6 +38,7 @@ export function overallVerdict(plan: Plan, failure: Failure | undefined): Verdic
 
   if (specProblem) return degraded('InvalidSpec', specProblem);
   if (access?.phase === 'Degraded') return access;
+  if (plan.context.workerAccessFault) return plan.context.workerAccessFault;
   if (lasting)
     return { ...degraded(lasting.reason, lasting.message), event: lasting.event, mayArrive: lasting.mayArrive };
   if (snapshot.temporal.outcome === 'read') return plan.progress?.verdict;
@@ -44,8 +48,14 @@ export function overallVerdict(plan: Plan, failure: Failure | undefined): Verdic
 /** What keeps us from Temporal, once that is worth reporting. */
 export function accessFault({ object, connection, temporal, now }: Snapshot): Verdict | undefined {
   if (!connection) {
-    const name = object.spec?.workerOptions.connectionRef.name;
-    const message = `Connection ${name} does not exist in namespace ${object.metadata.namespace}. Create it, or correct spec.workerOptions.connectionRef`;
+    const { namespace, name } = referredConnection(
+      object.spec?.workerOptions.connectionRef ?? {},
+      object.metadata.namespace,
+    );
+    const missing = namespace
+      ? `Connection ${name} does not exist in namespace ${namespace}`
+      : `ClusterConnection ${name} does not exist`;
+    const message = `${missing}. Create it, or correct spec.workerOptions.connectionRef`;
     return { ...degraded('ConnectionNotFound', message), mayArrive: true };
   }
   if (temporal.outcome !== 'failed') return undefined;
@@ -57,6 +67,8 @@ export function accessFault({ object, connection, temporal, now }: Snapshot): Ve
       `Temporal at ${hostPort} has no namespace ${namespace}. Create it, or correct spec.workerOptions.temporalNamespace`,
     );
   }
+  const aboutCredentials = credentialFault(fault, hostPort, connection.security);
+  if (aboutCredentials) return aboutCredentials;
   if (needsPerson(fault))
     return degraded(
       'TemporalStateFetchFailed',
@@ -64,10 +76,12 @@ export function accessFault({ object, connection, temporal, now }: Snapshot): Ve
     );
   // A restart must not make a long outage look short again.
   if (now - since < PATIENCE_MS && object.status?.phase !== 'Unknown') return undefined;
+  // Some servers and proxies turn a client away by hanging up.
+  const presented = presentedCredentials(connection.security);
   return {
     phase: 'Unknown',
     reason: fault.kind === 'unavailable' ? 'TemporalClientCreationFailed' : 'TemporalStateFetchFailed',
-    message: `Temporal at ${hostPort} has been unreadable for over a minute: ${fault.message}. Check the server and the Connection; no build is retired meanwhile`,
+    message: `Temporal at ${hostPort} has been unreadable for over a minute: ${fault.message}. Check the server and the Connection${presented ? `, with ${presented}` : ''}; no build is retired meanwhile`,
   };
 }
 

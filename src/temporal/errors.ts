@@ -41,10 +41,28 @@ const KIND_BY_CODE: Record<number, FaultKind> = {
 };
 const DEADLINE_EXCEEDED = 4;
 
-export function fromGrpc(error: unknown): TemporalError {
-  const { code = 2, details = messageOf(error), metadata } = error as GrpcError;
+/** gRPC calls every failed handshake "unavailable". Only OpenSSL's words tell them from an outage. */
+const HANDSHAKE_FAULTS: [FaultKind, RegExp][] = [
+  [
+    'clientCertificateRefused',
+    /alert (unknown ca|(bad|unsupported) certificate|certificate (required|expired|revoked|unknown))/,
+  ],
+  [
+    'untrustedServer',
+    /self.signed certificate( in certificate chain)?|unable to (verify the first|get (local )?issuer) certificate|certificate signature failure/,
+  ],
+  ['badServerCertificate', /certificate (has expired|is not yet valid)|does not match certificate's altnames/],
+];
+
+export function fromGrpc(error: unknown, redact = (text: string) => text): TemporalError {
+  const { code = 2, details: told = messageOf(error), metadata } = error as GrpcError;
+  const details = redact(told);
   const kind = KIND_BY_CODE[code] ?? 'internal';
   if (code === DEADLINE_EXCEEDED) return new TemporalError(kind, 'no answer in time');
+  for (const [fault, pattern] of kind === 'unavailable' ? HANDSHAKE_FAULTS : []) {
+    const [words] = pattern.exec(details) ?? [];
+    if (words) return new TemporalError(fault, words);
+  }
   // A mistyped namespace has the same code as a deployment that is gone. The detail's type name tells them apart.
   const typedDetails = metadata?.get('grpc-status-details-bin')[0]?.toString() ?? '';
   if (

@@ -34,6 +34,8 @@ export interface PinnedStart {
 
 /** The port to one Temporal namespace. Every failure is a TemporalError. */
 export interface TemporalGateway {
+  /** Makes a call that a worker's credentials allow too. */
+  checkAccess(): Promise<void>;
   describeDeployment(deploymentName: string): Promise<DeploymentState>;
   /** Eventually consistent: a deployment may be missing or listed twice. */
   listDeployments(): Promise<DeploymentSummary[]>;

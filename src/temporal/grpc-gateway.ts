@@ -1,16 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Connection, WorkflowService } from '@temporalio/client';
-import type { Clock } from '../support/clock.ts';
-import { CallBudget } from './budget.ts';
 import { decodeDeployment, decodePoller, decodeRouting, decodeRun, decodeVersion, QUEUE_TYPE } from './decode.ts';
 import { fromGrpc, isFault } from './errors.ts';
 import type { PinnedStart, Priority, RoutingChange, TemporalGateway, VersionName } from './gateway.ts';
+import type { Cost, NamespaceLimits } from './limits.ts';
 import { type DeploymentSummary, type FaultKind, NO_DEPLOYMENT, type TaskQueue } from './model.ts';
-import { WriteSpacer } from './write-spacer.ts';
-
-/** Calls a second for each namespace. The server's defaults are 50, 10 (shared with the user's own apps), 10 and 2400. */
-const CALLS_PER_SECOND = { describe: 35, visibility: 4, write: 5, other: 100 };
-type Cost = keyof typeof CALLS_PER_SECOND;
+import type { WriteSpacer } from './write-spacer.ts';
 
 // A Describe that follows a write waits for the deployment's workflow to restart.
 const DEADLINE_MS = 12_000;
@@ -24,17 +19,22 @@ export interface GatewayOptions {
   connection(): Connection;
   namespace: string;
   identity: string;
-  clock: Clock;
+  limits: NamespaceLimits;
+  /** Takes credentials out of what the server says. */
+  redact: (text: string) => string;
 }
 
 export class GrpcGateway implements TemporalGateway {
-  private readonly budgets = new Map<Cost, CallBudget>();
   private readonly spacer: WriteSpacer;
   private readonly caller: { namespace: string; identity: string };
 
   constructor(private readonly options: GatewayOptions) {
-    this.spacer = new WriteSpacer(options.clock);
+    this.spacer = options.limits.spacer;
     this.caller = { namespace: options.namespace, identity: options.identity };
+  }
+
+  async checkAccess() {
+    await this.call('other', 'rollout', (api) => api.describeNamespace({ namespace: this.caller.namespace }));
   }
 
   async describeDeployment(deploymentName: string) {
@@ -205,14 +205,16 @@ export class GrpcGateway implements TemporalGateway {
   }
 
   private async call<T>(cost: Cost, priority: Priority, send: (api: WorkflowService) => Promise<T>): Promise<T> {
-    const budget = this.budgets.get(cost) ?? new CallBudget(this.options.clock, CALLS_PER_SECOND[cost]);
-    this.budgets.set(cost, budget);
-    await budget.take(priority);
+    const { limits, namespace, redact } = this.options;
+    await limits.budgetFor(cost).take(priority);
     try {
       const connection = this.options.connection();
-      return await connection.withDeadline(Date.now() + DEADLINE_MS, () => send(connection.workflowService));
+      // Temporal Cloud routes and authorises by this header.
+      return await connection.withMetadata({ 'temporal-namespace': namespace }, () =>
+        connection.withDeadline(Date.now() + DEADLINE_MS, () => send(connection.workflowService)),
+      );
     } catch (error) {
-      throw fromGrpc(error);
+      throw fromGrpc(error, redact);
     }
   }
 }

@@ -96,6 +96,13 @@ export type FaultKind =
   | 'namespaceNotFound'
   | 'notFound'
   | 'denied'
+  /** The credentials cannot be had, so no call was made. */
+  | 'secretMissing'
+  | 'secretInvalid'
+  /** The TLS handshake failed. */
+  | 'untrustedServer'
+  | 'badServerCertificate'
+  | 'clientCertificateRefused'
   /** The routing changed since we read it. */
   | 'conflict'
   /** A count of deployments or versions is at its cap. */
@@ -114,5 +121,12 @@ export interface Fault {
 
 /** Whether a fault stays until a person mends something. */
 export function needsPerson({ kind }: Fault): boolean {
-  return ['namespaceNotFound', 'denied', 'invalid', 'unsupported'].includes(kind);
+  const credentials = [
+    'secretMissing',
+    'secretInvalid',
+    'untrustedServer',
+    'badServerCertificate',
+    'clientCertificateRefused',
+  ];
+  return ['namespaceNotFound', 'denied', 'invalid', 'unsupported', ...credentials].includes(kind);
 }

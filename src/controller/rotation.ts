@@ -1,0 +1,33 @@
+import { sleep } from '../support/clock.ts';
+import type { Cluster } from './cluster.ts';
+import { type Keyring, ROTATION_CHECK_MS, sameKeys } from './keyring.ts';
+import type { Memory } from './memory.ts';
+import type { Ports } from './ports.ts';
+
+const READS_AT_ONCE = 8;
+
+/** Wakes the objects whose Secrets have changed, or whose certificate has expired, so that settled ones need not look. */
+export async function watchForRotation(
+  { clock }: Ports,
+  { cluster, keyring }: { cluster: Cluster; keyring: Keyring },
+  memories: ReadonlyMap<string, Memory>,
+  wake: (key: string) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const check = async (pending: Iterable<[string, Memory]>) => {
+    for (const [key, memory] of pending) {
+      const object = cluster.workerDeployments.get(key);
+      if (!object || signal.aborted) continue;
+      const security = cluster.connectionOf(object)?.security;
+      const keys = await keyring.keysFor(object.metadata.namespace, security, ROTATION_CHECK_MS);
+      if (!sameKeys(keys, memory.keys)) wake(key);
+    }
+  };
+  while (!signal.aborted) {
+    await sleep(clock, ROTATION_CHECK_MS, signal);
+    // The readers share one iterator, so each object is checked once.
+    const pending = [...memories].values();
+    await Promise.all(Array.from({ length: READS_AT_ONCE }, () => check(pending)));
+    keyring.forgetUnused();
+  }
+}

@@ -1,0 +1,159 @@
+import type { Container, EnvVar, PodTemplateSpec } from 'kubernetes-types/core/v1';
+import { type Security, workerSecurity } from '../api/connection.ts';
+import { ANNOTATION, ENV } from '../api/names.ts';
+import type { Endpoint } from '../temporal/model.ts';
+import { sha256Hex } from './hash.ts';
+
+// What a Connection puts into a pod template. Names, paths and order are those of Temporal's Go controller.
+
+const TLS = {
+  enabled: 'TEMPORAL_TLS',
+  serverName: 'TEMPORAL_TLS_SERVER_NAME',
+  key: 'TEMPORAL_TLS_CLIENT_KEY_PATH',
+  certificate: 'TEMPORAL_TLS_CLIENT_CERT_PATH',
+  ca: 'TEMPORAL_TLS_SERVER_CA_CERT_PATH',
+  apiKey: 'TEMPORAL_API_KEY',
+};
+const VARIABLES: string[] = [ENV.address, ...Object.values(TLS)];
+const CLIENT_VOLUME = { name: 'temporal-tls', mountPath: '/etc/temporal/tls', variable: TLS.key };
+const CA_VOLUME = { name: 'temporal-tls-ca', mountPath: '/etc/temporal/tls-ca', variable: TLS.ca };
+const VOLUMES = [CLIENT_VOLUME, CA_VOLUME];
+
+/** Of what the pods get, so that replacing credentials that only the controller uses restarts nothing. */
+export function connectionHash({ hostPort }: Endpoint, security: Security = {}): string {
+  const { tls, mutualTLSSecretRef, apiKeySecretRef } = workerSecurity(security);
+  const secret = mutualTLSSecretRef ?? apiKeySecretRef;
+  return sha256Hex([hostPort, tls?.serverName, tls?.caCertSecretRef?.name, secret?.name].join(''));
+}
+
+/** What the hash leaves out: how the pods use the Secret. */
+export function credentialUse(security: Security = {}): string | undefined {
+  const { mutualTLSSecretRef, apiKeySecretRef } = workerSecurity(security);
+  return mutualTLSSecretRef ? 'mutualTLS' : apiKeySecretRef && `apiKey/${apiKeySecretRef.key}`;
+}
+
+/** The same, read back from a template that has been rendered. */
+export function credentialUseIn(template: PodTemplateSpec): string | undefined {
+  const usersOwn = usersOwnInLive(template);
+  const ours = (template.spec?.containers ?? []).flatMap(({ name, env = [] }) =>
+    env.filter((variable) => !usersOwn.includes(`${name}/${variable.name}`)),
+  );
+  const key = ours.findLast(({ name }) => name === TLS.apiKey)?.valueFrom?.secretKeyRef?.key;
+  return ours.some(({ name }) => name === TLS.key) ? 'mutualTLS' : key && `apiKey/${key}`;
+}
+
+/** Connects a template as the user wrote it. `identity` overrules the user's entries; the rest yields to them. */
+export function connected(
+  template: PodTemplateSpec,
+  endpoint: Endpoint,
+  security: Security,
+  identity: EnvVar[],
+): PodTemplateSpec {
+  const usersOwn = listOwn(
+    template,
+    ({ env = [] }) => env,
+    () => true,
+  );
+  return inject(template, { endpoint, security, identity, usersOwn });
+}
+
+/** Replaces all that the last Connection put into a live template, and keeps the rest, hand edits included. */
+export function reconnected(template: PodTemplateSpec, endpoint: Endpoint, security: Security = {}): PodTemplateSpec {
+  return inject(template, { endpoint, security, identity: [], usersOwn: usersOwnInLive(template) });
+}
+
+/** Entries of the user's under names that a Connection may set: `container/VARIABLE`, or the name of a volume. */
+function listOwn(
+  { spec }: PodTemplateSpec,
+  variablesOf: (container: Container) => EnvVar[],
+  ownsVolume: (volume: typeof CLIENT_VOLUME) => boolean,
+): string[] {
+  const variables = (spec?.containers ?? []).flatMap((container) =>
+    variablesOf(container).flatMap(({ name }) => (VARIABLES.includes(name) ? `${container.name}/${name}` : [])),
+  );
+  const volumes = VOLUMES.filter(
+    (volume) => spec?.volumes?.some(({ name }) => name === volume.name) && ownsVolume(volume),
+  );
+  return [...variables, ...volumes.map(({ name }) => name)];
+}
+
+function usersOwnInLive(template: PodTemplateSpec): string[] {
+  const noted = template.metadata?.annotations?.[ANNOTATION.usersOwn];
+  if (noted !== undefined) return noted.split(',');
+  // Without the note, what was injected starts at the last address, and overrules earlier entries of the same name.
+  const injects = ({ env = [] }: Container, variable: string) => {
+    const start = env.findLastIndex(({ name }) => name === ENV.address);
+    return start >= 0 && env.slice(start).some(({ name }) => name === variable);
+  };
+  return listOwn(
+    template,
+    (container) => (container.env ?? []).filter(({ name }) => !injects(container, name)),
+    ({ variable }) => !template.spec?.containers.some((container) => injects(container, variable)),
+  );
+}
+
+interface Injection {
+  endpoint: Endpoint;
+  security: Security;
+  identity: EnvVar[];
+  usersOwn: string[];
+}
+
+function inject(template: PodTemplateSpec, { endpoint, security, identity, usersOwn }: Injection): PodTemplateSpec {
+  const forPods = workerSecurity(security);
+  const variables = [{ name: ENV.address, value: endpoint.hostPort }, ...identity, ...securityVariables(forPods)];
+  const wanted = [
+    { ...CLIENT_VOLUME, secretName: forPods.mutualTLSSecretRef?.name },
+    { ...CA_VOLUME, secretName: forPods.tls?.caCertSecretRef?.name },
+  ].filter(({ secretName }) => secretName !== undefined);
+  const isOurVolume = ({ name }: { name: string }) =>
+    VOLUMES.some((volume) => volume.name === name) && !usersOwn.includes(name);
+
+  const containers = (template.spec?.containers ?? []).map(({ env = [], volumeMounts = [], ...container }) => {
+    const kept = volumeMounts.filter((mount) => !isOurVolume(mount));
+    const added = wanted.filter(({ mountPath }) => kept.every((mount) => mount.mountPath !== mountPath));
+    const mounts = [...kept, ...added.map(({ name, mountPath }) => ({ name, mountPath }))];
+    return {
+      ...container,
+      env: merged(env, variables, (name) => usersOwn.includes(`${container.name}/${name}`)),
+      ...(mounts.length > 0 && { volumeMounts: mounts }),
+    };
+  });
+  const { volumes: present = [], ...spec } = template.spec ?? {};
+  const volumes = [
+    ...present.filter((volume) => !isOurVolume(volume)),
+    ...wanted.filter(isOurVolume).map(({ name, secretName }) => ({ name, secret: { secretName } })),
+  ];
+  const annotations = {
+    ...template.metadata?.annotations,
+    [ANNOTATION.connectionHash]: connectionHash(endpoint, security),
+    ...(usersOwn.length > 0 && { [ANNOTATION.usersOwn]: usersOwn.join(',') }),
+  };
+  return {
+    ...template,
+    metadata: { ...template.metadata, annotations },
+    spec: { ...spec, containers, ...(volumes.length > 0 && { volumes }) },
+  };
+}
+
+/** An entry keeps its place, since later ones may refer to it as `$(NAME)`. */
+function merged(present: EnvVar[], wanted: EnvVar[], isUsersOwn: (name: string) => boolean): EnvVar[] {
+  const updated = present.flatMap((variable) => {
+    if (isUsersOwn(variable.name)) return variable;
+    return wanted.find(({ name }) => name === variable.name) ?? (VARIABLES.includes(variable.name) ? [] : variable);
+  });
+  return [...updated, ...wanted.filter(({ name }) => present.every((variable) => variable.name !== name))];
+}
+
+function securityVariables({ tls, mutualTLSSecretRef, apiKeySecretRef }: Security): EnvVar[] {
+  const enabled = { name: TLS.enabled, value: 'true' };
+  return [
+    tls?.serverName ? { name: TLS.serverName, value: tls.serverName } : undefined,
+    mutualTLSSecretRef && enabled,
+    mutualTLSSecretRef && { name: TLS.key, value: `${CLIENT_VOLUME.mountPath}/tls.key` },
+    mutualTLSSecretRef && { name: TLS.certificate, value: `${CLIENT_VOLUME.mountPath}/tls.crt` },
+    apiKeySecretRef && { name: TLS.apiKey, valueFrom: { secretKeyRef: apiKeySecretRef } },
+    mutualTLSSecretRef ? undefined : tls?.caCertSecretRef && enabled,
+    tls?.caCertSecretRef && { name: TLS.ca, value: `${CA_VOLUME.mountPath}/ca.crt` },
+  ].filter((variable) => variable !== undefined);
+}

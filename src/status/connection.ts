@@ -1,0 +1,72 @@
+import type { Connection, ConnectionStatus } from '../api/connection.ts';
+import type { Condition } from '../api/fields.ts';
+import type { Context } from '../plan/context.ts';
+import { printable } from '../support/text.ts';
+import { toTimestamp } from '../support/time.ts';
+import type { Fault } from '../temporal/model.ts';
+import { LONGEST_MESSAGE } from './conditions.ts';
+import { accessFault } from './verdict.ts';
+
+/** What one WorkerDeployment's pass learned about its Connection. */
+export type AccessFinding = 'reached' | { reason: string; message: string };
+
+export interface ConnectionUser {
+  key: string;
+  /** Absent until it has tried the Connection as it is now. */
+  finding?: AccessFinding;
+}
+
+/** Undefined when the pass learned nothing, or met a fault that is still too short to report. */
+export function accessFindingOf({ snapshot, workerAccessFault }: Context): AccessFinding | undefined {
+  const { temporal } = snapshot;
+  // A mistyped namespace is the WorkerDeployment's fault, and the server did answer.
+  const answered =
+    temporal.outcome === 'read' || (temporal.outcome === 'failed' && temporal.fault.kind === 'namespaceNotFound');
+  const fault = answered ? workerAccessFault : accessFault(snapshot);
+  if (fault) return { reason: fault.reason, message: fault.message };
+  return answered ? 'reached' : undefined;
+}
+
+export function connectionStatus(
+  { metadata: { generation }, spec, status }: Connection,
+  users: ConnectionUser[],
+  secretFault: Fault | undefined,
+  now: number,
+): ConnectionStatus {
+  const previous = status?.conditions?.find(({ type }) => type === 'Ready');
+  const found = users.length > 0 ? fromUsers(users, spec?.hostPort) : whileUnused(secretFault);
+  // So that a restart of the controller writes nothing.
+  if (!found && status && previous?.observedGeneration === generation) return status;
+  const ready = found ?? { status: 'Unknown', reason: 'Connecting', message: 'waiting for Temporal to answer' };
+  const condition: Condition = {
+    type: 'Ready',
+    ...ready,
+    message: printable(ready.message, LONGEST_MESSAGE),
+    observedGeneration: generation,
+    lastTransitionTime: previous?.status === ready.status ? previous.lastTransitionTime : toTimestamp(now),
+  };
+  return { observedGeneration: generation, conditions: [condition] };
+}
+
+type Readiness = Pick<Condition, 'status' | 'reason' | 'message'>;
+
+/** One user's success is enough: another's missing Secret or lack of rights shows on that user. */
+function fromUsers(users: ConnectionUser[], hostPort: string | undefined): Readiness | undefined {
+  if (users.some(({ finding }) => finding === 'reached'))
+    return { status: 'True', reason: 'Connected', message: `Temporal answers at ${hostPort}` };
+  const [first] = users.toSorted((a, b) => (a.key < b.key ? -1 : 1));
+  if (typeof first?.finding !== 'object' || users.some(({ finding }) => !finding)) return undefined;
+  const { reason, message } = first.finding;
+  return { status: 'False', reason, message: `for WorkerDeployment ${first.key}: ${message}` };
+}
+
+/** True, or a GitOps tool that applies Connections before their users would wait for ever. */
+function whileUnused(secretFault: Fault | undefined): Readiness | undefined {
+  if (secretFault?.kind === 'internal') return undefined;
+  if (secretFault) return { status: 'False', reason: 'AuthSecretInvalid', message: secretFault.message };
+  return {
+    status: 'True',
+    reason: 'NotInUse',
+    message: 'no WorkerDeployment uses it, so Temporal is not being called',
+  };
+}

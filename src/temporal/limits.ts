@@ -1,0 +1,23 @@
+import type { Clock } from '../support/clock.ts';
+import { CallBudget } from './budget.ts';
+import { WriteSpacer } from './write-spacer.ts';
+
+/** Calls a second for each namespace. The server's defaults are 50, 10 (shared with the user's own apps), 10 and 2400. */
+const CALLS_PER_SECOND = { describe: 35, visibility: 4, write: 5, other: 100 };
+export type Cost = keyof typeof CALLS_PER_SECOND;
+
+/** What all callers of one Temporal namespace share, whatever their credentials. */
+export class NamespaceLimits {
+  readonly spacer: WriteSpacer;
+  private readonly budgets = new Map<Cost, CallBudget>();
+
+  constructor(private readonly clock: Clock) {
+    this.spacer = new WriteSpacer(clock);
+  }
+
+  budgetFor(cost: Cost): CallBudget {
+    const budget = this.budgets.get(cost) ?? new CallBudget(this.clock, CALLS_PER_SECOND[cost]);
+    this.budgets.set(cost, budget);
+    return budget;
+  }
+}
