@@ -10,13 +10,17 @@ export class TemporalProxy {
   address = '';
   /** Without the workers' own calls. */
   readonly calls: { method: string; at: number }[] = [];
-  interfere: (method: string) => Interference | undefined = () => undefined;
+  interfere: (
+    method: string,
+    headers: http2.IncomingHttpHeaders,
+    stream: http2.ServerHttp2Stream,
+  ) => Interference | undefined = () => undefined;
 
-  static async start(world: World) {
+  static async start(world: World, tls?: http2.SecureServerOptions) {
     const proxy = new TemporalProxy();
     const upstream = http2.connect(`http://${world.sandbox.temporalAddress}`).on('error', () => {});
     const sessions = new Set<http2.Http2Session>([upstream]);
-    const server = http2.createServer();
+    const server: http2.Http2Server = tls ? http2.createSecureServer(tls) : http2.createServer();
     server.on('session', (session) => sessions.add(session));
     server.on('stream', (stream, headers) => proxy.relay(upstream, stream, headers));
     await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -41,7 +45,7 @@ export class TemporalProxy {
     const method = String(headers[':path']).split('/').at(-1)!;
     if (!/^(Poll|Respond|RecordWorker|Shutdown|GetSystemInfo|DescribeNamespace)/.test(method))
       this.calls.push({ method, at: Date.now() });
-    const interference = this.interfere(method);
+    const interference = this.interfere(method, headers, stream);
     if (interference === 'hang') return;
     const grpc = { ':status': 200, 'content-type': 'application/grpc' };
     if (interference && 'code' in interference) {
@@ -51,17 +55,22 @@ export class TemporalProxy {
       );
     }
 
-    const call = upstream.request(headers).on('error', () => stream.close(http2.constants.NGHTTP2_CANCEL));
+    const call = upstream
+      .request({ ...headers, ':scheme': 'http' })
+      .on('error', () => stream.close(http2.constants.NGHTTP2_CANCEL));
     stream.on('close', () => call.close(http2.constants.NGHTTP2_CANCEL)).pipe(call);
     const chunks: Buffer[] = [];
     let ending: http2.IncomingHttpHeaders = {};
     // An error comes in the headers, and success in the trailers.
     call.on('response', (received) => (ending = received)).on('trailers', (received) => (ending = received));
+    // Real workers compress their calls, and the server answers in kind.
+    let encoding: string | undefined;
+    call.on('response', (received) => (encoding = received['grpc-encoding'] as string | undefined));
     call.on('data', (chunk) => chunks.push(chunk as Buffer));
     call.on('end', () => {
       if (stream.closed || stream.destroyed) return;
       const body = Buffer.concat(chunks);
-      stream.respond(grpc, { waitForTrailers: true });
+      stream.respond({ ...grpc, 'grpc-encoding': encoding }, { waitForTrailers: true });
       stream.on('wantTrailers', () =>
         stream.sendTrailers(Object.fromEntries(Object.entries(ending).filter(([name]) => name.startsWith('grpc-')))),
       );
