@@ -9,10 +9,12 @@ import { ownerReference } from '../render/deployment.ts';
 import { sha256Hex } from '../render/hash.ts';
 import { fromTimestamp, toTimestamp } from '../support/time.ts';
 import type { DeploymentState } from '../temporal/model.ts';
+import { workerSecretFault } from './access.ts';
 import type { Action } from './actions.ts';
 import { FactSheet } from './facts.ts';
 import type { Snapshot } from './snapshot.ts';
-import { chooseBuildID, conflictWithRunning } from './target.ts';
+import { chooseBuildID, conflictWithRunning, identityClash } from './target.ts';
+import type { Verdict } from './verdict.ts';
 import { collectVersions, type Version } from './versions.ts';
 
 /** Something worth one Event that does not decide the phase. */
@@ -50,6 +52,8 @@ export class Context {
   /** Whether it holds a decision that must be stored before anything is done about it. */
   uncommitted = false;
   lastCommand?: LastCommand;
+  /** Why pods cannot use their own credentials, while the controller can use its. */
+  workerAccessFault?: Verdict;
   private earliestWake = Infinity;
 
   constructor(readonly snapshot: Snapshot) {
@@ -65,7 +69,12 @@ export class Context {
     const targetID = desired ? chooseBuildID(snapshot, desired) : this.reported.targetVersion?.buildID;
     this.versions = collectVersions(snapshot, this.temporal, targetID);
     this.target = this.versions.find(({ buildID }) => buildID === targetID);
-    this.specProblem = problem ?? (desired && this.target && conflictWithRunning(this.target, desired));
+    this.specProblem =
+      problem ??
+      (desired &&
+        this.target &&
+        (conflictWithRunning(this.target, desired) ?? identityClash(object.metadata, this.target, desired)));
+    this.workerAccessFault = workerSecretFault(snapshot);
 
     const { rollout, lastCommand } = this.reported;
     this.rollout =

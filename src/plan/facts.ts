@@ -7,6 +7,7 @@ import type {
   WorkflowRun,
   WorkflowScope,
 } from '../temporal/model.ts';
+import type { Security } from '../api/connection.ts';
 
 export interface PodFacts {
   buildID: string;
@@ -29,6 +30,8 @@ export interface FactTypes {
   run: { about: { workflowID: string }; value: WorkflowRun | undefined };
   workflows: { about: WorkflowScope; value: WorkflowCounts };
   metric: { about: { query: string }; value: number[] };
+  /** Known when Temporal lets in the credentials that only the pods use. */
+  workerAccess: { about: Security; value: void };
   pods: { about: null; value: PodFacts[] };
   heldObjects: { about: null; value: HeldObject[] };
   namespaceTerminating: { about: null; value: boolean };
