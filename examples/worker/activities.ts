@@ -2,6 +2,10 @@ import { ApplicationFailure } from '@temporalio/common';
 
 /** Stands for real work. Returns the build that did it, which makes a rollout visible. */
 export async function fulfilOrder(): Promise<string> {
+  // Set FAIL_ORDERS_PERCENT on a build to see an analysis roll it back.
+  if (Math.random() * 100 < Number(process.env.FAIL_ORDERS_PERCENT)) {
+    throw ApplicationFailure.nonRetryable('FAIL_ORDERS_PERCENT is set', 'OrderFailed');
+  }
   return process.env.TEMPORAL_WORKER_BUILD_ID || 'unversioned';
 }
 

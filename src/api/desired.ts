@@ -1,6 +1,7 @@
 import type { DeploymentSpec as KubernetesDeploymentSpec, DeploymentStrategy } from 'kubernetes-types/apps/v1';
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { z } from 'zod';
+import { memoised } from '../support/memo.ts';
 import type { AnalysisSpec } from './analysis-spec.ts';
 import { DEFAULT_PROGRESS_DEADLINE_SECONDS, type DeploymentSpec } from './deployment-spec.ts';
 import { parseDuration } from './duration.ts';
@@ -62,12 +63,12 @@ export interface Desired {
 
 export type SpecReading = { desired: Desired; problem?: undefined } | { desired?: undefined; problem: string };
 
-export function readSpec({ metadata, spec }: WorkerDeployment): SpecReading {
+export const readSpec = memoised(({ metadata, spec }: WorkerDeployment): SpecReading => {
   const brokenNameRule = NAME_RULES.find((rule) => !rule.holds(metadata.name));
   if (brokenNameRule) return { problem: `metadata.name: ${brokenNameRule.message}` };
   const parsed = workerDeploymentSpec.safeParse(spec);
   return parsed.success ? { desired: desiredFrom(parsed.data) } : { problem: describeIssues(parsed.error.issues) };
-}
+});
 
 function describeIssues(issues: z.core.$ZodIssue[]): string {
   const pathOf = (path: PropertyKey[]) => path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));

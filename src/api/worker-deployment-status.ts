@@ -37,6 +37,7 @@ const version = z.object({
     .int()
     .optional()
     .describe('Open workflows pinned to a build that is being retired, at the last count.'),
+  outage: text('Set while the build has work but no worker to do it, with the cause.'),
   lastCurrentTime: time('When the build last became current.'),
   missingSince: time('Since when Temporal has not listed this build, although it had registered.'),
 });
@@ -58,6 +59,7 @@ const deprecatedVersion = version.extend({
 
 /** An aborted target is retired like any other build. */
 const targetVersion = deprecatedVersion.extend({
+  adoptedSpecHash: text("Set while the build ID is the one that Temporal's Go controller chose for this spec."),
   testWorkflows: z.array(testWorkflow).optional().describe('The runs of the gate, until the build is current.'),
   rampPercentage: z.number().optional().describe('Share of new workflows that the build gets while it ramps.'),
   rampingSince: time('When the ramp began.'),

@@ -68,11 +68,10 @@ async function checkNamespace(
     // An object's key is also its name in Temporal. Absence from the List proves nothing.
     for (const summary of await temporal.gatewayFor(endpoint, credentials).listDeployments()) {
       const memory = members.get(summary.name);
-      const drift = JSON.stringify(summary);
-      if (memory?.reading?.outcome !== 'read' || memory.lastDrift === drift || agrees(summary, memory.reading.state))
-        continue;
+      if (memory?.reading?.outcome !== 'read') continue;
+      const drift = agrees(summary, memory.reading.state) ? '' : JSON.stringify(summary);
+      if (drift && drift !== memory.lastDrift) lookAgain(summary.name, memory);
       memory.lastDrift = drift;
-      lookAgain(summary.name, memory);
     }
     for (const memory of members.values()) memory.listRefused = false;
   } catch (error) {

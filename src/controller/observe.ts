@@ -1,4 +1,5 @@
 import { needsLiveView } from '../plan/actions.ts';
+import { answerFrom, longestUnknownFirst } from '../plan/facts.ts';
 import { type Plan, plan } from '../plan/plan.ts';
 import type { Settings, TemporalReading } from '../plan/snapshot.ts';
 import type { Cluster, ClusterView } from './cluster.ts';
@@ -56,7 +57,8 @@ async function planWithFacts(
     const result = plan({ ...view, now, settings, temporal, answers, refusals, probe, metadataFailedAt });
     const essential = result.questions.filter((question) => question.essential);
     // Housekeeping may have to wait for its budget, and a rollout's next move must not wait with it.
-    const moveIsDue = !result.context.deletion && result.actions.some(({ kind }) => kind === 'route');
+    const moveIsDue =
+      !result.context.deletion && !memory.failure && result.actions.some(({ kind }) => kind === 'route');
     const questions = essential.length > 0 || moveIsDue ? essential : result.questions;
     if (questions.length === 0) {
       if (temporal.outcome === 'read') memory.unreadableSince = undefined;
@@ -64,8 +66,8 @@ async function planWithFacts(
     }
 
     const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
-    const facts = await fetchFacts(ports, view, memory, questions);
-    for (const [key, fact] of facts) answers.set(key, { fact, at: now, serial });
+    const facts = await fetchFacts(ports, view, memory, longestUnknownFirst(questions, answers));
+    for (const [key, fact] of facts) answers.set(key, answerFrom(fact, answers.get(key), now, serial));
     const fault = essential.map(({ key }) => facts.get(key)?.fault).find((found) => found !== undefined);
     if (fault) temporal = memory.reading = failedReading(fault, memory, now);
   }

@@ -61,7 +61,9 @@ async function withSummariesChecked(
       ({ buildID, pinnedWorkflows }) => buildID === summary.buildID && pinnedWorkflows,
     );
     const drainedAt =
-      summary.status === 'Draining' && !hasWorkflows ? (await ownRecord(summary.buildID))?.drainedAt : undefined;
+      summary.status === 'Draining' && !hasWorkflows
+        ? (await ownRecord(summary.buildID).catch(() => undefined))?.drainedAt
+        : undefined;
     return drainedAt !== undefined && drainedAt >= (summary.deactivatedAt ?? 0)
       ? { ...summary, status: 'Drained' as const, drainedAt }
       : summary;

@@ -120,7 +120,10 @@ function promote(context: Context, target: Version, full: boolean): Answer {
 
 function retry({ rollout, reported, now }: Context, { buildID }: Version): Answer {
   const stalledBy = reported.conditions?.find(({ type }) => type === 'Stalled')?.reason;
-  if (!rollout.aborted && stalledBy !== 'GateFailed' && stalledBy !== 'ProgressDeadlineExceeded') {
+  const gateFailed = reported.targetVersion?.testWorkflows?.some(
+    ({ status }) => status !== 'Running' && status !== 'Completed',
+  );
+  if (!rollout.aborted && !gateFailed && stalledBy !== 'ProgressDeadlineExceeded') {
     return {
       refused: `build ${buildID} is not aborted and has failed no gate or deadline, so there is nothing to retry`,
     };

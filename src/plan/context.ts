@@ -13,7 +13,7 @@ import { workerSecretFault } from './access.ts';
 import type { Action } from './actions.ts';
 import { FactSheet } from './facts.ts';
 import type { Snapshot } from './snapshot.ts';
-import { chooseBuildID, conflictWithRunning, identityClash } from './target.ts';
+import { adoptedSpecHash, chooseBuildID, conflictWithRunning, identityClash } from './target.ts';
 import type { Verdict } from './verdict.ts';
 import { collectVersions, type Version } from './versions.ts';
 
@@ -43,6 +43,7 @@ export class Context {
   readonly versions: Version[];
   /** With an invalid spec, the last valid one's. */
   readonly target?: Version;
+  readonly adoptedSpecHash?: string;
   readonly facts: FactSheet;
 
   readonly actions: Action[] = [];
@@ -66,14 +67,16 @@ export class Context {
     this.deletion = isTerminating(object) ? deletionPolicyOf(snapshot) : undefined;
     this.temporal = temporal.outcome === 'read' && this.deletion !== 'Orphan' ? temporal.state : undefined;
 
-    const targetID = desired ? chooseBuildID(snapshot, desired) : this.reported.targetVersion?.buildID;
+    const { targetVersion } = this.reported;
+    this.adoptedSpecHash = desired ? adoptedSpecHash(snapshot, desired) : targetVersion?.adoptedSpecHash;
+    const targetID = desired && !this.adoptedSpecHash ? chooseBuildID(snapshot, desired) : targetVersion?.buildID;
     this.versions = collectVersions(snapshot, this.temporal, targetID);
     this.target = this.versions.find(({ buildID }) => buildID === targetID);
     this.specProblem =
       problem ??
       (desired &&
         this.target &&
-        (conflictWithRunning(this.target, desired) ?? identityClash(object.metadata, this.target, desired)));
+        (conflictWithRunning(snapshot, this.target, desired) ?? identityClash(object.metadata, this.target, desired)));
     this.workerAccessFault = workerSecretFault(snapshot);
 
     const { rollout, lastCommand } = this.reported;

@@ -16,7 +16,7 @@ import {
 import { sumOf, wantedPods } from './pods.ts';
 import { type Hold, oldestFirst, planRecordDeletion } from './records.ts';
 import { planRevisions } from './revisions.ts';
-import { foreignManager, handBackCommand, planClearRamp, planMove } from './routing.ts';
+import { foreignManager, handBackCommand, planClearRamp, planMove, RECHECK_MANAGER_MS } from './routing.ts';
 import { type Fate, fateOf } from './sunset.ts';
 import type { Verdict } from './verdict.ts';
 import { hasDeployments, type Version } from './versions.ts';
@@ -94,7 +94,7 @@ function resetRouting(context: Context): Verdict | undefined {
   if (!current && !ramp) return undefined;
   const manager = foreignManager(context);
   if (manager) {
-    context.wakeAt(context.facts.endOfPeriod(8_000));
+    context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
     return blocked(
       `${manager} manages the routing, so it cannot be reset. Run ${handBackCommand(context)}, or ${WAY_OUT}`,
     );
@@ -193,7 +193,7 @@ function deleteRecords(context: Context): Verdict | undefined {
   );
   const held = (by: Hold['heldBy']) => holds.some(({ heldBy }) => heldBy === by);
   if (held('Manager')) {
-    context.wakeAt(context.facts.endOfPeriod(8_000));
+    context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
     return blocked(`${reasons}. Run ${handBackCommand(context)}, or ${WAY_OUT}`);
   }
   if (held('Workflows'))

@@ -116,7 +116,7 @@ function template(context: Context, { deployment, version, group }: Live): Part 
     const [known, wanted] = [templateHashOf(deployment), templateHash(group.template)];
     if (known === undefined) return { annotations: { [ANNOTATION.assumedTemplateHash]: wanted } };
     const slot = { owner: snapshot.object.metadata, buildID: version.buildID, group: groupOf(deployment) };
-    if (known !== wanted)
+    if (known !== wanted && !context.adoptedSpecHash)
       return replacing(workerTemplate(slot, group.template, endpoint, security), 'new pod template');
   }
   if (!connectionChanged) return {};

@@ -59,9 +59,38 @@ export interface Answer {
   fact: Fact<unknown>;
   at: number;
   serial: number | undefined;
+  /** Since when every attempt has failed. */
+  failingSince?: number;
 }
 
 export type Answers = ReadonlyMap<string, Answer>;
+
+const BUSY_TOO_LONG_MS = 2 * 60_000;
+
+/** Being turned away by a budget is no news, until it goes on. */
+export function answerFrom(
+  fact: Fact<unknown>,
+  earlier: Answer | undefined,
+  at: number,
+  serial: number | undefined,
+): Answer {
+  if (!fact.fault) return { fact, at, serial };
+  const failingSince = earlier?.failingSince ?? at;
+  const starved = fact.fault.kind === 'busy' && at - failingSince > BUSY_TOO_LONG_MS;
+  return {
+    at,
+    serial,
+    failingSince,
+    fact: starved ? { known: false, fault: { ...fact.fault, kind: 'unavailable' } } : fact,
+  };
+}
+
+/** When a budget admits only some of the calls, the same ones must not lose out every time. */
+export function longestUnknownFirst(questions: Question[], answers: Answers): Question[] {
+  const rank = ({ key, likelyZero }: Question) =>
+    answers.get(key)?.failingSince ?? Number.MAX_SAFE_INTEGER - Number(!!likelyZero);
+  return questions.toSorted((a, b) => rank(a) - rank(b));
+}
 
 export function factKey<K extends FactKind>(kind: K, about: FactTypes[K]['about']): string {
   return `${kind} ${JSON.stringify(about)}`;

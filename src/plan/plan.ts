@@ -1,4 +1,4 @@
-import { counted, listed } from '../support/text.ts';
+import { listed } from '../support/text.ts';
 import { type Action, isTemporalStep } from './actions.ts';
 import { ineligibleLimitReached } from './capacity.ts';
 import { planCommand } from './commands.ts';
@@ -6,6 +6,7 @@ import { Context } from './context.ts';
 import { planDeletion } from './deletion.ts';
 import type { Question } from './facts.ts';
 import { planOwnFinalizer } from './finalizers.ts';
+import { findOutages, type Outage } from './outages.ts';
 import { planProgress } from './progress.ts';
 import type { Hold } from './records.ts';
 import { planRetention, versionsInTheWay } from './retention.ts';
@@ -30,6 +31,7 @@ interface Findings {
 
 export interface Plan extends Findings {
   context: Context;
+  outages: Outage[];
   /** In the order to run them. */
   actions: Action[];
   /** Facts that the plan lacked. Until they are answered it is cautious, and with an essential one open it is void. */
@@ -43,10 +45,18 @@ export function plan(snapshot: Snapshot): Plan {
   context.wakeAt(context.facts.endOfPeriod(snapshot.settings.settledIntervalMs));
   planCommand(context);
   const findings = context.deletion ? planDying(context) : planLiving(context);
+  const outages = findOutages(context, findings.fates);
   // A Temporal write may have to wait its turn, and should not hold up the rest.
   const ordered = context.actions.toSorted((a, b) => Number(isTemporalStep(a)) - Number(isTemporalStep(b)));
   const actions = context.uncommitted ? [] : ordered;
-  return { ...findings, context, actions, questions: [...context.facts.open.values()], wakeAt: context.nextWake };
+  return {
+    ...findings,
+    context,
+    outages,
+    actions,
+    questions: [...context.facts.open.values()],
+    wakeAt: context.nextWake,
+  };
 }
 
 function planDying(context: Context): Findings {
@@ -64,10 +74,7 @@ function planLiving(context: Context): Findings {
   const fates = new Map(
     context.versions.map((version) => [version, fateOf(context, version, inTheWay.includes(version))]),
   );
-  for (const [version, fate] of fates) {
-    planWorkers(context, version, fate, !(heldBack && version === target));
-    noteIfStranded(context, version, fate);
-  }
+  for (const [version, fate] of fates) planWorkers(context, version, fate, !(heldBack && version === target));
   planRevisions(context, fates, true);
 
   // Traffic leaves a build that is no longer wanted at once, whatever the health of the one that is.
@@ -95,10 +102,4 @@ function noteIneffectiveFields({ desired, specIsReported, notices }: Context): v
   if (specIsReported) return;
   for (const message of desired?.ineffective ?? [])
     notices.push({ type: 'Warning', reason: 'FieldHasNoEffect', message, occurrence: message });
-}
-
-function noteIfStranded({ notices }: Context, { buildID, deployments, saved }: Version, fate: Fate): void {
-  if (!fate.pinned || deployments.length > 0 || saved.size > 0) return;
-  const message = `build ${buildID} has ${counted(fate.pinned, 'pinned workflow')}, but no Deployment and no saved pod template. Unless its workers run elsewhere, run them again or pin the workflows to another build`;
-  notices.push({ type: 'Warning', reason: 'WorkersMissing', message, occurrence: buildID });
 }

@@ -3,8 +3,10 @@ import { abortedVerdict } from './abort.ts';
 import type { Context } from './context.ts';
 import { groupOf } from './pods.ts';
 import { type Progress, planRollout } from './rollout.ts';
+import { foreignManager, handBackCommand, RECHECK_MANAGER_MS } from './routing.ts';
 import { planServing } from './serving.ts';
 import { isPaused, trackPause } from './steps.ts';
+import { rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
 
 /** Hands the target to the policy for its situation. Undefined when nothing can be said, for want of a spec or of Temporal. */
@@ -12,6 +14,9 @@ export function planProgress(context: Context): Progress | undefined {
   const { desired, temporal, target, specProblem, reported } = context;
   if (!desired || !target || specProblem) return undefined;
   if (context.rollout.aborted) return planAborted(context, desired);
+
+  const unwanted = unwantedRamp(context, target, desired);
+  if (unwanted) return unwanted.verdict && { verdict: unwanted.verdict };
 
   // Pods can be judged without Temporal, provided that this very build was in place when we last looked.
   if (target.status === 'Current' && (temporal || reported.targetVersion?.buildID === target.buildID)) {
@@ -37,8 +42,23 @@ export function planProgress(context: Context): Progress | undefined {
   };
 }
 
+/** While another build keeps a share of the traffic the spec is not met, and nothing may hold up taking it away. */
+function unwantedRamp(context: Context, target: Version, desired: Desired): { verdict?: Verdict } | undefined {
+  const ramping = context.versions.find((version) => version.status === 'Ramping' && version !== target);
+  if (!ramping || desired.strategy === 'Manual') return undefined;
+  if (!context.temporal) return {};
+  const manager = foreignManager(context);
+  if (!manager)
+    return { verdict: rollingOut('WaitingForPromotion', `the ramp to build ${ramping.buildID} is being cleared`) };
+  if (target.status !== 'Current') return undefined;
+  context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
+  const message = `build ${ramping.buildID} keeps ${context.temporal.routing.ramp?.percentage}% of the traffic, because ${manager} manages the routing. To hand it back, run ${handBackCommand(context)}`;
+  return { verdict: { phase: 'Paused', reason: 'ManagedElsewhere', message } };
+}
+
 function planAborted(context: Context, desired: Desired): Progress {
   const { wanted, temporal } = context;
+  if (foreignManager(context)) context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
   if (context.rollout.aborted?.heldOn === undefined || wanted?.status === 'Current')
     return { verdict: abortedVerdict(context) };
   if (!wanted || !temporal)

@@ -90,7 +90,9 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
     pollSoon(context, registeredAt);
     return waiting(message);
   };
-  if (!queues?.length || !currentQueues) return stillRegistering(`${build} is waiting for its task queues to register`);
+  if (!queues?.length) return stillRegistering(`${build} is waiting for its task queues to register`);
+  if (!currentQueues)
+    return stillRegistering(`${build} is waiting for Temporal to list the task queues of the current build`);
 
   const dropped = currentQueues.filter(
     (wanted) => !queues.some(({ name, type }) => name === wanted.name && type === wanted.type),
@@ -103,9 +105,8 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
     const verdict = context.reached(registeredAt + QUEUE_GRACE_MS) ? overdue : rollingOut('WaitingForPollers', message);
     return { ready: false, timed: true, queues, verdict, overdue };
   }
-  if (target.status === 'Ramping') return { ready: true, queues, readySince: registeredAt };
 
-  const mayGrow = dropped.length > 0 || !context.current || desired.gate !== undefined;
+  const mayGrow = target.status !== 'Ramping' && (dropped.length > 0 || !context.current || desired.gate !== undefined);
   if (mayGrow && !context.reached(registeredAt + QUEUES_SETTLE_MS))
     return waiting(`${build} is waiting for its task queues to register`);
   if (wantsPods && !isKnownToPoll(context, target, queues))
@@ -113,15 +114,14 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
   return { ready: true, queues, readySince: registeredAt };
 }
 
-/** Undefined until fetched. */
+/** Undefined until fetched, and when the server does not find the version: that must not read as having no queues. */
 function queuesOf(context: Context, { buildID }: Version): TaskQueue[] | undefined {
-  const detail = context.facts.ask('version', { buildID }, { essential: true });
-  return detail.known ? (detail.value?.taskQueues ?? []) : undefined;
+  return context.facts.ask('version', { buildID }, { essential: true }).value?.taskQueues;
 }
 
-/** A build that comes back keeps its old record, which says nothing about its new pods. */
-function isKnownToPoll(context: Context, { buildID, record }: Version, queues: TaskQueue[]): boolean {
-  if (record?.status === 'Inactive' && context.now - record.createdAt < JUST_REGISTERED_MS) return true;
+/** A record outlasts its pollers: those of a build that comes back, and those that stop in the middle of a ramp. */
+function isKnownToPoll(context: Context, { buildID, status, record }: Version, queues: TaskQueue[]): boolean {
+  if (status === 'Inactive' && record && context.now - record.createdAt < JUST_REGISTERED_MS) return true;
   return queues.some((queue) =>
     isPolling(context, context.facts.ask('pollers', queue, { essential: true }).value ?? [], buildID),
   );

@@ -3,6 +3,7 @@ import type { Context } from './context.ts';
 import { periodAfter } from './facts.ts';
 import { pollersOf } from './pollers.ts';
 import { foreignManager } from './routing.ts';
+import type { Refusal } from './snapshot.ts';
 import { retiredAt, type Version } from './versions.ts';
 
 /** Why a record that is due for deletion cannot go yet. */
@@ -37,6 +38,9 @@ export function planRecordDeletion(context: Context, candidates: Version[], dele
       continue;
     }
     const { temporal, snapshot } = context;
+    // It is held until the new attempt succeeds, or the status would flap with each.
+    const refusal = snapshot.refusals.get(version.buildID);
+    if (refusal) holds.push({ buildID: version.buildID, ...holdFrom(refusal) });
     if (temporal?.manager && temporal.manager !== snapshot.settings.identity) {
       context.act({ kind: 'claim', why: `take the manager identity over from ${temporal.manager}` });
     } else {
@@ -70,9 +74,7 @@ function holdOn(
 
   const refusal = snapshot.refusals.get(buildID);
   if (refusal && !context.reached(refusal.at + Math.min(FIRST_RETRY_MS * 2 ** (refusal.times - 1), LONGEST_RETRY_MS))) {
-    if (refusal.fault.message.includes('active pollers'))
-      return { heldBy: 'Pollers', message: 'Temporal still lists its pollers' };
-    return { heldBy: 'Fault', message: `Temporal does not delete it: ${refusal.fault.message}` };
+    return holdFrom(refusal);
   }
 
   // When these reads fail, the delete itself will tell.
@@ -93,6 +95,11 @@ function holdOn(
     return { heldBy: 'Fault', message: `its pinned workflows cannot be counted: ${fault.message}` };
   if (pinned === undefined) return 'unknown';
   return pinned > 0 ? { heldBy: 'Workflows', message: `it has ${counted(pinned, 'pinned workflow')}` } : undefined;
+}
+
+function holdFrom({ fault: { message } }: Refusal): Omit<Hold, 'buildID'> {
+  if (message.includes('active pollers')) return { heldBy: 'Pollers', message: 'Temporal still lists its pollers' };
+  return { heldBy: 'Fault', message: `Temporal does not delete it: ${message}` };
 }
 
 export function oldestFirst(versions: Version[]): Version[] {

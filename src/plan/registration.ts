@@ -50,6 +50,6 @@ export function diagnoseRegistration(context: Context, target: Version, readySin
     specIsReported &&
     reported.conditions?.some(({ type, reason }) => type === 'Stalled' && reason === 'VersionLimitReached');
   return wasAtLimit && !probe
-    ? degraded('VersionLimitReached', reported.message ?? cannotRegister)
+    ? degraded('VersionLimitReached', reported.message?.split('. Also, ')[0] ?? cannotRegister)
     : rollingOut('WaitingForPollers', waiting);
 }

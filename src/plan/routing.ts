@@ -1,5 +1,8 @@
 import type { Context } from './context.ts';
 
+/** Someone is likely to be waiting for the answer, and the shared List does not show the manager. */
+export const RECHECK_MANAGER_MS = 8_000;
+
 /** The manager of the Temporal deployment, when that is neither us nor an earlier self. A human wins. */
 export function foreignManager({ temporal, snapshot: { settings } }: Context): string | undefined {
   const manager = temporal?.manager;

@@ -102,7 +102,7 @@ function checkPollers(
     last?.reason === 'ActivePollers' || last?.reason === 'WaitingForPollers' ? last.reason : 'PollerStatusUnknown';
   const unchanged = {
     state: lastState,
-    complaint: lastState === 'WaitingForPollers' ? /, but no worker.*/.exec(last?.message ?? '')?.[0] : undefined,
+    complaint: lastState === 'WaitingForPollers' ? /, but no worker.*? logs/.exec(last?.message ?? '')?.[0] : undefined,
   } as const;
   if (!target.deployments.some(hasAvailablePods)) return { state: 'PollerStatusUnknown' };
   if (!queues) return unchanged;

@@ -2,12 +2,34 @@ import type { EnvVar } from 'kubernetes-types/core/v1';
 import type { Desired } from '../api/desired.ts';
 import { ANNOTATION, DEFAULT_GROUP, ENV, LABEL } from '../api/names.ts';
 import type { ObjectName } from '../kube/objects.ts';
-import { computedBuildID, disambiguatedBuildID, templateHash } from '../render/build-id.ts';
+import { buildHash, computedBuildID, disambiguatedBuildID, templateHash } from '../render/build-id.ts';
+import { sha256Hex } from '../render/hash.ts';
 import { identityVariables, injectedValue } from '../render/pod-template.ts';
 import { readRevision } from '../render/revision.ts';
 import { buildOf, groupOf, templateHashOf } from './pods.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Version } from './versions.ts';
+
+/**
+ * A hash of what decides the build, while the build is the one that Temporal's Go controller chose for this very spec.
+ * Older releases of it hashed templates in ways that cannot be repeated, so its word is taken and kept.
+ */
+export function adoptedSpecHash(
+  { object: { metadata, status }, deployments }: Snapshot,
+  { groups, customBuildID }: Desired,
+): string | undefined {
+  const { targetVersion, conditions, phase } = status ?? {};
+  const ready = conditions?.find(({ type }) => type === 'Ready');
+  // Only we write a phase. With any other reason, its pass did not get as far as choosing a build.
+  const justInherited =
+    phase === undefined &&
+    ready?.observedGeneration === metadata.generation &&
+    ['RolloutComplete', 'Ramping', 'WaitingForPromotion', 'WaitingForPollers'].includes(ready?.reason ?? '') &&
+    deployments.some((deployment) => buildOf(deployment) === targetVersion?.buildID);
+  if (!justInherited && !targetVersion?.adoptedSpecHash) return undefined;
+  const hash = sha256Hex(`${buildHash(groups)} ${customBuildID ?? ''}`);
+  return justInherited || hash === targetVersion?.adoptedSpecHash ? hash : undefined;
+}
 
 /** The build that the spec asks for. An ID stays with the template that had it first, for as long as we remember it. */
 export function chooseBuildID(snapshot: Snapshot, { groups, customBuildID }: Desired): string {
@@ -33,11 +55,15 @@ function knownHashes(
 }
 
 /** A spec that is valid by itself, but cannot be applied to the Deployments that its build already has. */
-export function conflictWithRunning(target: Version, desired: Desired): string | undefined {
+export function conflictWithRunning({ connection }: Snapshot, target: Version, desired: Desired): string | undefined {
   const wantsGroups = desired.groups.some(({ name }) => name !== DEFAULT_GROUP);
   for (const deployment of target.deployments) {
     if ((groupOf(deployment) !== DEFAULT_GROUP) !== wantsGroups) {
       return `spec.workerOptions.unsafeCustomBuildID: build ${target.buildID} cannot switch to or from workerGroups in place; give the new layout a new build ID`;
+    }
+    const [address, hostPort] = [injectedValue(deployment.spec?.template, ENV.address), connection?.endpoint.hostPort];
+    if (target.missingSince !== undefined && address && hostPort && address !== hostPort) {
+      return `spec.workerOptions.connectionRef: Temporal at ${hostPort} does not know build ${target.buildID}, whose pods and workflows are at ${address}; point the Connection back, or change the pod template to start a new build there`;
     }
     const namespace = injectedValue(deployment.spec?.template, ENV.namespace);
     if (namespace !== undefined && namespace !== desired.temporalNamespace) {

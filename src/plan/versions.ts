@@ -66,7 +66,7 @@ function versionOf(snapshot: Snapshot, temporal: DeploymentState | undefined, bu
       .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
     leaving: deployments.filter(isTerminating),
     revisions,
-    saved: readRevision(revisions[0]),
+    saved: revisions[0] ? readRevision(revisions[0]) : new Map(),
     reported,
     lastCurrentAt: record?.lastCurrentAt ?? fromTimestamp(reported?.lastCurrentTime),
     missingSince: justVanished

@@ -60,14 +60,15 @@ export function judgeWorkflows(
 /** A build that fails its first tasks shows as having less traffic than the ramp sent it. */
 function targetsShareOfUnattributed({ target, baseline, unattributed, unattributedBefore, routed }: Evidence) {
   const share = routed / Math.max(target.started + baseline.started + unattributed, 1);
-  const noise = Math.sqrt(Math.max(routed * (1 - share), 0));
+  const noiseAmong = (workflows: number) => Math.sqrt(Math.max(workflows * share * (1 - share), 0));
+  const attributed = target.started + baseline.started;
   const shortfall = routed - target.started;
   const inProportion = share * unattributed;
   const ofTheNew = (count: number) =>
     Math.round(Math.max(Math.min(unattributed - unattributedBefore, count), inProportion));
   return {
-    likely: shortfall - inProportion > CLEAR * noise ? ofTheNew(shortfall) : Math.round(inProportion),
-    possible: ofTheNew(shortfall + 2 * noise),
+    likely: shortfall - inProportion > CLEAR * noiseAmong(attributed) ? ofTheNew(shortfall) : Math.round(inProportion),
+    possible: ofTheNew(shortfall + 2 * noiseAmong(attributed + unattributed)),
   };
 }
 

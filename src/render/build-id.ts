@@ -1,4 +1,5 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import { memoised } from '../support/memo.ts';
 import { DEFAULT_GROUP } from '../api/names.ts';
 import { compareBytewise, goString } from './go-json.ts';
 import { fnv1a32, sha256Hex } from './hash.ts';
@@ -19,9 +20,7 @@ const TIEBREAK_LENGTH = 6;
 const SHORT_HASH_ALPHABET = '456789bcdf';
 
 /** The value of the pod annotation `temporal.io/pod-template-spec-hash`. */
-export function templateHash(template: PodTemplateSpec): string {
-  return sha256Hex(templateJson(template));
-}
+export const templateHash = memoised((template: PodTemplateSpec) => sha256Hex(templateJson(template)));
 
 /** The full hash of a build: equal only for the same templates in the same groups. Ungrouped, it is `templateHash`. */
 export function buildHash(groups: GroupTemplate[]): string {

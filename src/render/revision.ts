@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { podTemplate } from '../api/fields.ts';
 import { LABEL, REVISION_FINALIZER } from '../api/names.ts';
 import type { StoredMeta } from '../kube/objects.ts';
+import { memoised } from '../support/memo.ts';
 import { ownerReference } from './deployment.ts';
 import { sha256Hex } from './hash.ts';
 import { nameLabelValue } from './names.ts';
@@ -11,13 +12,26 @@ import { nameLabelValue } from './names.ts';
 /** A build's pod templates by group name, as they run: with everything injected. */
 export type BuildTemplates = Map<string, PodTemplateSpec>;
 
-/** The stored format. Every later release must be able to read it. */
-const revisionData = z.object({ groups: z.array(z.object({ name: z.string(), template: podTemplate() })) });
+/**
+ * The stored format, which every later release must be able to read: `data.groups` is this list as JSON, in base64.
+ * The API server re-encodes `&`, `<` and `>` on a patch and then refuses it, since `data` is immutable. With plain
+ * JSON, such a revision could never lose its finalizer.
+ */
+const groupList = z.array(z.object({ name: z.string(), template: podTemplate() }));
 
-export function readRevision(revision: ControllerRevision | undefined): BuildTemplates {
-  const groups = revisionData.safeParse(revision?.data).data?.groups ?? [];
-  return new Map(groups.map(({ name, template }) => [name, template]));
-}
+export const readRevision = memoised((revision: ControllerRevision): BuildTemplates => {
+  try {
+    const { groups } = z.object({ groups: z.string() }).parse(revision.data);
+    return new Map(
+      groupList
+        .parse(JSON.parse(Buffer.from(groups, 'base64').toString()))
+        .map(({ name, template }) => [name, template]),
+    );
+  } catch {
+    // Somebody else's, with our labels. It is as good as none.
+    return new Map();
+  }
+});
 
 export function renderRevision(
   owner: StoredMeta,
@@ -25,7 +39,8 @@ export function renderRevision(
   templates: BuildTemplates,
   revision: number,
 ): ControllerRevision {
-  const data = { groups: [...templates].map(([name, template]) => ({ name, template })) };
+  const groups = [...templates].map(([name, template]) => ({ name, template }));
+  const data = { groups: Buffer.from(JSON.stringify(groups)).toString('base64') };
   const suffix = sha256Hex(JSON.stringify([owner.uid, revision, data])).slice(0, 10);
   return {
     metadata: {

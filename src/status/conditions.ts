@@ -1,11 +1,12 @@
 import type { Condition } from '../api/fields.ts';
 import { capacityOf, describeSlots } from '../plan/capacity.ts';
 import type { Context } from '../plan/context.ts';
+import type { Plan } from '../plan/plan.ts';
 import { hasAvailablePods, wantedPods } from '../plan/pods.ts';
 import type { Verdict } from '../plan/verdict.ts';
 import { counted, listed, printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
-import { accessFault } from './verdict.ts';
+import { accessFault, describeOutages } from './verdict.ts';
 
 type Finding = [holds: boolean, reason: string, message?: string];
 
@@ -24,10 +25,11 @@ const TYPES = [
 ];
 
 /** A condition with no finding stays as it was. */
-export function conditionsOf(context: Context, verdict: Verdict | undefined): Condition[] {
+export function conditionsOf({ context, outages }: Plan, verdict: Verdict | undefined): Condition[] {
   const findings: Record<string, Finding | undefined> = {
     ...(verdict && fromVerdict(verdict)),
-    PodsAvailable: podsAvailable(context),
+    PodsAvailable:
+      outages.length > 0 ? [false, 'WorkersUnavailable', describeOutages(outages)] : podsAvailable(context),
     VersionCapacity: versionCapacity(context, verdict),
     ConnectionHealthy: connectionHealthy(context),
   };

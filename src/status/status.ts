@@ -20,11 +20,11 @@ export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploy
     observedGeneration: snapshot.object.metadata.generation,
     phase: verdict?.phase ?? reported.phase,
     message: verdict ? printable(verdict.message, LONGEST_MESSAGE) : reported.message,
-    conditions: conditionsOf(plan.context, verdict),
+    conditions: conditionsOf(plan, verdict),
     ...counters(plan),
     targetVersion,
     currentVersion: current && {
-      ...versionEntry(current),
+      ...versionEntry(plan, current),
       taskQueues: current === target ? targetVersion?.taskQueues : undefined,
     },
     deprecatedVersions: deprecated.length > 0 ? deprecated : undefined,

@@ -1,9 +1,11 @@
 import { referredConnection } from '../api/connection-ref.ts';
 import { credentialFault, presentedCredentials } from '../plan/access.ts';
 import { blocked, deleting, WAY_OUT } from '../plan/finalizers.ts';
+import type { Outage } from '../plan/outages.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Snapshot } from '../plan/snapshot.ts';
 import { degraded, type FaultReason, rollingOut, type Verdict } from '../plan/verdict.ts';
+import { listed } from '../support/text.ts';
 import { needsPerson } from '../temporal/model.ts';
 
 /** Shorter faults are ridden out: one slow answer must not turn a GitOps dashboard red. */
@@ -28,8 +30,24 @@ const JUDGED_WITHOUT_TEMPORAL: FaultReason[] = [
   'PlanExecutionFailed',
 ];
 
-/** Picks what matters most. Undefined means that the last report still stands. */
+/** Undefined means that the last report still stands. */
 export function overallVerdict(plan: Plan, failure: Failure | undefined): Verdict | undefined {
+  const verdict = gravest(plan, failure);
+  // An old build's outage is no verdict on the spec, so it leaves the phase alone. It must be seen all the same.
+  return verdict && plan.outages.length > 0
+    ? { ...verdict, message: `${verdict.message}. Also, ${describeOutages(plan.outages)}` }
+    : verdict;
+}
+
+export function describeOutages(outages: Outage[]): string {
+  return listed(
+    outages.map(({ message }) => message),
+    2,
+    '; ',
+  );
+}
+
+function gravest(plan: Plan, failure: Failure | undefined): Verdict | undefined {
   const { snapshot, specProblem, deletion, now } = plan.context;
   const lasting = failure && (!failure.transient || now - failure.since >= PATIENCE_MS) ? failure : undefined;
   const access = accessFault(snapshot);

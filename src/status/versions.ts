@@ -13,8 +13,8 @@ export function targetEntry(plan: Plan, target: Version): TargetEntry {
   const { temporal, reported } = context;
   const last = reported.targetVersion?.buildID === target.buildID ? reported.targetVersion : undefined;
   const queues = progress?.queues?.filter(({ type }) => type === 'workflow').map(({ name }) => ({ name }));
-  const entry = target === context.wanted ? versionEntry(target) : retiringEntry(plan, target);
-  const common = { ...entry, taskQueues: queues ?? last?.taskQueues };
+  const entry = target === context.wanted ? versionEntry(plan, target) : retiringEntry(plan, target);
+  const common = { ...entry, adoptedSpecHash: context.adoptedSpecHash, taskQueues: queues ?? last?.taskQueues };
   if (!temporal) return { ...last, ...common };
   const ramp = target.status === 'Ramping' ? temporal.routing.ramp : undefined;
   const runs = target.status === 'Current' || context.deletion ? [] : (progress?.gateRuns ?? last?.testWorkflows);
@@ -37,10 +37,11 @@ export function deprecatedEntries(plan: Plan): DeprecatedEntry[] {
   });
 }
 
-function retiringEntry({ context, fates }: Plan, version: Version): DeprecatedEntry {
+function retiringEntry(plan: Plan, version: Version): DeprecatedEntry {
+  const { context, fates } = plan;
   const fate = fates.get(version);
   return {
-    ...versionEntry(version),
+    ...versionEntry(plan, version),
     drainedSince: context.temporal ? toTimestamp(version.record?.drainedAt) : version.reported?.drainedSince,
     supersededAt: toTimestamp(fate?.supersededAt),
     eligibleForDeletion: isEligibleForDeletion(version) || undefined,
@@ -50,7 +51,9 @@ function retiringEntry({ context, fates }: Plan, version: Version): DeprecatedEn
   };
 }
 
-export function versionEntry({ buildID, status, deployments, lastCurrentAt, missingSince }: Version): VersionEntry {
+export function versionEntry({ outages }: Plan, version: Version): VersionEntry {
+  const { buildID, status, deployments, lastCurrentAt, missingSince } = version;
+  const outage = outages.find((found) => found.version === version);
   const grouped = deployments.some((deployment) => groupOf(deployment) !== DEFAULT_GROUP);
   const since = deployments.map(availableSince);
   const allAvailable = since.length > 0 && since.every((time) => time !== undefined);
@@ -65,6 +68,7 @@ export function versionEntry({ buildID, status, deployments, lastCurrentAt, miss
     deployment: grouped ? undefined : groups[0]?.deployment,
     workerGroups: grouped ? groups.sort((a, b) => (a.name < b.name ? -1 : 1)) : undefined,
     healthySince: allAvailable ? toTimestamp(Math.max(...since)) : undefined,
+    outage: outage && printable(outage.message, 500),
     lastCurrentTime: toTimestamp(lastCurrentAt),
     missingSince: toTimestamp(missingSince),
   };

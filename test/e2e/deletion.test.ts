@@ -167,7 +167,8 @@ describe.concurrent('deleting a WorkerDeployment', () => {
 
   test('together with its Connection finishes, and the Connection goes last', async () => {
     const tenant = await world.tenant('together');
-    await tenant.ship(standIn('v1'));
+    // These characters are re-encoded by the API server, which must not keep a revision from going.
+    await tenant.ship(standIn('v1', { URL: 'db?a=<1>&b=2' }));
     await tenant.kubectl('delete', 'connection/temporal', 'wd/orders');
     await expectNothingLeft(tenant);
     expect(await tenant.kubectl('get', 'connections', '--output=name')).toBe('');

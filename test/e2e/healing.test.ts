@@ -16,7 +16,7 @@ describe.concurrent('an old version', () => {
       await tenant.ship(standIn('v2'));
       await tenant.kubectl('set', 'env', `deployment/orders-${v1}`, 'HOTFIX=1');
       await eventually('the edit to be saved', async () =>
-        (await tenant.revisions(v1)).every((revision) => JSON.stringify(revision.data).includes('HOTFIX')),
+        (await tenant.revisions(v1)).every((revision) => atob(revision.data.groups).includes('HOTFIX')),
       );
       const before = await tenant.deployment(v1);
 
@@ -81,7 +81,7 @@ describe.concurrent('an old version', () => {
 
     await tenant.ship(standIn('v1'));
     const [revision] = await tenant.revisions('ancient');
-    expect(revision.data.groups).toEqual([
+    expect(JSON.parse(atob(revision.data.groups))).toEqual([
       { name: 'default', template: (await tenant.deployment('ancient')).spec.template },
     ]);
     expect(revision.metadata).toMatchObject({
@@ -102,6 +102,7 @@ describe.concurrent('an old version', () => {
     await tenant.hold('manual', { byOverride: true });
     await tenant.ship(standIn('v1'));
     await tenant.until('its count', (status) => oldVersion(status, 'manual')?.pinnedWorkflows === 1);
+    await tenant.until('the report', (status) => /no saved pod template/.test(oldVersion(status, 'manual').outage));
     expect(await tenant.warnings()).toEqual(['WorkersMissing']);
   });
 });

@@ -3,9 +3,10 @@ import { expect, test } from 'vitest';
 import { eventually } from '../support/eventually.ts';
 import { changes, NO_DELAYS, oldVersion, progressive, realWorker, standIn } from '../support/specs.ts';
 import { useWorld } from '../support/use-world.ts';
+import { DEFAULT_PARTITIONS } from '../support/world.ts';
 
 // These tests stop what the whole world shares, so they run one at a time.
-const world = useWorld();
+const world = useWorld({ temporalConfig: DEFAULT_PARTITIONS });
 
 test('a controller that was killed mid-ramp, and is back after both pauses, holds the next step in full', async () => {
   const tenant = await world.tenant('killed');

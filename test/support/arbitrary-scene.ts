@@ -38,9 +38,20 @@ const moment = fc
     ramp: oneOf({ percentage: 10, changedAt: NOW }, { percentage: 50, changedAt: NOW - HOUR }, { percentage: 33 }),
     manager: oneOf(IDENTITY, IDENTITY, '', 'shiftboss', 'on-call'),
     replicas: oneOf(1, 1, 3, 0, undefined),
-    rollout: oneOf<object>({}, { strategy: 'Manual' }, progressive([10, '1m'], [50, '1m']), {
-      gate: { workflowType: 'check' },
-    }),
+    rollout: oneOf<object>(
+      {},
+      { strategy: 'Manual' },
+      progressive([10, '1m'], [50, '1m']),
+      { ...progressive([10], [50, '1m']), paused: true },
+      {
+        ...progressive([10], [50, '1m']),
+        analysis: { failureLimit: 0, prometheus: [{ name: 'errors', query: 'errors', max: 1 }] },
+        progressDeadlineAbort: true,
+      },
+      {
+        gate: { workflowType: 'check' },
+      },
+    ),
     run: oneOf(undefined, ...['Running', 'Completed', 'Failed'].map((status) => ({ runID: 'run', status, memo: {} }))),
     sunset: oneOf<object>(
       {},
@@ -52,6 +63,8 @@ const moment = fc
     ),
     deletionPolicy: rarely('Drain', 'Drain', 'Immediate', 'Orphan'),
     generation: oneOf(1, 2),
+    metric: oneOf([], [0], [2]),
+    verb: rarely('pause', 'resume', 'promote', 'abort', 'retry', 'undo'),
     snapshot: rarely<object>(failed('unavailable', 1000), failed('unavailable', 2 * MINUTE), failed('denied', 0), {
       connection: undefined,
       temporal: { outcome: 'skipped' },
@@ -67,7 +80,7 @@ const moment = fc
     ),
   })
   .map(
-    ({ builds, current, ramping, replicas, rollout, sunset, deletionPolicy, generation, ...scene }): Scene => ({
+    ({ builds, current, ramping, replicas, rollout, sunset, deletionPolicy, generation, verb, ...scene }): Scene => ({
       ...scene,
       builds: builds.map((each, index) => ({
         ...each,
@@ -75,7 +88,11 @@ const moment = fc
         status: index === current ? 'Current' : index === ramping ? 'Ramping' : each.status,
       })),
       spec: { deployment: { replicas, template: standIn('v1') }, rollout, sunset, deletionPolicy },
-      metadata: { generation, ...(deletionPolicy && { deletionTimestamp: toTimestamp(NOW - MINUTE) }) },
+      metadata: {
+        generation,
+        annotations: verb && { 'shiftboss/command': JSON.stringify({ verb, nonce: verb, buildID: scene.target }) },
+        ...(deletionPolicy && { deletionTimestamp: toTimestamp(NOW - MINUTE) }),
+      },
     }),
   );
 

@@ -48,6 +48,8 @@ export interface Scene {
   snapshot?: Partial<Snapshot>;
   namespaceTerminating?: boolean;
   run?: object;
+  /** What Prometheus returns. */
+  metric?: number[];
 }
 
 function deploymentOf(build: Build) {
@@ -179,6 +181,8 @@ function answer(scene: Scene, question: Question) {
         })),
       );
     }
+    case 'metric':
+      return known(scene.metric ?? []);
     case 'run':
       return known(scene.run);
     case 'namespaceTerminating':

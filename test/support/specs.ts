@@ -18,7 +18,7 @@ export const unpullable = (tag: string) => standIn(tag, {}, { image: `registry.i
 
 export const NO_DELAYS = { scaledownDelay: '0s', deleteDelay: '0s' };
 
-export function progressive(...steps: [percentage: number, pause: string][]) {
+export function progressive(...steps: [percentage: number, pause?: string][]) {
   return {
     strategy: 'Progressive',
     steps: steps.map(([rampPercentage, pauseDuration]) => ({ rampPercentage, pauseDuration })),

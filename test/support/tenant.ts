@@ -76,6 +76,15 @@ export class Tenant {
     return this.kubectl('patch', 'wd', this.name, '--type=merge', `--patch=${JSON.stringify(patch)}`);
   }
 
+  /** Sends an operator's command about the target, and resolves to the controller's answer. */
+  async command(verb: string, fields: object = {}) {
+    const { targetVersion } = await this.until('the status', () => true);
+    const nonce = randomUUID();
+    const command = JSON.stringify({ verb, nonce, buildID: targetVersion.buildID, ...fields });
+    await this.patch({ metadata: { annotations: { 'shiftboss/command': command } } });
+    return (await this.until(`the answer to ${verb}`, (status) => status.lastCommand?.nonce === nonce)).lastCommand;
+  }
+
   object(): Promise<any> {
     return this.world.sandbox.kube.get(workerDeployments, { namespace: this.namespace, name: this.name });
   }

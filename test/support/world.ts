@@ -14,6 +14,10 @@ import { Tenant } from './tenant.ts';
 
 export const SHIFTBOSS = [process.execPath, resolve('dist/shiftboss.js')];
 
+/** Spares the server most of its idle work. The demo and the tests of restarts run on the default of four. */
+const ONE_PARTITION = { 'matching.numTaskqueueReadPartitions': 1, 'matching.numTaskqueueWritePartitions': 1 };
+export const DEFAULT_PARTITIONS = Object.fromEntries(Object.keys(ONE_PARTITION).map((key) => [key, undefined]));
+
 export interface WorldOptions {
   temporalConfig?: Record<string, unknown>;
   manifests?: object[];
@@ -44,7 +48,8 @@ export class World {
   constructor(private readonly options: WorldOptions = {}) {}
 
   async start() {
-    const { temporalConfig, manifests = [], crds = customResourceDefinitions() } = this.options;
+    const temporalConfig = { ...ONE_PARTITION, ...this.options.temporalConfig };
+    const { manifests = [], crds = customResourceDefinitions() } = this.options;
     this.sandbox = await startSandbox({ temporalConfig, manifests: [...crds, ...manifests] });
     const connection = connectLocally(this.sandbox.temporalAddress);
     this.client = new Client({ connection, identity: 'tester' });

@@ -14,9 +14,12 @@ export interface FindOptions {
 
 /** Finds each program on PATH or in the user's cache, and installs into the cache those that are in neither. */
 export async function findPrograms(options: FindOptions = {}): Promise<Programs> {
-  const { env = process.env, releaseHosts = MAKERS, onProgress } = options;
+  return (await findPackages(catalog(options.releaseHosts ?? MAKERS, process.platform, process.arch), options)) as Programs;
+}
+
+/** The same for any packages. Resolves to the path of each program. */
+export async function findPackages(packages: Package[], { env = process.env, onProgress }: FindOptions = {}): Promise<Record<string, string>> {
   const cache = cacheDirectory(env);
-  const packages = catalog(releaseHosts, process.platform, process.arch);
   const locate = (from: Package) =>
     from.programs.map((name) => [name, findOnPath(name, env.PATH) ?? cachedPath(cache, from, name)] as const);
   const isMissing = (from: Package) => locate(from).some(([, path]) => !isExecutable(path));
@@ -29,7 +32,7 @@ export async function findPrograms(options: FindOptions = {}): Promise<Programs>
       throw new Error(`${failure}\n${whatToInstall(packages.filter(isMissing))}`, { cause: error });
     }
   }
-  return Object.fromEntries(packages.flatMap(locate)) as Programs;
+  return Object.fromEntries(packages.flatMap(locate));
 }
 
 function cacheDirectory({ XDG_CACHE_HOME }: NodeJS.ProcessEnv): string {

@@ -39,13 +39,14 @@ test('a record goes only after its Deployments, and only with pruning on or the 
   }
 });
 
-test('traffic goes only to a registered target with available pods at their observed generation', () => {
+test('traffic goes only to the wanted build, registered and with available pods at their observed generation', () => {
   for (const { scene, plan, build } of buildsIn(/^route (\S+)/)) {
-    expect(build.id).toBe(scene.target);
+    const { aborted } = plan.status.rollout;
+    expect(build.id).toBe(aborted ? aborted.heldOn : scene.target);
     expect([undefined, 'Created']).not.toContain(build.status);
     expect(build.queues).not.toEqual([]);
     if (scene.spec.deployment.replicas === 0) continue;
-    const [{ metadata, status }] = plan.context.target!.deployments as any[];
+    const [{ metadata, status }] = plan.context.wanted!.deployments as any[];
     expect(status.availableReplicas).toBeGreaterThan(0);
     expect(status.observedGeneration).toBe(metadata.generation);
   }

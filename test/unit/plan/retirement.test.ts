@@ -140,7 +140,7 @@ describe('deletion in a terminating namespace', () => {
     expect(decide(scene(9 * MINUTE))).toMatchObject({ actions: [], verdict: { reason: 'WaitingForWorkflows' } });
     const { actions, context } = decide(scene(10 * MINUTE));
     expect(actions).toMatchObject([{ kind: 'setFinalizers', finalizers: [] }]);
-    expect(context.notices).toMatchObject([
+    expect(context.notices.filter(({ reason }) => reason !== 'WorkersMissing')).toMatchObject([
       { reason: 'CleanupAbandoned', message: expect.stringMatching(/shop\/orders .*1 version record \(v1\)/) },
     ]);
   });

@@ -1,0 +1,95 @@
+import { counted } from '../support/text.ts';
+import { fromTimestamp } from '../support/time.ts';
+import type { Context } from './context.ts';
+import { podTrouble } from './deadline.ts';
+import { isPolling } from './pollers.ts';
+import { conditionOf, wantedPods } from './pods.ts';
+import { podsReadySince } from './readiness.ts';
+import type { Deployment } from './snapshot.ts';
+import type { Fate } from './sunset.ts';
+import type { Version } from './versions.ts';
+
+/** A build that has work, but no worker to do it. */
+export interface Outage {
+  version: Version;
+  message: string;
+}
+
+/** Long enough for a pod to be replaced or rescheduled. */
+const GRACE_MS = 60_000;
+
+/** The rollout looks after the build that it is about. This looks after the others, which could otherwise die unnoticed. */
+export function findOutages(context: Context, fates: Map<Version, Fate>): Outage[] {
+  const { snapshot, deletion, target, rollout } = context;
+  if (deletion === 'Immediate' || deletion === 'Orphan') return [];
+  const watched = deletion || rollout.aborted ? undefined : target;
+  return [...fates].flatMap(([version, { pinned }]) => {
+    const hasWork = version !== watched && (pinned || (version.status === 'Current' && !deletion));
+    const cause = hasWork && causeOf(context, version, Math.min(GRACE_MS, snapshot.settings.settledIntervalMs));
+    if (!cause) return [];
+    const message = `build ${version.buildID} ${pinned ? `has ${counted(pinned, 'pinned workflow')}` : 'is current'}, but ${cause.text}`;
+    context.notices.push({
+      type: 'Warning',
+      reason: cause.reason,
+      message,
+      occurrence: `${version.buildID} ${cause.since}`,
+    });
+    return { version, message };
+  });
+}
+
+function causeOf(
+  context: Context,
+  version: Version,
+  graceMs: number,
+): { reason: string; text: string; since?: number } | undefined {
+  const { deployments, saved, buildID } = version;
+  if (deployments.length === 0 && saved.size === 0) {
+    if (isPolled(context, version, graceMs) !== false) return undefined;
+    return {
+      reason: 'WorkersMissing',
+      text: 'no Deployment, no saved pod template and no worker elsewhere. Run its workers again, or pin its workflows to another build',
+    };
+  }
+  const running = deployments.filter((deployment) => wantedPods(deployment) > 0);
+  if (running.length === 0) return undefined;
+
+  const [down] = running.filter(({ status }) => !status?.availableReplicas);
+  const since = down ? downSince(down) : podsReadySince(version);
+  if (!context.reached(since + graceMs)) return undefined;
+  if (down) {
+    const trouble = podTrouble(context, version, Infinity);
+    return {
+      reason: 'WorkersUnavailable',
+      since,
+      text: `Deployment ${down.metadata.name} has no available pod${trouble ? `: ${trouble}` : ''}. Mend that Deployment`,
+    };
+  }
+  if (isPolled(context, version, graceMs) !== false) return undefined;
+  return {
+    reason: 'WorkersUnavailable',
+    since,
+    text: `none of its pods polls Temporal. Check the logs of the pods labelled temporal.io/build-id=${buildID}`,
+  };
+}
+
+function downSince(deployment: Deployment): number {
+  return (
+    fromTimestamp(conditionOf(deployment, 'Available')?.lastTransitionTime ?? deployment.metadata.creationTimestamp) ??
+    0
+  );
+}
+
+/** Undefined when that cannot be told. */
+function isPolled(context: Context, { buildID, reported }: Version, everyMs: number): boolean | undefined {
+  const { facts, temporal, snapshot } = context;
+  // Without Temporal, what was last found stands.
+  if (!temporal) return reported?.outage ? false : undefined;
+  const queues = facts.ask('version', { buildID }, { everyMs: snapshot.settings.settledIntervalMs }).value?.taskQueues;
+  for (const queue of queues ?? []) {
+    const pollers = facts.ask('pollers', queue, { everyMs }).value;
+    if (!pollers) return reported?.outage ? false : undefined;
+    if (isPolling(context, pollers, buildID)) return true;
+  }
+  return queues || reported?.outage ? false : undefined;
+}

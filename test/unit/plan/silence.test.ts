@@ -1,0 +1,146 @@
+import { describe, expect, test } from 'vitest';
+import { answerFrom, longestUnknownFirst } from '../../../src/plan/facts.ts';
+import { transitions } from '../../../src/status/transitions.ts';
+import { toTimestamp } from '../../../src/support/time.ts';
+import { type Build, decide, HOUR, MINUTE, NOW, type Scene, stepsOf } from '../../support/snapshots.ts';
+import { conditionOf, progressive } from '../../support/specs.ts';
+
+const current = { id: 'v1', status: 'Current', pods: 1 };
+const ramping = { id: 'v2', status: 'Ramping', pods: 1 };
+const unreadable = {
+  temporal: { outcome: 'failed', fault: { kind: 'unavailable', message: 'down' }, since: NOW },
+} as const;
+
+describe('a build that has work but no worker', () => {
+  const draining = { id: 'v0', status: 'Draining', pods: 3, pinned: 7 };
+
+  test.for<[string, Build[], string, RegExp]>([
+    [
+      'has no pod',
+      [current, { ...draining, available: 0 }],
+      'v1',
+      /build v0 has 7 pinned workflows, but Deployment orders-v0 has no available pod/,
+    ],
+    [
+      'does not poll',
+      [current, { ...draining, polling: false }],
+      'v1',
+      /build v0 has 7 pinned workflows, but none of its pods polls/,
+    ],
+    [
+      'is current beside a paused target',
+      [{ ...current, polling: false }, ramping],
+      'v2',
+      /build v1 is current, but none of its pods polls/,
+    ],
+  ])('is loud when it %s', ([, builds, target, message]) => {
+    const { status, context } = decide({ target, builds, spec: { rollout: progressive([10]) } });
+    expect(status.message).toMatch(message);
+    expect(conditionOf(status, 'PodsAvailable')).toMatchObject({
+      status: 'False',
+      message: expect.stringMatching(message),
+    });
+    expect(context.notices).toMatchObject([{ type: 'Warning', reason: 'WorkersUnavailable' }]);
+  });
+
+  test('is not one that works, or has nothing pinned', () => {
+    for (const old of [draining, { ...draining, pinned: 0, available: 0 }])
+      expect(decide({ target: 'v1', builds: [current, old] }).outages).toEqual([]);
+  });
+});
+
+describe('traffic does not move', () => {
+  const due: Scene = {
+    target: 'v2',
+    builds: [current, ramping],
+    spec: { rollout: progressive([10, '1m']) },
+    ramp: { percentage: 10, changedAt: NOW - HOUR },
+  };
+
+  test('to a ramping build that has stopped polling', () => {
+    expect(stepsOf(due)).toEqual(['route v2 current']);
+    expect(stepsOf({ ...due, builds: [current, { ...ramping, polling: false }] })).toEqual([]);
+  });
+
+  test("while the current build's queues are unknown", () => {
+    const answers = new Map([
+      ['version {"buildID":"v1"}', { fact: { known: true as const, value: undefined }, at: NOW, serial: 1 }],
+    ]);
+    expect(stepsOf({ ...due, snapshot: { answers } })).toEqual([]);
+  });
+});
+
+describe('a revert is not called done while the other build keeps its share', () => {
+  const reverted: Scene = { target: 'v1', builds: [current, ramping] };
+
+  test('because of a foreign manager', () => {
+    expect(decide({ ...reverted, manager: 'on-call' }).verdict).toMatchObject({
+      phase: 'Paused',
+      message: expect.stringMatching(/v2 keeps 10%.*on-call/),
+    });
+  });
+
+  test('because Temporal does not answer', () => {
+    let { status } = decide({ ...reverted, target: 'v2', spec: { rollout: progressive([10]) } });
+    for (let pass = 0; pass < 3; pass++) {
+      status = decide({ ...reverted, status, metadata: { generation: 2 }, snapshot: unreadable }).status;
+      expect(conditionOf(status, 'Ready').status).toBe('False');
+    }
+  });
+
+  test('and clearing the ramp depends on no other fact', () => {
+    const { asked, actions } = decide({
+      target: 'v3',
+      builds: [current, ramping, { id: 'v3', status: 'Inactive', pods: 1 }],
+    });
+    expect([actions.map(({ event }) => event), asked.filter(({ essential }) => essential)]).toEqual([
+      ['RampCleared'],
+      [],
+    ]);
+  });
+});
+
+test('a Connection that leads to another server does not take the current workers there', () => {
+  const connection = { endpoint: { hostPort: 'other:7233', namespace: 'default' }, maxVersions: 100 };
+  const { status } = decide({ target: 'v1', builds: [current] });
+  const { actions, verdict } = decide({
+    target: 'v1',
+    builds: [{ id: 'v1', pods: 1 }],
+    status,
+    snapshot: { connection },
+  });
+  expect(actions).toEqual([]);
+  expect(verdict).toMatchObject({
+    phase: 'Degraded',
+    message: expect.stringMatching(/other:7233 does not know build v1.*temporal:7233/),
+  });
+});
+
+test('a record that cannot be deleted stays Blocked through its retries', () => {
+  const refusals = new Map([['v1', { fault: { kind: 'internal' as const, message: 'no' }, times: 9, at: NOW }]]);
+  const scene = {
+    target: 'v1',
+    builds: [{ id: 'v1', status: 'Drained' }],
+    metadata: { deletionTimestamp: toTimestamp(NOW) },
+    snapshot: { refusals },
+  };
+  const { status } = decide(scene);
+  const retrying = decide({ ...scene, status, now: NOW + 5 * MINUTE });
+  expect(retrying.actions).toMatchObject([{ kind: 'deleteVersion' }]);
+  expect([retrying.verdict?.reason, transitions(status, retrying.status, retrying.verdict)]).toEqual(['Blocked', []]);
+});
+
+test('a count that the budget keeps turning away goes first, and in the end is reported', () => {
+  const busy = { known: false as const, fault: { kind: 'busy' as const, message: 'budget' } };
+  const first = answerFrom(busy, undefined, NOW, 1);
+  const questions: any[] = [{ key: 'draining' }, { key: 'idle', likelyZero: true }, { key: 'starved' }];
+  expect(longestUnknownFirst(questions, new Map([['starved', first]])).map(({ key }) => key)).toEqual([
+    'starved',
+    'idle',
+    'draining',
+  ]);
+  expect([first, answerFrom(busy, first, NOW + 3 * MINUTE, 2)].map(({ fact }) => fact.fault?.kind)).toEqual([
+    'busy',
+    'unavailable',
+  ]);
+});
