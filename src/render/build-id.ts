@@ -1,6 +1,6 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
-import { memoised } from '../support/memo.ts';
 import { DEFAULT_GROUP } from '../api/names.ts';
+import { memoised } from '../support/memo.ts';
 import { compareBytewise, goString } from './go-json.ts';
 import { fnv1a32, sha256Hex } from './hash.ts';
 import { parseImage } from './image.ts';
