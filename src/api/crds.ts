@@ -4,6 +4,7 @@ import { DEADLINE_RULE } from './deployment-spec.ts';
 import { POD_TEMPLATE_MARK } from './fields.ts';
 import { API_GROUP } from './names.ts';
 import podTemplateSchema from './pod-template.generated.json' with { type: 'json' };
+import { resourceTemplateSpec, resourceTemplateStatus } from './resource-template.ts';
 import { NAME_RULES, workerDeploymentSpec } from './worker-deployment.ts';
 import { workerDeploymentStatus } from './worker-deployment-status.ts';
 
@@ -85,8 +86,22 @@ const clusterConnection: Kind = {
   description: "How to reach a Temporal server from any namespace. Its Secrets are read from each user's namespace.",
 };
 
+const resourceTemplate: Kind = {
+  kind: 'WorkerResourceTemplate',
+  shortNames: ['wrt'],
+  description: 'Gives each build of a WorkerDeployment its own copy of an object, such as an autoscaler.',
+  spec: resourceTemplateSpec.describe('What to copy, and for which builds.'),
+  status: resourceTemplateStatus.default({ observedGeneration: -1 }).describe('The copies.'),
+  rules: [NEEDS_SPEC],
+  columns: [
+    { name: 'Worker', type: 'string', jsonPath: '.status.workerDeployment' },
+    { name: 'Kind', type: 'string', jsonPath: '.spec.template.kind' },
+    ...READY_COLUMNS,
+  ],
+};
+
 export function customResourceDefinitions(): object[] {
-  return [connection, clusterConnection, workerDeployment].map(definitionOf);
+  return [connection, clusterConnection, workerDeployment, resourceTemplate].map(definitionOf);
 }
 
 function definitionOf({ kind, scope, shortNames, description, spec, status, rules, columns }: Kind): object {

@@ -61,7 +61,7 @@ export function readSpec({ metadata, spec }: WorkerDeployment): SpecReading {
   return parsed.success ? { desired: desiredFrom(parsed.data) } : { problem: describeIssues(parsed.error.issues) };
 }
 
-function describeIssues(issues: z.core.$ZodIssue[]): string {
+export function describeIssues(issues: z.core.$ZodIssue[]): string {
   const pathOf = (path: PropertyKey[]) => path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));
   return issues.map(({ path, message }) => `spec${pathOf(path).join('')}: ${message}`).join('; ');
 }

@@ -8,6 +8,7 @@ export const DEFAULT_GROUP = 'default';
 
 export const FINALIZER = 'temporal.io/delete-protection';
 export const REVISION_FINALIZER = 'shiftboss/keep-revision';
+export const TEMPLATE_FINALIZER = 'shiftboss/remove-copies';
 
 export const LABEL = {
   name: 'temporal.io/deployment-name',
@@ -28,6 +29,8 @@ export const ANNOTATION = {
   credentialUse: 'shiftboss/credential-use',
   /** On a pod template: the variables and volumes that the user set, and a Connection therefore leaves alone. */
   usersOwn: 'shiftboss/set-by-user',
+  /** On a copy: the template that made it. It outlasts the owner reference, so that a released copy can be adopted. */
+  copyOf: 'shiftboss/copy-of',
   /** Tells our own scale-down from an autoscaler's. */
   scaledDown: 'shiftboss/scaled-down',
 } as const;

@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../support/errors.ts';
 import { addRunOptions, type RunOptions } from './run-options.ts';
+import { addTemplateOptions, type TemplateOptions, templateFlags, templateSettings } from './template-options.ts';
 
 // A dependency's warning about Node's own modules is nothing that a user can act on, and would break the JSON log.
 process.noDeprecation = true;
@@ -28,18 +29,31 @@ program
     process.stdout.write((await import('./crds.ts')).crdsAsYaml());
   });
 
-program
-  .command('sandbox')
+addTemplateOptions(program.command('policy'))
+  .description('print the admission policy for WorkerResourceTemplates, for `kubectl apply -f -`')
+  .action(async (options: TemplateOptions) => {
+    const [{ asYaml }, { admissionPolicy }] = await Promise.all([
+      import('./crds.ts'),
+      import('../api/admission-policy.ts'),
+    ]);
+    process.stdout.write(asYaml(admissionPolicy(templateSettings(options))));
+  });
+
+addTemplateOptions(program.command('sandbox'))
   .description('run Kubernetes, Temporal and the controller on this machine, until Ctrl-C')
   .option('--no-controller', 'leave the controller out, to run one yourself')
-  .action(async ({ controller }: { controller: boolean }) => {
-    const [{ runSandbox }, { customResourceDefinitions }] = await Promise.all([
+  .action(async ({ controller, ...options }: TemplateOptions & { controller: boolean }) => {
+    const [{ runSandbox }, { customResourceDefinitions }, { admissionPolicy }] = await Promise.all([
       import('./sandbox.ts'),
       import('../api/crds.ts'),
+      import('../api/admission-policy.ts'),
     ]);
+    const templates = templateSettings(options);
     await runSandbox({
-      manifests: customResourceDefinitions(),
-      controllerCommand: controller ? controllerCommand : undefined,
+      manifests: [...customResourceDefinitions(), ...admissionPolicy(templates)],
+      controllerCommand: controller
+        ? (kubeconfig) => [...controllerCommand(kubeconfig), ...templateFlags(templates)]
+        : undefined,
     });
   });
 

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../api/duration.ts';
 import { LOG_LEVELS, type LogLevel } from '../support/log-levels.ts';
+import { addTemplateOptions, type TemplateOptions } from './template-options.ts';
 
 export interface BindAddress {
   /** All interfaces when absent. */
@@ -8,7 +9,7 @@ export interface BindAddress {
   port: number;
 }
 
-export interface RunOptions {
+export interface RunOptions extends TemplateOptions {
   kubeconfig?: string;
   healthProbeBindAddress: BindAddress | false;
   defaultMinVersionsToKeep?: number;
@@ -21,7 +22,7 @@ const SETTLED_INTERVAL_MS = 384_000;
 
 export function addRunOptions(command: Command): Command {
   const inCluster = process.env.KUBERNETES_SERVICE_HOST !== undefined;
-  return command
+  return addTemplateOptions(command)
     .option('--kubeconfig <file>', 'cluster to manage (default: KUBECONFIG, ~/.kube/config, then the service account)')
     .addOption(
       new Option('--health-probe-bind-address <address>', 'where /healthz and /readyz are served; 0 turns them off')

@@ -13,6 +13,7 @@ import { createLog, type Log } from '../support/log.ts';
 import { TemporalPool } from '../temporal/pool.ts';
 import { serveHealth } from './health.ts';
 import { parseCount, type RunOptions } from './run-options.ts';
+import { templateSettings } from './template-options.ts';
 
 /** Within a pod's usual grace period. A pass that is cut short is simply made again. */
 const SHUTDOWN_MS = 5_000;
@@ -42,13 +43,18 @@ export async function run(options: RunOptions): Promise<void> {
     settledIntervalMs: options.settledCheckInterval,
   };
   const temporal = new TemporalPool(settings.identity, clock);
-  const controller = runController({ kube, temporal, clock, log }, settings, stopping.signal, () => {
-    synced = true;
-    log.info(
-      { version: settings.version, identity: settings.identity, health: health && health.address() },
-      'controller started',
-    );
-  });
+  const controller = runController(
+    { kube, temporal, clock, log },
+    { ...settings, templates: templateSettings(options) },
+    stopping.signal,
+    () => {
+      synced = true;
+      log.info(
+        { version: settings.version, identity: settings.identity, health: health && health.address() },
+        'controller started',
+      );
+    },
+  );
   await Promise.race([controller, stopped.then(() => sleep(clock, SHUTDOWN_MS))]);
   temporal.close();
   log.info({}, 'controller stopped');

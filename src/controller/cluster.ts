@@ -1,24 +1,33 @@
 import { type Connection, DEFAULT_MAX_VERSIONS } from '../api/connection.ts';
 import { referredConnection } from '../api/connection-ref.ts';
 import { API_VERSION, LABEL } from '../api/names.ts';
+import { type ResourceTemplate, workerKeyOf } from '../api/resource-template.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { type CacheOptions, WatchCache } from '../kube/cache.ts';
 import { controllerOf, type KubeObject, keyOf, type ObjectName, parseKey } from '../kube/objects.ts';
 import { controllerRevisions, deployments, type Resource, resource } from '../kube/resources.ts';
+import { attachmentOf } from '../plan/attachments.ts';
 import type { Deployment, Revision, Snapshot } from '../plan/snapshot.ts';
 import { nameLabelValue } from '../render/names.ts';
 import type { Ports } from './ports.ts';
+import { templateInputs } from './templates/triggers.ts';
 
 export const workerDeployments = resource<WorkerDeployment>(API_VERSION, 'WorkerDeployment', 'workerdeployments');
 export const connections = resource<Connection>(API_VERSION, 'Connection', 'connections');
 export const clusterConnections = resource<Connection>(API_VERSION, 'ClusterConnection', 'clusterconnections');
+export const resourceTemplates = resource<ResourceTemplate>(
+  API_VERSION,
+  'WorkerResourceTemplate',
+  'workerresourcetemplates',
+);
 
 /** The Kubernetes side of a snapshot. */
-export type ClusterView = Pick<Snapshot, 'object' | 'connection' | 'deployments' | 'revisions'>;
+export type ClusterView = Pick<Snapshot, 'object' | 'connection' | 'deployments' | 'revisions' | 'attachments'>;
 
 export interface ClusterListener {
   workerDeployment(key: string): void;
   connection(key: string): void;
+  template(key: string): void;
 }
 
 /** That of a ClusterConnection has no namespace. */
@@ -43,18 +52,22 @@ export class Cluster {
   readonly clusterConnections: WatchCache<Connection>;
   readonly deployments: WatchCache<Deployment>;
   readonly revisions: WatchCache<Revision>;
+  readonly templates: WatchCache<ResourceTemplate>;
+  /** What the templates of each WorkerDeployment were last woken for. */
+  private readonly toldTemplates = new Map<string, string>();
 
   constructor(
     private readonly ports: Ports,
-    changed: ClusterListener,
+    private readonly changed: ClusterListener,
   ) {
     const children = <T extends KubeObject>(kind: Resource<T>): CacheOptions<T> => ({
       ...ports,
       resource: kind,
       selection: { labelSelector: LABEL.name },
       indexBy: parentKeyOf,
-      onChange(...states) {
+      onChange: (...states) => {
         for (const child of states) if (child) changed.workerDeployment(parentKeyOf(child));
+        for (const child of states) if (child) this.tellTemplates(parentKeyOf(child));
       },
     });
     this.deployments = new WatchCache(children(deployments));
@@ -63,7 +76,8 @@ export class Cluster {
       ...ports,
       resource: workerDeployments,
       indexBy: connectionKeyOf,
-      onChange(before, after) {
+      onChange: (before, after) => {
+        this.tellTemplates(keyOf((after ?? before)?.metadata ?? { name: '' }));
         if (before && after && onlyStatusDiffers(before, after)) return;
         for (const object of [before, after]) {
           const connectionKey = object && connectionKeyOf(object);
@@ -84,10 +98,30 @@ export class Cluster {
     });
     this.connections = new WatchCache(connectionsOf(connections));
     this.clusterConnections = new WatchCache(connectionsOf(clusterConnections));
+    this.templates = new WatchCache({
+      ...ports,
+      resource: resourceTemplates,
+      indexBy: workerKeyOf,
+      onChange: (before, after) => {
+        const template = after ?? before;
+        if (!template) return;
+        const sameOwner = before && after && controllerOf(before)?.uid === controllerOf(after)?.uid;
+        if (!sameOwner || !onlyStatusDiffers(before, after)) changed.template(keyOf(template.metadata));
+        changed.workerDeployment(workerKeyOf(template));
+        this.tellTemplates(workerKeyOf(template));
+      },
+    });
   }
 
   get caches() {
-    return [this.workerDeployments, this.connections, this.clusterConnections, this.deployments, this.revisions];
+    return [
+      this.workerDeployments,
+      this.connections,
+      this.clusterConnections,
+      this.deployments,
+      this.revisions,
+      this.templates,
+    ];
   }
 
   /** From the caches, so possibly a little behind. */
@@ -126,6 +160,15 @@ export class Cluster {
     };
   }
 
+  private tellTemplates(key: string): void {
+    const templates = this.templates.indexed(key);
+    if (templates.length === 0) return void this.toldTemplates.delete(key);
+    const inputs = templateInputs(this.workerDeployments.get(key), this.deployments.indexed(key));
+    if (inputs === this.toldTemplates.get(key)) return;
+    this.toldTemplates.set(key, inputs);
+    for (const { metadata } of templates) this.changed.template(keyOf(metadata));
+  }
+
   private viewOf(object: WorkerDeployment, live: Deployment[], saved: Revision[]): ClusterView {
     const isOurs = (child: KubeObject) => {
       const owner = controllerOf(child);
@@ -136,6 +179,7 @@ export class Cluster {
       connection: this.connectionOf(object),
       deployments: live.filter(isOurs),
       revisions: saved.filter(isOurs),
+      attachments: this.templates.indexed(keyOf(object.metadata)).map(attachmentOf),
     };
   }
 }

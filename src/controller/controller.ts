@@ -1,3 +1,4 @@
+import type { TemplateSettings } from '../api/allowed-resources.ts';
 import { WorkQueue } from '../kube/queue.ts';
 import type { Settings } from '../plan/snapshot.ts';
 import { messageOf } from '../support/errors.ts';
@@ -7,6 +8,8 @@ import { watchForDrift } from './drift.ts';
 import { Keyring } from './keyring.ts';
 import type { Ports } from './ports.ts';
 import { watchForRotation } from './rotation.ts';
+import { CopyKinds } from './templates/kinds.ts';
+import { TemplateReconciler } from './templates/reconciler.ts';
 import { WorkerDeploymentReconciler } from './worker-deployments.ts';
 
 const PASSES_PER_TEMPORAL_NAMESPACE = 48;
@@ -14,7 +17,7 @@ const PASSES_PER_TEMPORAL_NAMESPACE = 48;
 /** Runs the reconcilers until the signal aborts, then lets the passes under way finish. */
 export async function runController(
   ports: Ports,
-  settings: Settings,
+  settings: Settings & { templates: TemplateSettings },
   signal: AbortSignal,
   onSynced: () => void,
 ): Promise<void> {
@@ -24,6 +27,7 @@ export async function runController(
   const cluster = new Cluster(ports, {
     workerDeployment: (key) => workerQueue.add(key),
     connection: (key) => connectionQueue.add(key),
+    template: (key) => templateQueue.add(key),
   });
   const keyring = new Keyring(ports);
   const reconciler = new WorkerDeploymentReconciler(ports, settings, cluster, keyring, (key) =>
@@ -47,6 +51,16 @@ export async function runController(
     run: (key) => connections.reconcile(key),
     concurrency: 8,
   });
+  const copyKinds = new CopyKinds(ports, (key) => templateQueue.add(key));
+  const templates = new TemplateReconciler(ports, settings.templates, cluster, copyKinds);
+  const templateQueue: WorkQueue = new WorkQueue({
+    clock,
+    onError,
+    run: (key) => templates.reconcile(key),
+    concurrency: 8,
+    // A kind whose webhook hangs then ties up only its own templates.
+    laneOf: (key) => cluster.templates.get(key)?.spec?.template?.kind ?? '',
+  });
 
   const loops = Promise.all([
     ...cluster.caches.map((cache) => cache.run(signal)),
@@ -58,8 +72,10 @@ export async function runController(
   if (!signal.aborted) {
     workerQueue.start();
     connectionQueue.start();
+    templateQueue.start();
     onSynced();
   }
   await loops;
-  await Promise.all([workerQueue.stop(), connectionQueue.stop()]);
+  await Promise.all([workerQueue.stop(), connectionQueue.stop(), templateQueue.stop()]);
+  copyKinds.stop();
 }

@@ -13,7 +13,7 @@ import { workerDeployments } from './cluster.ts';
 import type { Pass } from './observe.ts';
 
 /** Event filters written for Temporal's Go controller match on this. */
-const EVENT_SOURCE = 'temporal-worker-controller';
+export const EVENT_SOURCE = 'temporal-worker-controller';
 
 /** Writes the Events, and the status if it changed. Resolves to false when the object changed under us. */
 export async function report(

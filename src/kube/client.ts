@@ -1,8 +1,8 @@
-import type { DeleteOptions, Status } from 'kubernetes-types/meta/v1';
+import type { APIResourceList, DeleteOptions, Status } from 'kubernetes-types/meta/v1';
 import { hasStatus, KubeError } from './errors.ts';
 import { completeLines } from './lines.ts';
 import type { KubeObject, ObjectName } from './objects.ts';
-import { pathOf, type Resource } from './resources.ts';
+import { pathOf, type Resource, rootOf } from './resources.ts';
 import type { Transport } from './transport.ts';
 
 export interface Selection {
@@ -44,6 +44,15 @@ export interface KubeClient {
   create<T extends KubeObject>(resource: Resource<T>, where: Partial<Target>, object: object): Promise<T>;
   /** An array is a JSON patch; anything else is a merge patch. */
   patch<T extends KubeObject>(resource: Resource<T>, target: Target, patch: JsonPatch | object): Promise<T>;
+  /** A server-side apply that takes its fields over from other managers. */
+  apply<T extends KubeObject>(
+    resource: Resource<T>,
+    name: ObjectName,
+    object: object,
+    fieldManager: string,
+  ): Promise<T>;
+  /** Undefined when the cluster does not serve the kind in that version. */
+  discover(apiVersion: string, kind: string): Promise<{ plural: string; namespaced: boolean } | undefined>;
   /** Succeeds when the object is gone already. */
   delete(resource: Resource, name: ObjectName, options?: DeleteOptions): Promise<void>;
   /** Resolves when the server ends the watch. */
@@ -97,6 +106,32 @@ export class HttpKubeClient implements KubeClient {
       contentType: Array.isArray(patch) ? 'application/json-patch+json' : 'application/merge-patch+json',
       body: patch,
     })) as T;
+  }
+
+  async apply<T extends KubeObject>(
+    resource: Resource<T>,
+    name: ObjectName,
+    object: object,
+    fieldManager: string,
+  ): Promise<T> {
+    return (await this.transport.json({
+      method: 'PATCH',
+      path: pathOf(resource, name),
+      query: { fieldManager, force: 'true', fieldValidation: 'Strict' },
+      contentType: 'application/apply-patch+yaml',
+      body: object,
+    })) as T;
+  }
+
+  async discover(apiVersion: string, kind: string) {
+    try {
+      const { resources } = (await this.transport.json({ method: 'GET', path: rootOf(apiVersion) })) as APIResourceList;
+      const found = resources.find((candidate) => candidate.kind === kind && !candidate.name.includes('/'));
+      return found && { plural: found.name, namespaced: found.namespaced };
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
   }
 
   async delete(resource: Resource, name: ObjectName, options: DeleteOptions = {}): Promise<void> {

@@ -1,5 +1,4 @@
-const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+import { isMap } from '../support/json.ts';
 
 /** The merge patch that turns `present` into exactly `wanted`: a plain merge would keep the keys that `wanted` lacks. */
 export function replacing(present: unknown, wanted: unknown): unknown {

@@ -33,10 +33,13 @@ export interface Location {
   subresource?: string;
 }
 
+export function rootOf(apiVersion: string): string {
+  return apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+}
+
 export function pathOf({ apiVersion, plural }: Resource, { namespace, name, subresource }: Location): string {
-  const root = apiVersion.includes('/') ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
   const segments = [...(namespace ? ['namespaces', namespace] : []), plural, name, subresource];
-  return [root, ...segments.filter((segment) => segment !== undefined).map(pathSegment)].join('/');
+  return [rootOf(apiVersion), ...segments.filter((segment) => segment !== undefined).map(pathSegment)].join('/');
 }
 
 function pathSegment(text: string): string {

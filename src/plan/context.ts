@@ -111,7 +111,11 @@ export class Context {
   }
 }
 
-function deletionPolicyOf({ object, deployments, revisions }: Snapshot): DeletionPolicy {
+export function deletionPolicyOf({
+  object,
+  deployments,
+  revisions,
+}: Pick<Snapshot, 'object' | 'deployments' | 'revisions'>): DeletionPolicy {
   // The garbage collector may finish `--cascade=orphan`, and drop its finalizer, before we see it. Its work still shows.
   const orphaned =
     hasFinalizer(object, 'orphan') || [...deployments, ...revisions].some((child) => !controllerOf(child));

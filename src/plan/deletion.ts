@@ -3,6 +3,7 @@ import { controllerOf, hasFinalizer } from '../kube/objects.ts';
 import { counted, listed } from '../support/text.ts';
 import { fromTimestamp } from '../support/time.ts';
 import type { Context } from './context.ts';
+import { awaitCopies, awaitReleaseOfCopies, mentioningCopies } from './copy-deletion.ts';
 import { periodAfter } from './facts.ts';
 import {
   blocked,
@@ -56,10 +57,11 @@ export function planDeletion(context: Context): Deletion {
     awaitWorkflows(context, fates) ??
     awaitPods(context) ??
     deleteRecords(context) ??
-    awaitChildren(context);
+    awaitChildren(context) ??
+    (isTemporalClean(context) ? awaitCopies(context) : undefined);
   if (verdict || !isTemporalClean(context)) {
     planRevisions(context, fates, mayCreate);
-    return { fates, verdict };
+    return { fates, verdict: mentioningCopies(context, verdict) };
   }
   return { fates, verdict: planRelease(context, 'delete') };
 }
@@ -78,7 +80,7 @@ function planOrphaning(context: Context): Verdict {
   const owned = context.versions.some(({ deployments }) => deployments.some(controllerOf));
   if (owned || context.actions.length > 0)
     return deleting('WaitingForPods', 'releasing the Deployments, which keep running');
-  return planRelease(context, 'orphan');
+  return awaitReleaseOfCopies(context) ?? planRelease(context, 'orphan');
 }
 
 function giveUp(context: Context): Verdict {

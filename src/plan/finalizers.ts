@@ -1,6 +1,7 @@
 import { FINALIZER, REVISION_FINALIZER } from '../api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating, type KubeObject } from '../kube/objects.ts';
 import { listed } from '../support/text.ts';
+import { heldCopies } from './attachments.ts';
 import type { Context } from './context.ts';
 import type { HeldObject } from './facts.ts';
 import { deletionOf, releaseOf } from './revisions.ts';
@@ -49,6 +50,7 @@ export function waitingForFinalizers({ snapshot }: Context, heldPods: HeldObject
   });
   const children = [
     ...heldPods,
+    ...heldCopies(snapshot),
     ...snapshot.deployments.filter(isTerminating).map((deployment) => holding('Deployment', deployment)),
     ...snapshot.revisions.filter(isTerminating).map((revision) => holding('ControllerRevision', revision)),
   ];

@@ -1,5 +1,6 @@
 import { counted, listed } from '../support/text.ts';
 import { type Action, isTemporalStep } from './actions.ts';
+import { scalerOf } from './attachments.ts';
 import { ineligibleLimitReached } from './capacity.ts';
 import { Context } from './context.ts';
 import { planDeletion } from './deletion.ts';
@@ -54,6 +55,7 @@ function planLiving(context: Context): Findings {
   const { desired, temporal, target } = context;
   planOwnFinalizer(context);
   noteIneffectiveFields(context);
+  noteReplicasBesideScaler(context);
 
   const inTheWay = versionsInTheWay(context);
   const heldBack = ineligibleLimitReached(context);
@@ -99,6 +101,15 @@ function noteIneffectiveFields({ desired, specIsReported, notices }: Context): v
   if (specIsReported) return;
   for (const message of desired?.ineffective ?? [])
     notices.push({ type: 'Warning', reason: 'FieldHasNoEffect', message, occurrence: message });
+}
+
+function noteReplicasBesideScaler({ desired, target, snapshot, notices }: Context): void {
+  for (const { name, replicas } of desired?.groups ?? []) {
+    const scaler = replicas && target && scalerOf(snapshot, target.buildID, name);
+    if (!scaler) continue;
+    const message = `replicas is ${replicas}, but ${scaler.kind} ${scaler.name} owns the count, so it is only what a build starts with. Remove replicas, or the autoscaler's WorkerResourceTemplate`;
+    notices.push({ type: 'Warning', reason: 'ReplicasBesideAutoscaler', message, occurrence: `${name} ${replicas}` });
+  }
 }
 
 function noteIfStranded({ notices }: Context, { buildID, deployments, saved }: Version, fate: Fate): void {

@@ -1,7 +1,8 @@
 import type { Group } from '../api/desired.ts';
 import { ANNOTATION } from '../api/names.ts';
+import { scalerOf } from './attachments.ts';
 import type { Context } from './context.ts';
-import { wantedPods } from './pods.ts';
+import { groupOf, wantedPods } from './pods.ts';
 import type { Deployment } from './snapshot.ts';
 import { type Fate, recentCount } from './sunset.ts';
 import type { Version } from './versions.ts';
@@ -19,6 +20,7 @@ export interface Workload {
 export function replicasFor(context: Context, workload: Workload): number | undefined {
   const { fate, group, deployment } = workload;
   const atZero = deployment !== undefined && wantedPods(deployment) === 0;
+  if ((fate.workers === 'serve' || fate.workers === 'drain') && isLeftToScaler(context, workload)) return undefined;
   switch (fate.workers) {
     case 'serve':
       return group?.replicas ?? (atZero && mustWake(context, workload) ? 1 : undefined);
@@ -31,6 +33,13 @@ export function replicasFor(context: Context, workload: Workload): number | unde
     case 'delete':
       return undefined;
   }
+}
+
+/** An autoscaler from a template wins over `replicas`, unless that is 0. It cannot be relied on to start what we stopped. */
+function isLeftToScaler({ snapshot }: Context, { version, group, deployment }: Workload): boolean {
+  const scaler = deployment && scalerOf(snapshot, version.buildID, groupOf(deployment))?.scaler;
+  if (!scaler || group?.replicas === 0) return false;
+  return wantedPods(deployment) > 0 || (scaler.toZero && !deployment.metadata.annotations?.[ANNOTATION.scaledDown]);
 }
 
 /** An autoscaler may take an idle current build to zero. It cannot wake one that has to register, or that we stopped. */

@@ -1,6 +1,7 @@
-import type { Desired } from '../api/desired.ts';
+import type { Desired, Group } from '../api/desired.ts';
 import { counted, listed } from '../support/text.ts';
 import type { TaskQueue, VersionDetail } from '../temporal/model.ts';
+import { scalerOf } from './attachments.ts';
 import type { Context } from './context.ts';
 import { podTrouble, underDeadline } from './deadline.ts';
 import { isPolling } from './pollers.ts';
@@ -26,7 +27,12 @@ export function planServing(context: Context, target: Version, desired: Desired)
   const pollers = checkPollers(context, target, detail?.taskQueues);
   const liveCount = (name: string) =>
     deployments.filter((deployment) => groupOf(deployment) === name).map(wantedPods)[0];
-  const wanted = desired.groups.reduce((sum, { name, replicas }) => sum + (replicas ?? liveCount(name) ?? 1), 0);
+  const countFor = ({ name, replicas }: Group) =>
+    (replicas && scalerOf(context.snapshot, buildID, name) ? liveCount(name) : undefined) ??
+    replicas ??
+    liveCount(name) ??
+    1;
+  const wanted = desired.groups.reduce((sum, group) => sum + countFor(group), 0);
   const inSpec = deployments.filter((deployment) => desired.groups.some(({ name }) => name === groupOf(deployment)));
   const [ready, present] = [sumOf(inSpec, 'readyReplicas'), sumOf(inSpec, 'replicas')];
   const build = `build ${buildID} is current`;

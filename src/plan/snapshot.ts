@@ -3,6 +3,7 @@ import type { Security } from '../api/connection.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { Stored } from '../kube/objects.ts';
 import type { DeploymentState, Endpoint, Fault } from '../temporal/model.ts';
+import type { Attachment } from './attachments.ts';
 import type { Answers } from './facts.ts';
 
 export type Deployment = Stored<KubernetesDeployment>;
@@ -57,6 +58,8 @@ export interface Snapshot {
   /** Those with our name label that we own, or that nobody owns. */
   deployments: Deployment[];
   revisions: Revision[];
+  /** Its WorkerResourceTemplates. */
+  attachments?: Attachment[];
   temporal: TemporalReading;
   answers: Answers;
   // These three only spare the server. Losing them costs one more call each.

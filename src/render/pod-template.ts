@@ -2,10 +2,13 @@ import type { EnvVar, PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { Security } from '../api/connection.ts';
 import { ANNOTATION, DEFAULT_GROUP, ENV, LABEL, temporalNameOf } from '../api/names.ts';
 import type { ObjectName } from '../kube/objects.ts';
+import { mapStrings } from '../support/json.ts';
 import type { Endpoint } from '../temporal/model.ts';
 import { templateHash } from './build-id.ts';
 import { connected } from './connection.ts';
 import { nameLabelValue } from './names.ts';
+
+const BUILD_ID_TOKEN = /\{\{(temporal_)?worker_build_id\}\}/g;
 
 /** One group of one build of one WorkerDeployment: what a Deployment runs. */
 export interface Slot {
@@ -41,11 +44,21 @@ export function workerTemplate(
   const labels = { ...template.metadata?.labels, ...selectorLabels(slot) };
   const identity = identityVariables(slot.owner, slot.buildID, endpoint.namespace);
   return connected(
-    { ...template, metadata: { ...template.metadata, labels, annotations } },
+    { ...placed(template, slot.buildID), metadata: { ...template.metadata, labels, annotations } },
     endpoint,
     security,
     identity,
   );
+}
+
+/** Lets pods ask for their own build's machines. The build ID is a hash of the template, so it cannot be written there. */
+function placed(template: PodTemplateSpec, buildID: string): PodTemplateSpec {
+  if (!template.spec) return template;
+  const { nodeSelector, affinity, tolerations } = template.spec;
+  const placement = mapStrings({ nodeSelector, affinity, tolerations }, (text) =>
+    text.replace(BUILD_ID_TOKEN, buildID),
+  );
+  return { ...template, spec: { ...template.spec, ...placement } };
 }
 
 /** Of two entries with one name the later wins, and ours come last. */

@@ -1,0 +1,35 @@
+import { listed } from '../support/text.ts';
+import { copiesOf, heldCopies } from './attachments.ts';
+import type { Context } from './context.ts';
+import { deleting, waitingForFinalizers } from './finalizers.ts';
+import type { Verdict } from './verdict.ts';
+
+// Each template removes or releases its own copies. The deletion of a WorkerDeployment only waits for that.
+
+export function awaitCopies(context: Context): Verdict | undefined {
+  const left = copiesOf(context.snapshot).filter(({ faulty }) => !faulty);
+  if (left.length === 0) return undefined;
+  if (heldCopies(context.snapshot).length > 0) return waitingForFinalizers(context);
+  return deleting(
+    'WaitingForFinalizers',
+    `waiting for ${listed(left.map(({ kind, name }) => `${kind} ${name}`))} to be deleted`,
+  );
+}
+
+export function awaitReleaseOfCopies({ snapshot }: Context): Verdict | undefined {
+  const bound = snapshot.attachments?.filter((attachment) => attachment.bound).map(({ name }) => name) ?? [];
+  if (bound.length === 0) return undefined;
+  return deleting(
+    'WaitingForFinalizers',
+    `waiting for WorkerResourceTemplate ${listed(bound)} to release its copies, which keep running`,
+  );
+}
+
+/** So that a stuck copy shows at once, and not only after the minutes that an earlier stage may take. */
+export function mentioningCopies({ snapshot }: Context, verdict: Verdict | undefined): Verdict | undefined {
+  const held = heldCopies(snapshot).map(
+    ({ kind, name, finalizers }) => `${kind} ${name} is Deleting, behind finalizer ${listed(finalizers)}`,
+  );
+  if (!verdict || held.length === 0 || verdict.reason === 'WaitingForFinalizers') return verdict;
+  return { ...verdict, message: `${verdict.message}. ${listed(held, 3, '; ')}` };
+}

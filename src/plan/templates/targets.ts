@@ -1,0 +1,91 @@
+import { type Desired, readSpec } from '../../api/desired.ts';
+import { ANNOTATION, ENV } from '../../api/names.ts';
+import { groupsOf, type ResourceTemplate, type ResourceTemplateSpec } from '../../api/resource-template.ts';
+import { isAutoscaler } from '../../api/template-rules.ts';
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { isTerminating } from '../../kube/objects.ts';
+import { type CopyTarget, copyName } from '../../render/copy.ts';
+import { injectedValue } from '../../render/pod-template.ts';
+import { buildOf, groupOf, wantedPods } from '../pods.ts';
+import type { Deployment } from '../snapshot.ts';
+import { reportedEntries } from '../versions.ts';
+import type { Workers } from './model.ts';
+
+/** Which builds get a copy. It goes by the WorkerDeployment's status, and so never calls Temporal. */
+export class Targets {
+  readonly desired?: Desired;
+
+  constructor(
+    private readonly template: ResourceTemplate,
+    private readonly workers: Workers,
+  ) {
+    this.desired = workers.object && readSpec(workers.object).desired;
+  }
+
+  wanted(spec: ResourceTemplateSpec, object: WorkerDeployment): CopyTarget[] {
+    const { name } = this.template.metadata;
+    return this.workers.deployments
+      .filter((deployment) => !isTerminating(deployment) && this.choose(spec, deployment) === 'copy')
+      .map((deployment) => {
+        const slot = { owner: object.metadata, buildID: buildOf(deployment), group: groupOf(deployment) };
+        const { status } = this.entryOf(slot.buildID) ?? {};
+        const namespace = injectedValue(deployment.spec?.template, ENV.namespace);
+        return {
+          slot,
+          name: copyName(name, slot, spec.workerGroup !== undefined),
+          deploymentName: deployment.metadata.name,
+          temporalNamespace: namespace ?? object.spec?.workerOptions.temporalNamespace ?? '',
+          needsPod: !status || status === 'Ramping' || (this.isTarget(slot.buildID) && status !== 'Current'),
+        };
+      });
+  }
+
+  /** Whether a copy that is not to be applied stays as it is. Without `spec`, the template cannot be used. */
+  spares(spec: ResourceTemplateSpec | undefined, buildID: string, group: string, isScaler: boolean): boolean {
+    const inSlot = this.workers.deployments.filter((live) => buildOf(live) === buildID && groupOf(live) === group);
+    const deployment = inSlot.find((live) => !isTerminating(live));
+    if (!deployment) return inSlot.length > 0 || this.comesBack(buildID, group);
+    if (!this.workers.object) return true;
+    return spec ? this.choose(spec, deployment) === 'unknown' : !(isScaler && this.isStopped(deployment));
+  }
+
+  private choose(spec: ResourceTemplateSpec, deployment: Deployment): 'copy' | 'none' | 'unknown' {
+    if (groupsOf(this.template)?.includes(groupOf(deployment)) === false) return 'none';
+    if (isAutoscaler(spec.template) && this.isStopped(deployment)) return 'none';
+    if (!spec.versionStatuses) return 'copy';
+    const status = this.entryOf(buildOf(deployment))?.status;
+    if (!status) return 'unknown';
+    return spec.versionStatuses.some((selected) => selected === status) ? 'copy' : 'none';
+  }
+
+  /** Meant to have no pods, which an autoscaler would undo. */
+  private isStopped(deployment: Deployment): boolean {
+    if (deployment.metadata.annotations?.[ANNOTATION.scaledDown]) return true;
+    if (wantedPods(deployment) > 0) return false;
+    if (this.desired?.groups.find(({ name }) => name === groupOf(deployment))?.replicas === 0) return true;
+    const buildID = buildOf(deployment);
+    return !this.isTarget(buildID) && this.entryOf(buildID) !== undefined && !this.hasWork(buildID);
+  }
+
+  /** A Deployment that was lost is rebuilt within seconds. Machines that were deleted with it would not be. */
+  private comesBack(buildID: string, group: string): boolean {
+    const { object } = this.workers;
+    if (!object || !this.entryOf(buildID)) return false;
+    if (isTerminating(object)) return object.spec?.deletionPolicy !== 'Immediate' && this.hasWork(buildID);
+    return !this.isTarget(buildID) || (this.desired?.groups.some(({ name }) => name === group) ?? true);
+  }
+
+  private hasWork(buildID: string): boolean {
+    const { status = '', pinnedWorkflows } = this.entryOf(buildID) ?? {};
+    return ['Current', 'Ramping', 'Draining'].includes(status) || !!pinnedWorkflows;
+  }
+
+  private isTarget(buildID: string): boolean {
+    const { object } = this.workers;
+    return !!object && !isTerminating(object) && object.status?.targetVersion?.buildID === buildID;
+  }
+
+  private entryOf(buildID: string) {
+    return reportedEntries(this.workers.object?.status).find((entry) => entry.buildID === buildID);
+  }
+}

@@ -1,0 +1,147 @@
+import type { Condition } from '../api/fields.ts';
+import { DEFAULT_GROUP } from '../api/names.ts';
+import { type CopyEntry, type ResourceTemplateStatus, workerNameOf } from '../api/resource-template.ts';
+import { isAutoscaler, scalesToZero } from '../api/template-rules.ts';
+import { isTerminating } from '../kube/objects.ts';
+import type { Notice } from '../plan/context.ts';
+import type { Copy, CopyFault, CopyPlan, TemplatePlan } from '../plan/templates/model.ts';
+import { manifestHash, resultHash } from '../render/copy.ts';
+import { valueAt } from '../support/json.ts';
+import { listed, printable } from '../support/text.ts';
+import { toTimestamp } from '../support/time.ts';
+import { LONGEST_MESSAGE } from './conditions.ts';
+
+/** A copy after its action. `live` is as that left it. */
+export type CopyOutcome = CopyPlan & { fault?: CopyFault };
+
+interface Finding {
+  state: 'ready' | 'waiting' | 'stalled';
+  reason: string;
+  message: string;
+}
+
+/** What any kind may say about itself, and we repeat. */
+export function progressOf(copy: Copy): Pick<CopyEntry, 'phase' | 'replicas' | 'readyReplicas' | 'finalizers'> {
+  const phase = valueAt(copy.status, 'phase');
+  const count = (field: string) => {
+    const value = valueAt(copy.status, field);
+    return Number.isSafeInteger(value) ? Number(value) : undefined;
+  };
+  const counts = { replicas: count('replicas'), readyReplicas: count('readyReplicas') };
+  // Its own phase may well say ScalingDown, even when only a finalizer is left.
+  if (isTerminating(copy)) return { ...counts, phase: 'Deleting', finalizers: copy.metadata.finalizers };
+  return { ...counts, phase: typeof phase === 'string' ? printable(phase, 64) : undefined };
+}
+
+export function templateStatus(plan: TemplatePlan, outcomes: CopyOutcome[]): ResourceTemplateStatus {
+  const { template, now } = plan.snapshot;
+  const { generation } = template.metadata;
+  const order = (entry: CopyEntry) => [entry.buildID, entry.workerGroup, entry.kind, entry.resourceName].join(' ');
+  const versions = outcomes
+    .map((outcome) => entryOf(outcome, generation, now))
+    .sort((a, b) => (order(a) < order(b) ? -1 : 1));
+  const { state, reason, message } = findingOf(plan, outcomes, versions);
+  const condition = (type: string, holds: boolean): Condition => {
+    const previous = template.status?.conditions?.find((candidate) => candidate.type === type);
+    const status = holds ? 'True' : 'False';
+    return {
+      type,
+      status,
+      reason,
+      message: holds || type === 'Ready' ? printable(message, LONGEST_MESSAGE) : '',
+      observedGeneration: generation,
+      lastTransitionTime: previous?.status === status ? previous.lastTransitionTime : toTimestamp(now),
+    };
+  };
+  const status: ResourceTemplateStatus = {
+    observedGeneration: generation,
+    conditions: [
+      condition('Ready', state === 'ready'),
+      condition('Reconciling', state === 'waiting'),
+      condition('Stalled', state === 'stalled'),
+    ],
+    workerDeployment: workerNameOf(template),
+    versions: versions.length > 0 ? versions : undefined,
+  };
+  // Drops what is undefined, so that the result can be compared with what is stored.
+  return JSON.parse(JSON.stringify(status)) as ResourceTemplateStatus;
+}
+
+function entryOf(outcome: CopyOutcome, generation: number | undefined, now: number): CopyEntry {
+  const { type, name, buildID, group, live, reported, manifest, action, fault, unreadable } = outcome;
+  const error = fault ?? unreadable;
+  const matches = live && manifest && !error && !isTerminating(live);
+  const entry: Omit<CopyEntry, 'lastTransitionTime'> = {
+    ...(unreadable && reported),
+    buildID,
+    workerGroup: group === DEFAULT_GROUP ? undefined : group,
+    ...type,
+    resourceName: live || unreadable ? name : undefined,
+    lastAppliedGeneration: matches ? generation : reported?.lastAppliedGeneration,
+    lastAppliedHash: matches ? manifestHash(manifest) : reported?.lastAppliedHash,
+    resultHash: matches ? resultHash(live, manifest) : reported?.resultHash,
+    applyError: error && printable(error.message, 1000),
+  };
+  if (live) {
+    const content = { ...live };
+    const scaler = scalesToZero(content) ? 'ScalesToZero' : 'KeepsPods';
+    Object.assign(entry, progressOf(live), { autoscaler: isAutoscaler(content) ? scaler : undefined });
+  }
+  const isDeleting = (state: Partial<CopyEntry>) => state.phase === 'Deleting';
+  const same =
+    reported &&
+    !(action && !error) &&
+    reported.applyError === entry.applyError &&
+    isDeleting(reported) === isDeleting(entry);
+  return { ...entry, lastTransitionTime: same ? reported.lastTransitionTime : toTimestamp(now) };
+}
+
+function findingOf(
+  { snapshot, problem, remarks, keptFor }: TemplatePlan,
+  outcomes: CopyOutcome[],
+  versions: CopyEntry[],
+): Finding {
+  const faults = outcomes.flatMap(({ fault, unreadable }) => fault ?? unreadable ?? []);
+  const fault = faults.find(({ lasting }) => lasting) ?? faults[0];
+  const deletions = versions
+    .filter(({ phase }) => phase === 'Deleting')
+    .map(
+      ({ kind, resourceName, finalizers }) =>
+        `${kind} ${resourceName} is Deleting${finalizers ? `, behind finalizer ${listed(finalizers)}` : ''}`,
+    );
+  const saying = (...parts: (string | undefined)[]) =>
+    [...parts, listed(deletions, 3, '; ')].filter(Boolean).join('. ');
+
+  if (isTerminating(snapshot.template)) {
+    const doing = keptFor ? `copies stay for as long as their builds do, for ${keptFor}` : 'removing the copies';
+    return { state: 'waiting', reason: 'Deleting', message: saying(doing, problem?.message ?? fault?.message) };
+  }
+  if (problem)
+    return { state: problem.mayPass ? 'waiting' : 'stalled', reason: problem.reason, message: saying(problem.message) };
+  if (fault)
+    return { state: fault.lasting ? 'stalled' : 'waiting', reason: 'ApplyFailed', message: saying(fault.message) };
+  if (outcomes.some(({ manifest, live }) => manifest && live && isTerminating(live)))
+    return {
+      state: 'waiting',
+      reason: 'WaitingForDeletion',
+      message: saying('a copy is made again once the old one has gone'),
+    };
+  return { state: 'ready', reason: 'AllVersionsApplied', message: saying(...remarks.map(({ message }) => message)) };
+}
+
+/** One Event for each new fault or remark. */
+export function templateNotices({ snapshot, remarks }: TemplatePlan, after: ResourceTemplateStatus): Notice[] {
+  const readyIn = (status: ResourceTemplateStatus | undefined) =>
+    status?.conditions?.find(({ type }) => type === 'Ready');
+  const [was, is] = [readyIn(snapshot.template.status), readyIn(after)];
+  if (!is) return [];
+  const occurrence = JSON.stringify([after.observedGeneration, was]);
+  const untold = is.status === 'True' ? remarks.filter(({ message }) => !was?.message.includes(message)) : [];
+  const isNewFault = is.status === 'False' && is.reason !== was?.reason && is.reason !== 'Deleting';
+  return [...untold, ...(isNewFault ? [is] : [])].map(({ reason, message }) => ({
+    type: 'Warning',
+    reason,
+    message,
+    occurrence,
+  }));
+}

@@ -1,0 +1,42 @@
+// For objects of kinds whose schema we do not know.
+
+export type JsonMap = Record<string, unknown>;
+
+export const isMap = (value: unknown): value is JsonMap =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const isEmptyMap = (value: unknown) => isMap(value) && Object.keys(value).length === 0;
+
+export function valueAt(root: unknown, ...path: string[]): unknown {
+  return path.reduce((value, key) => (isMap(value) && Object.hasOwn(value, key) ? value[key] : undefined), root);
+}
+
+export function mapAt(root: unknown, ...path: string[]): JsonMap | undefined {
+  const value = valueAt(root, ...path);
+  return isMap(value) ? value : undefined;
+}
+
+/** The maps in the list at the path. */
+export function mapsAt(root: unknown, ...path: string[]): JsonMap[] {
+  const value = valueAt(root, ...path);
+  return Array.isArray(value) ? value.filter(isMap) : [];
+}
+
+/** Every map at any depth, through lists too. */
+export function mapsWithin(value: unknown): JsonMap[] {
+  if (Array.isArray(value)) return value.flatMap(mapsWithin);
+  return isMap(value) ? [value, ...Object.values(value).flatMap(mapsWithin)] : [];
+}
+
+/** A deep copy with each string value changed. Keys stay. */
+export function mapStrings<T>(root: T, change: (text: string) => string): T {
+  return JSON.parse(JSON.stringify(root), (_, value: unknown) =>
+    typeof value === 'string' ? change(value) : value,
+  ) as T;
+}
+
+export function sortedJson(root: unknown): string {
+  return JSON.stringify(root, (_, value: unknown) =>
+    isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
+  );
+}
