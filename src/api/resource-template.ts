@@ -14,8 +14,9 @@ const reference = () =>
   });
 const groupName = () => dnsLabel().max(24);
 const AS_SET = { 'x-kubernetes-list-type': 'set' };
+// The API server cannot bound the cost of comparing optional values, so this spells out each case.
 const celReferred = (root: string) =>
-  `(has(${root}.workerDeploymentRef) ? ${root}.workerDeploymentRef.name : ${root}.?temporalWorkerDeploymentRef.?name.orValue(''))`;
+  `(has(${root}.workerDeploymentRef) ? ${root}.workerDeploymentRef.name : has(${root}.temporalWorkerDeploymentRef) ? ${root}.temporalWorkerDeploymentRef.name : '')`;
 
 export const resourceTemplateSpec = withRules(
   z.object({

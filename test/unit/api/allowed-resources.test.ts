@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { allowedEntry, parseAllowedResources } from '../../../src/api/allowed-resources.ts';
+
+test('reads kinds with their group, well-known kinds without, and plurals', () => {
+  expect(parseAllowedResources(' networkpolicy, Service,Ingress.networking.k8s.io,Mouse.example.com=mice,')).toEqual([
+    { group: 'networking.k8s.io', kind: 'NetworkPolicy', plural: 'networkpolicies' },
+    { group: '', kind: 'Service', plural: 'services' },
+    { group: 'networking.k8s.io', kind: 'Ingress', plural: 'ingresses' },
+    { group: 'example.com', kind: 'Mouse', plural: 'mice' },
+  ]);
+  expect(parseAllowedResources('')).toEqual([]);
+});
+
+test.each(['Gadget', 'gadget.example.com', "Gadget.example.com'", 'Gadget.'])('refuses %s', (text) => {
+  expect(() => parseAllowedResources(text)).toThrow('as Kind.group');
+});
+
+test('matches by group and kind, in any version', () => {
+  const allowed = parseAllowedResources('HorizontalPodAutoscaler,Service');
+  const allows = (apiVersion: string, kind: string) => allowedEntry(allowed, { apiVersion, kind }) !== undefined;
+  expect([allows('autoscaling/v1', 'HorizontalPodAutoscaler'), allows('v1', 'Service')]).toEqual([true, true]);
+  expect([allows('serving.knative.dev/v1', 'Service'), allows('v1', 'Secret')]).toEqual([false, false]);
+});
