@@ -17,12 +17,24 @@ const SETTLE_MS = 35_000;
 const TOLERANCE = 0.1;
 
 const namespace = 'default';
-const pod = (labels?: object) => ({ metadata: { labels }, spec: { containers: [{ name: 'worker', image: 'orders:v1' }] } });
+const pod = (labels?: object) => ({
+  metadata: { labels },
+  spec: { containers: [{ name: 'worker', image: 'orders:v1' }] },
+});
 
 /** With a Secret to read and a template to look after, so that every watch and reader is at work. */
 function ownObjects({ temporalAddress }: Sandbox): object[] {
-  const object = (kind: string, name: string, spec: object) => ({ apiVersion: API_VERSION, kind, metadata: { name }, spec });
-  const template = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler', spec: { scaleTargetRef: {}, maxReplicas: 3 } };
+  const object = (kind: string, name: string, spec: object) => ({
+    apiVersion: API_VERSION,
+    kind,
+    metadata: { name },
+    spec,
+  });
+  const template = {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    spec: { scaleTargetRef: {}, maxReplicas: 3 },
+  };
   const workerOptions = { connectionRef: { name: 'temporal' }, temporalNamespace: 'default' };
   return [
     { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'key' }, stringData: { key: 'unused' } },
@@ -39,7 +51,11 @@ async function addUnrelated({ kube }: Sandbox): Promise<void> {
   const names = Array.from({ length: UNRELATED }, (_, index) => `unrelated-${index}`).values();
   const write = async () => {
     for (const name of names) {
-      await kube.create(secrets, { namespace }, { metadata: { name }, data: { value: randomBytes(2048).toString('base64') } });
+      await kube.create(
+        secrets,
+        { namespace },
+        { metadata: { name }, data: { value: randomBytes(2048).toString('base64') } },
+      );
       // Paused, so that the sandbox makes no ReplicaSets for them.
       const spec = { replicas: 0, paused: true, selector: { matchLabels: { name } }, template: pod({ name }) };
       await kube.create(deployments, { namespace }, { metadata: { name }, spec });
@@ -49,7 +65,12 @@ async function addUnrelated({ kube }: Sandbox): Promise<void> {
 }
 
 function startController(sandbox: Sandbox) {
-  const controller = sandbox.spawn('controller', [process.execPath, resolve('dist/shiftboss.js'), 'run', '--health-probe-bind-address=0']);
+  const controller = sandbox.spawn('controller', [
+    process.execPath,
+    resolve('dist/shiftboss.js'),
+    'run',
+    '--health-probe-bind-address=0',
+  ]);
   return {
     stop: () => controller.stop(5_000),
     async settledMegabytes() {
@@ -61,7 +82,9 @@ function startController(sandbox: Sandbox) {
 
 const sandbox = await startSandbox({ manifests: customResourceDefinitions() });
 try {
-  await sandbox.kubectl(['apply', '--filename=-'], { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items: ownObjects(sandbox) }) });
+  await sandbox.kubectl(['apply', '--filename=-'], {
+    input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items: ownObjects(sandbox) }),
+  });
   // The rollouts are made by a process of their own, so that the measured ones have done the same work.
   const first = startController(sandbox);
   await sandbox.kubectl(['wait', '--for=condition=Ready', '--timeout=120s', 'wd,wrt', '--all'], { timeoutMs: 130_000 });
@@ -74,11 +97,18 @@ try {
   await running.stop();
   const afterRestart = await startController(sandbox).settledMegabytes();
 
-  console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`);
+  console.log(
+    `Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`,
+  );
   console.log(`Resident memory with ${WORKER_DEPLOYMENTS} WorkerDeployments: ${baseline.toFixed(1)} MiB`);
-  for (const [when, megabytes] of Object.entries({ 'added while it runs': whileRunning, 'present when it starts': afterRestart })) {
+  for (const [when, megabytes] of Object.entries({
+    'added while it runs': whileRunning,
+    'present when it starts': afterRestart,
+  })) {
     const change = megabytes / baseline - 1;
-    console.log(`With ${UNRELATED} Secrets and ${UNRELATED} Deployments ${when}: ${megabytes.toFixed(1)} MiB (${(change * 100).toFixed(1)}%)`);
+    console.log(
+      `With ${UNRELATED} Secrets and ${UNRELATED} Deployments ${when}: ${megabytes.toFixed(1)} MiB (${(change * 100).toFixed(1)}%)`,
+    );
     if (change > TOLERANCE) process.exitCode = 1;
   }
 } finally {

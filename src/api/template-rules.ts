@@ -45,7 +45,7 @@ export function scalesToZero(template: JsonMap): boolean {
 }
 
 const isBlank = (value: unknown) => value === undefined || value === null || value === '' || isEmptyMap(value);
-const celIsBlank = (optional: string) => `${optional}.orValue(null) in [null, dyn(''), dyn({})]`;
+const celIsBlank = (optional: string) => `${optional}.orValue(null) in [dyn(null), dyn(''), dyn({})]`;
 const celTriggers = "variables.spec.?triggers.orValue([]).filter(t, t.?type.orValue('') == 'temporal')";
 
 export function templateRules(stripPrefix: boolean): TemplateRule[] {

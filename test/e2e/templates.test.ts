@@ -6,7 +6,7 @@ import { parse, parseAllDocuments } from 'yaml';
 import { resourceTemplates } from '../../src/controller/cluster.ts';
 import { events, resource } from '../../src/kube/resources.ts';
 import { eventually } from '../support/eventually.ts';
-import { changes, conditionOf, NO_DELAYS, oldVersion, standIn } from '../support/specs.ts';
+import { changes, conditionOf, NO_DELAYS, oldVersion, realWorker, standIn } from '../support/specs.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 import { SHIFTBOSS } from '../support/world.ts';
@@ -32,7 +32,10 @@ function definitionOf({ apiVersion, kind, plural }: typeof hpas) {
 /** Looser than the controller's, as a policy that is out of date would be. */
 const policy = execFileSync(SHIFTBOSS[0]!, [SHIFTBOSS[1]!, 'policy', `--allowed-resources=${ALLOWED},ConfigMap`]);
 const world = useWorld({
-  manifests: [...[scaledObjects, machines].map(definitionOf), ...parseAllDocuments(String(policy)).map((document) => document.toJS())],
+  manifests: [
+    ...[scaledObjects, machines].map(definitionOf),
+    ...parseAllDocuments(String(policy)).map((document) => document.toJS()),
+  ],
   controllerEnv: { ALLOWED_KINDS: ALLOWED },
 });
 
@@ -42,8 +45,10 @@ function example(file: string, spec: object = {}, templateSpec: object = {}) {
   return { ...manifest, spec: { ...manifest.spec, ...spec } };
 }
 
-const templateOf = ({ namespace }: Tenant, name: string): Promise<any> => world.sandbox.kube.get(resourceTemplates, { namespace, name });
-const copiesOf = async ({ namespace }: Tenant, kind: typeof hpas): Promise<any[]> => (await world.sandbox.kube.list(kind, { namespace })).items;
+const templateOf = ({ namespace }: Tenant, name: string): Promise<any> =>
+  world.sandbox.kube.get(resourceTemplates, { namespace, name });
+const copiesOf = async ({ namespace }: Tenant, kind: typeof hpas): Promise<any[]> =>
+  (await world.sandbox.kube.list(kind, { namespace })).items;
 const buildOf = (copy: any) => copy.metadata.labels['temporal.io/build-id'];
 
 function untilCopies(tenant: Tenant, kind: typeof hpas, ...buildIDs: string[]) {
@@ -66,6 +71,9 @@ function untilTemplate(tenant: Tenant, name: string, reason: string, test = (_st
   );
 }
 
+/** A stand-in would finish a workflow that is meant to stay open. */
+const worker = (tenant: Tenant) => realWorker('v1', { TEMPORAL_TASK_QUEUE: tenant.queue });
+
 const patch = (tenant: Tenant, kind: string, name: string, change: object, ...flags: string[]) =>
   tenant.kubectl('patch', kind, name, '--type=merge', `--patch=${JSON.stringify(change)}`, ...flags);
 
@@ -74,7 +82,9 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     const tenant = await world.tenant('scaler');
     await tenant.apply(example('hpa'));
     await tenant.apply(example('pod-disruption-budget'));
-    expect(conditionOf(await untilTemplate(tenant, 'hpa', 'WorkerDeploymentNotFound'), 'Reconciling').status).toBe('True');
+    expect(conditionOf(await untilTemplate(tenant, 'hpa', 'WorkerDeploymentNotFound'), 'Reconciling').status).toBe(
+      'True',
+    );
     const v1 = await tenant.ship(standIn('v1'), { sunset: { scaledownDelay: '0s' } });
     const [hpa] = await untilCopies(tenant, hpas, v1);
     const { name } = (await tenant.deployment(v1)).metadata;
@@ -94,7 +104,12 @@ describe.concurrent('a WorkerResourceTemplate', () => {
 
     await tenant.ship(standIn('v1'), { sunset: NO_DELAYS });
     await untilCopies(tenant, hpas, v1);
-    await untilTemplate(tenant, 'hpa', 'AllVersionsApplied', ({ versions }) => versions.length === 1 && versions[0].buildID === v1);
+    await untilTemplate(
+      tenant,
+      'hpa',
+      'AllVersionsApplied',
+      ({ versions }) => versions.length === 1 && versions[0].buildID === v1,
+    );
   });
 
   test('repairs a copy that is edited, unlabelled or deleted, is quiet otherwise, and follows a change of kind', async () => {
@@ -102,7 +117,8 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     const v1 = await tenant.ship(standIn('v1'));
     await tenant.apply(example('hpa'));
     const [{ metadata }] = await untilCopies(tenant, hpas, v1);
-    const untilCopy = (what: string, test: (copy: any) => unknown) => eventually(what, async () => test((await copiesOf(tenant, hpas))[0]));
+    const untilCopy = (what: string, test: (copy: any) => unknown) =>
+      eventually(what, async () => test((await copiesOf(tenant, hpas))[0]));
     await patch(tenant, 'hpa', metadata.name, { spec: { maxReplicas: 99 } });
     await untilCopy('the edit to be undone', ({ spec }) => spec.maxReplicas === 20);
     await tenant.kubectl('label', 'hpa', metadata.name, 'temporal.io/deployment-name-');
@@ -127,7 +143,13 @@ describe.concurrent('a WorkerResourceTemplate', () => {
 
   test('is refused to a user who may not create its kind, by create and by update', async () => {
     const tenant = await world.tenant('rights');
-    await tenant.kubectl('create', 'role', 'author', '--verb=*', '--resource=workerresourcetemplates,poddisruptionbudgets');
+    await tenant.kubectl(
+      'create',
+      'role',
+      'author',
+      '--verb=*',
+      '--resource=workerresourcetemplates,poddisruptionbudgets',
+    );
     await tenant.kubectl('create', 'rolebinding', 'author', '--role=author', '--user=author');
     await tenant.ship(standIn('v1'));
     const asAuthor = (manifest: object) => tenant.apply(manifest, '--as=author');
@@ -149,21 +171,40 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     const hpa = example('hpa').spec.template;
     const labels = { temporal_namespace: 'mine' };
     const refused: [object, string][] = [
-      [example('hpa', { template: { ...hpa, apiVersion: 'example.com/v2' } }), 'HorizontalPodAutoscaler.example.com is not allowed'],
+      [
+        example('hpa', { template: { ...hpa, apiVersion: 'example.com/v2' } }),
+        'HorizontalPodAutoscaler.example.com is not allowed',
+      ],
       [example('hpa', { template: { ...hpa, metadata: { name: 'mine' } } }), 'remove name and namespace'],
       [example('hpa', {}, { scaleTargetRef: { name: 'other' } }), 'write each scaleTargetRef as {}'],
       [example('hpa', {}, { targetRef: { name: 'other' } }), 'targetRef: write it as {}'],
       [example('hpa', {}, { minReplicas: 0 }), 'minReplicas: a build with no pods'],
-      [example('hpa', {}, { metrics: [{ external: { metric: { selector: { matchLabels: labels } } } }] }), 'spec.template.spec.metrics'],
-      [example('pod-disruption-budget', {}, { selector: { matchLabels: { app: 'all' } } }), 'matchLabels: write it as {}'],
-      [example('keda', {}, { triggers: [{ type: 'temporal', metadata: { namespace: 'mine' } }] }), 'spec.template.spec.triggers'],
-      [example('keda', {}, { minReplicaCount: 0, triggers: [{ type: 'cron' }] }), 'only the backlog of a build can wake it'],
+      [
+        example('hpa', {}, { metrics: [{ external: { metric: { selector: { matchLabels: labels } } } }] }),
+        'spec.template.spec.metrics',
+      ],
+      [
+        example('pod-disruption-budget', {}, { selector: { matchLabels: { app: 'all' } } }),
+        'matchLabels: write it as {}',
+      ],
+      [
+        example('keda', {}, { triggers: [{ type: 'temporal', metadata: { namespace: 'mine' } }] }),
+        'spec.template.spec.triggers',
+      ],
+      [
+        example('keda', {}, { minReplicaCount: 0, triggers: [{ type: 'cron' }] }),
+        'only the backlog of a build can wake it',
+      ],
       [example('hpa', { temporalWorkerDeploymentRef: { name: 'orders' } }), 'set exactly one of'],
     ];
     for (const [manifest, message] of refused) await expect(tenant.apply(manifest)).rejects.toThrow(message);
     await tenant.apply(example('keda', {}, { minReplicaCount: 0 }));
-    await expect(tenant.apply(example('keda', { workerDeploymentRef: { name: 'other' } }))).rejects.toThrow('cannot change');
-    await tenant.apply(example('keda', { workerDeploymentRef: undefined, temporalWorkerDeploymentRef: { name: 'orders' } }));
+    await expect(tenant.apply(example('keda', { workerDeploymentRef: { name: 'other' } }))).rejects.toThrow(
+      'cannot change',
+    );
+    await tenant.apply(
+      example('keda', { workerDeploymentRef: undefined, temporalWorkerDeploymentRef: { name: 'orders' } }),
+    );
   });
 
   test("keeps its faults to itself, and never takes over another's object", async () => {
@@ -174,7 +215,12 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     const [{ metadata, spec }] = await untilCopies(tenant, budgets, v1);
     await tenant.kubectl('delete', 'wrt', 'budget');
     const { name, labels } = metadata;
-    await tenant.apply({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name, labels }, spec: { ...spec, maxUnavailable: 7 } });
+    await tenant.apply({
+      apiVersion: 'policy/v1',
+      kind: 'PodDisruptionBudget',
+      metadata: { name, labels },
+      spec: { ...spec, maxUnavailable: 7 },
+    });
     const foreign = await copiesOf(tenant, budgets);
 
     await tenant.apply(example('pod-disruption-budget'));
@@ -193,7 +239,10 @@ describe.concurrent('a WorkerResourceTemplate', () => {
       const status = await untilTemplate(tenant, template, reason);
       expect(conditionOf(status, type)).toMatchObject({ status: 'True', message: expect.stringContaining(message) });
     }
-    const { items } = await world.sandbox.kube.list(events, { namespace: 'faults', fieldSelector: 'involvedObject.name=hpa,type=Warning' });
+    const { items } = await world.sandbox.kube.list(events, {
+      namespace: 'faults',
+      fieldSelector: 'involvedObject.name=hpa,type=Warning',
+    });
     expect(items.map(({ reason }) => reason)).toEqual(['ApplyFailed']);
 
     await tenant.ship(standIn('v2'));
@@ -208,8 +257,12 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     await tenant.apply(example('machine-deployment'));
     const v1 = await tenant.ship(standIn('v1'));
     const [{ metadata, spec }] = await untilCopies(tenant, machines, v1);
-    expect(spec.template.metadata.labels).toEqual({ ...spec.selector.matchLabels, 'node.cluster.x-k8s.io/orders-build': v1 });
-    const report = (status: object) => patch(tenant, 'machinedeployment', metadata.name, { status }, '--subresource=status');
+    expect(spec.template.metadata.labels).toEqual({
+      ...spec.selector.matchLabels,
+      'node.cluster.x-k8s.io/orders-build': v1,
+    });
+    const report = (status: object) =>
+      patch(tenant, 'machinedeployment', metadata.name, { status }, '--subresource=status');
     await patch(tenant, 'machinedeployment', metadata.name, { metadata: { finalizers: ['example.com/machines'] } });
     await report({ phase: 'ScalingUp', replicas: 2, readyReplicas: 1 });
     const growing = await untilTemplate(tenant, 'machines', 'AllVersionsApplied', ({ versions }) => versions[0].phase);
@@ -219,9 +272,17 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     await untilTemplate(tenant, 'machines', 'AllVersionsApplied', ({ versions }) => versions[0].phase === 'Deleting');
     expect(await tenant.pods()).toEqual([]);
     await report({ phase: 'ScalingDown', replicas: 0, readyReplicas: 0 });
-    const empty = await untilTemplate(tenant, 'machines', 'AllVersionsApplied', ({ versions }) => versions[0].replicas === 0);
+    const empty = await untilTemplate(
+      tenant,
+      'machines',
+      'AllVersionsApplied',
+      ({ versions }) => versions[0].replicas === 0,
+    );
     expect(empty.versions).toMatchObject([{ phase: 'Deleting', finalizers: ['example.com/machines'] }]);
-    const status = await tenant.until('the last stage', (status) => conditionOf(status, 'Deleting').reason === 'WaitingForFinalizers' && !status.versionCount);
+    const status = await tenant.until(
+      'the last stage',
+      (status) => conditionOf(status, 'Deleting').reason === 'WaitingForFinalizers' && !status.versionCount,
+    );
     expect(status.message).toContain(`example.com/machines on MachineDeployment ${metadata.name}`);
 
     await patch(tenant, 'machinedeployment', metadata.name, { metadata: { finalizers: null } });
@@ -229,29 +290,34 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     await eventually('the template to go', async () => !(await templateOf(tenant, 'machines')));
   });
 
-  test.each(['background', 'foreground'])('keeps its copies for pinned workflows through a %s deletion of both', async (cascade) => {
-    const tenant = await world.tenant(cascade);
-    await tenant.apply(example('machine-deployment'));
-    const v1 = await tenant.ship(standIn('v1'));
-    const [before] = await untilCopies(tenant, machines, v1);
-    const held = await tenant.hold(v1);
-    await tenant.kubectl('delete', 'wrt/machines', `wd/${tenant.name}`, `--cascade=${cascade}`, '--wait=false');
-    await tenant.untilPhase('Deleting', /1 pinned workflow/);
-    await untilTemplate(tenant, 'machines', 'Deleting', (status) => /copies stay/.test(conditionOf(status, 'Ready').message));
-    await delay(5_000);
-    const [kept] = await untilCopies(tenant, machines, v1);
-    if (cascade === 'background') expect(kept.metadata.uid).toBe(before.metadata.uid);
+  test.each(['background', 'foreground'])(
+    'keeps its copies for pinned workflows through a %s deletion of both',
+    async (cascade) => {
+      const tenant = await world.tenant(cascade);
+      await tenant.apply(example('machine-deployment'));
+      const v1 = await tenant.ship(worker(tenant));
+      const [before] = await untilCopies(tenant, machines, v1);
+      const held = await tenant.hold(v1);
+      await tenant.kubectl('delete', 'wrt/machines', `wd/${tenant.name}`, `--cascade=${cascade}`, '--wait=false');
+      await tenant.untilPhase('Deleting', /1 pinned workflow/);
+      await untilTemplate(tenant, 'machines', 'Deleting', (status) =>
+        /copies stay/.test(conditionOf(status, 'Ready').message),
+      );
+      await delay(5_000);
+      const [kept] = await untilCopies(tenant, machines, v1);
+      if (cascade === 'background') expect(kept.metadata.uid).toBe(before.metadata.uid);
 
-    expect(await held.release()).toBe(v1);
-    await tenant.untilGone();
-    expect(await copiesOf(tenant, machines)).toEqual([]);
-    await eventually('the template to go', async () => !(await templateOf(tenant, 'machines')));
-  });
+      expect(await held.release()).toBe(v1);
+      await tenant.untilGone();
+      expect(await copiesOf(tenant, machines)).toEqual([]);
+      await eventually('the template to go', async () => !(await templateOf(tenant, 'machines')));
+    },
+  );
 
   test('leaves its copies running under Orphan, and adopts them again', async () => {
     const tenant = await world.tenant('orphan');
     await tenant.apply(example('hpa'));
-    const v1 = await tenant.ship(standIn('v1'), { deletionPolicy: 'Orphan' });
+    const v1 = await tenant.ship(worker(tenant), { deletionPolicy: 'Orphan' });
     const [{ metadata }] = await untilCopies(tenant, hpas, v1);
     const copy = async () => (await copiesOf(tenant, hpas))[0].metadata;
     await tenant.kubectl('delete', 'wd', tenant.name, '--cascade=foreground');
@@ -299,6 +365,10 @@ describe.concurrent('a WorkerResourceTemplate', () => {
       await untilTemplate(tenant, name, 'AllVersionsApplied', ({ versions }) => versions?.[0].resourceName);
     }
     const [{ spec }] = await copiesOf(tenant, scaledObjects);
-    expect(spec.triggers[0].metadata).toMatchObject({ namespace: 'default', workerDeploymentName: 'examples/orders', workerDeploymentBuildId: v1 });
+    expect(spec.triggers[0].metadata).toMatchObject({
+      namespace: 'default',
+      workerDeploymentName: 'examples/orders',
+      workerDeploymentBuildId: v1,
+    });
   });
 });

@@ -17,6 +17,8 @@ import { actOnCopy } from './act.ts';
 import type { CopyKinds } from './kinds.ts';
 
 const STALE_RETRY_MS = 200;
+/** In case the watch of a kind is refused. A pass that finds nothing amiss writes nothing. */
+const RECHECK_MS = 5 * 60_000;
 const LONGEST_RETRY_MS = 30_000;
 /** After this long without a repair or a fault, the next is met at once again. */
 const CALM_MS = 2 * LONGEST_RETRY_MS;
@@ -67,7 +69,7 @@ export class TemplateReconciler {
       // No watch tells of a CRD that is installed, a right that is granted or a name that is freed.
       const failed =
         outcomes.some(({ fault }) => fault) || plan.snapshot.kinds.some(({ outcome }) => outcome !== 'read');
-      return failed || repairs ? this.backOff(key) : plan.wakeAt;
+      return failed || repairs ? this.backOff(key) : (plan.wakeAt ?? plan.snapshot.now + RECHECK_MS);
     } catch (error) {
       if (hasStatus(error, 409) || hasStatus(error, 404)) return this.ports.clock.now() + STALE_RETRY_MS;
       throw error;

@@ -7,7 +7,10 @@ const target = { slot, name: 'copy', deploymentName: 'orders-v1', temporalNamesp
 const owner = { namespace: 'shop', name: 'hpa', uid: 'uid', resourceVersion: '1' };
 const render = (fields: object, { strip = false, needsPod = false } = {}): any =>
   renderCopy(owner, { apiVersion: 'example.com/v1', kind: 'ScaledObject', ...fields }, { ...target, needsPod }, strip);
-const metrics = [{ external: { metric: { selector: { matchLabels: { queue: 'orders' } } } } }, { external: { metric: {} } }];
+const metrics = [
+  { external: { metric: { selector: { matchLabels: { queue: 'orders' } } } } },
+  { external: { metric: {} } },
+];
 
 test("a copy has the Go controller's name, unless its template covers several groups", () => {
   const known = { owner: { name: 'my-worker' }, buildID: 'v1.0-8bbc', group: 'default' };
@@ -17,11 +20,24 @@ test("a copy has the Go controller's name, unless its template covers several gr
 });
 
 test('only blanks are filled in, and the template is left as it was', () => {
-  const triggers = [{ type: 'temporal', metadata: { namespace: '' } }, { type: 'cron', metadata: { namespace: '' } }];
-  const spec = { targetRef: {}, nested: [{ scaleTargetRef: {}, targetRef: {} }, { scaleTargetRef: null }], metrics, triggers };
+  const triggers = [
+    { type: 'temporal', metadata: { namespace: '' } },
+    { type: 'cron', metadata: { namespace: '' } },
+  ];
+  const spec = {
+    targetRef: {},
+    nested: [{ scaleTargetRef: {}, targetRef: {} }, { scaleTargetRef: null }],
+    metrics,
+    triggers,
+  };
   const before = structuredClone(spec);
   const deployment = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'orders-v1' };
-  const matchLabels = { queue: 'orders', temporal_worker_deployment_name: 'shop_orders', temporal_worker_build_id: 'v1', temporal_namespace: 'payments' };
+  const matchLabels = {
+    queue: 'orders',
+    temporal_worker_deployment_name: 'shop_orders',
+    temporal_worker_build_id: 'v1',
+    temporal_namespace: 'payments',
+  };
   expect(render({ spec }).spec).toEqual({
     targetRef: deployment,
     nested: [{ scaleTargetRef: deployment, targetRef: {} }, { scaleTargetRef: null }],
@@ -32,29 +48,45 @@ test('only blanks are filled in, and the template is left as it was', () => {
 });
 
 test('exact tokens are replaced in values, and follow the strip-prefix option', () => {
-  const text = '{{temporal_worker_deployment_name}} {{temporal_namespace}} {{worker_build_id}} {{ temporal_namespace }} {{constructor}}';
+  const text =
+    '{{temporal_worker_deployment_name}} {{temporal_namespace}} {{worker_build_id}} {{ temporal_namespace }} {{constructor}}';
   const fields = { metadata: { annotations: { '{{temporal_namespace}}': text } }, spec: { metrics } };
-  expect(render(fields).metadata.annotations['{{temporal_namespace}}']).toBe('shop_orders payments {{worker_build_id}} {{ temporal_namespace }} {{constructor}}');
+  expect(render(fields).metadata.annotations['{{temporal_namespace}}']).toBe(
+    'shop_orders payments {{worker_build_id}} {{ temporal_namespace }} {{constructor}}',
+  );
   const stripped = render(fields, { strip: true });
   expect(stripped.metadata.annotations['{{temporal_namespace}}']).toBe(text.replace('{{worker_build_id}}', 'v1'));
-  expect(stripped.spec.metrics[0].external.metric.selector.matchLabels).toEqual({ queue: 'orders', worker_deployment_name: 'shop_orders', worker_build_id: 'v1', namespace: 'payments' });
+  expect(stripped.spec.metrics[0].external.metric.selector.matchLabels).toEqual({
+    queue: 'orders',
+    worker_deployment_name: 'shop_orders',
+    worker_build_id: 'v1',
+    namespace: 'payments',
+  });
 });
 
 test("a template cannot choose a copy's owner or the labels that find it", () => {
-  const { metadata } = render({ metadata: { ownerReferences: [{ uid: 'other' }], labels: { 'temporal.io/build-id': 'v9', team: 'a' } } });
+  const { metadata } = render({
+    metadata: { ownerReferences: [{ uid: 'other' }], labels: { 'temporal.io/build-id': 'v9', team: 'a' } },
+  });
   expect(metadata.ownerReferences).toMatchObject([{ uid: 'uid', controller: true }]);
   expect(metadata.labels).toEqual({ 'temporal.io/build-id': 'v1', 'temporal.io/deployment-name': 'orders', team: 'a' });
 });
 
 test('a build that is being rolled out is not scaled to zero', () => {
   expect(render({ spec: { minReplicaCount: 0 } }, { needsPod: true }).spec).toEqual({ minReplicaCount: 1 });
-  expect(render({ spec: { minReplicaCount: 3, idleReplicaCount: 0 } }, { needsPod: true }).spec).toEqual({ minReplicaCount: 3 });
+  expect(render({ spec: { minReplicaCount: 3, idleReplicaCount: 0 } }, { needsPod: true }).spec).toEqual({
+    minReplicaCount: 3,
+  });
   expect(render({ spec: { minReplicaCount: 0 } }).spec).toEqual({ minReplicaCount: 0 });
 });
 
 test("pods can ask for their build's nodes, and nothing else in them is templated", () => {
   const token = '{{temporal_worker_build_id}}';
-  const spec = { nodeSelector: { build: token }, tolerations: [{ value: token }], containers: [{ name: 'worker', args: [token] }] };
+  const spec = {
+    nodeSelector: { build: token },
+    tolerations: [{ value: token }],
+    containers: [{ name: 'worker', args: [token] }],
+  };
   expect(workerTemplate(slot, { spec }, { hostPort: 'temporal:7233', namespace: 'payments' }).spec).toMatchObject({
     nodeSelector: { build: 'v1' },
     tolerations: [{ value: 'v1' }],

@@ -12,11 +12,22 @@ const settings = { allowed: parseAllowedResources('ScaledObject'), stripMetricPr
 const labels = { 'temporal.io/build-id': 'v1' };
 const name = copyName('keda', { owner: { name: 'orders' }, buildID: 'v1', group: 'default' }, false);
 const copy = { ...type, metadata: { name, labels, ownerReferences: [{ uid: 'template', controller: true }] } };
-const deploymentWith = (replicas: number, annotations = {}): any => ({ metadata: { name: 'orders-v1', labels, annotations }, spec: { replicas, template: {} } });
+const deploymentWith = (replicas: number, annotations = {}): any => ({
+  metadata: { name: 'orders-v1', labels, annotations },
+  spec: { replicas, template: {} },
+});
 const STOPPED = deploymentWith(0, { 'shiftboss/scaled-down': 'true' });
 
 /** Build v1 has a copy, and v2 is the target. */
-function snapshot({ spec = {}, content = {}, metadata = {}, entry = { status: 'Draining' }, deployments = [deploymentWith(1)], reading = {}, namespace = 'shop' }: any): any {
+function snapshot({
+  spec = {},
+  content = {},
+  metadata = {},
+  entry = { status: 'Draining' },
+  deployments = [deploymentWith(1)],
+  reading = {},
+  namespace = 'shop',
+}: any): any {
   const template = { ...type, spec: { scaleTargetRef: {}, minReplicaCount: 1, ...content } };
   const status = { targetVersion: { buildID: 'v2' }, deprecatedVersions: entry ? [{ buildID: 'v1', ...entry }] : [] };
   return {
@@ -27,7 +38,11 @@ function snapshot({ spec = {}, content = {}, metadata = {}, entry = { status: 'D
       spec: { workerDeploymentRef: { name: 'orders' }, template, ...spec },
       status: { versions: [{ buildID: 'v1', resourceName: name }] },
     },
-    workers: { object: { metadata: { namespace, name: 'orders', uid: 'workers' }, status }, deployments, revisions: [] },
+    workers: {
+      object: { metadata: { namespace, name: 'orders', uid: 'workers' }, status },
+      deployments,
+      revisions: [],
+    },
     kinds: [{ type, outcome: 'read', plural: 'scaledobjects', copies: [copy], ...reading }],
   };
 }
@@ -36,9 +51,21 @@ describe("a build's copy", () => {
   test.each([
     ['is applied while it drains', {}, 'update'],
     ['goes once it is scaled down', { deployments: [STOPPED] }, 'delete'],
-    ['goes from an inherited build at zero', { deployments: [deploymentWith(0)], entry: { status: 'Drained' } }, 'delete'],
-    ['stays at zero while workflows are pinned', { deployments: [deploymentWith(0)], entry: { status: 'Drained', pinnedWorkflows: 1 } }, 'update'],
-    ['stays at zero if it is no autoscaler', { deployments: [STOPPED], content: { scaleTargetRef: undefined } }, 'update'],
+    [
+      'goes from an inherited build at zero',
+      { deployments: [deploymentWith(0)], entry: { status: 'Drained' } },
+      'delete',
+    ],
+    [
+      'stays at zero while workflows are pinned',
+      { deployments: [deploymentWith(0)], entry: { status: 'Drained', pinnedWorkflows: 1 } },
+      'update',
+    ],
+    [
+      'stays at zero if it is no autoscaler',
+      { deployments: [STOPPED], content: { scaleTargetRef: undefined } },
+      'update',
+    ],
     ['goes when its status is not selected', { spec: { versionStatuses: ['Current'] } }, 'delete'],
     ['is left alone while its status is unknown', { spec: { versionStatuses: ['Current'] }, entry: null }, undefined],
     ['is left alone while its Deployment is rebuilt', { deployments: [] }, undefined],
@@ -66,16 +93,30 @@ describe('a template', () => {
   test.each([
     [{ reading: { plural: 'others' } }, 'ScaledObject.keda.sh=others'],
     [{ reading: { outcome: 'clusterScoped' } }, 'is not namespaced'],
-    [{ namespace: 'n'.repeat(60), content: { metrics: [{ external: { metric: { selector: { matchLabels: {} } } } }] } }, '63 characters'],
+    [
+      {
+        namespace: 'n'.repeat(60),
+        content: { metrics: [{ external: { metric: { selector: { matchLabels: {} } } } }] },
+      },
+      '63 characters',
+    ],
     [{ content: { minReplicaCount: undefined } }, 'minReplicaCount'],
   ])('is refused with %j', (state, message) => {
-    expect(planTemplate(snapshot(state)).problem).toMatchObject({ mayPass: false, message: expect.stringContaining(message) });
+    expect(planTemplate(snapshot(state)).problem).toMatchObject({
+      mayPass: false,
+      message: expect.stringContaining(message),
+    });
   });
 
   test('that another controller owns is told so, and not patched', () => {
-    const plan = planTemplate(snapshot({ metadata: { ownerReferences: [{ kind: 'App', name: 'shop', controller: true }] } }));
+    const plan = planTemplate(
+      snapshot({ metadata: { ownerReferences: [{ kind: 'App', name: 'shop', controller: true }] } }),
+    );
     expect(plan.metadata).toBeUndefined();
-    expect(templateStatus(plan, plan.copies).conditions?.[0]).toMatchObject({ status: 'True', message: expect.stringContaining('App shop controls') });
+    expect(templateStatus(plan, plan.copies).conditions?.[0]).toMatchObject({
+      status: 'True',
+      message: expect.stringContaining('App shop controls'),
+    });
   });
 
   test('of a kind that is not allowed causes no read', () => {
@@ -90,9 +131,20 @@ test.each([
   ['KeepsPods', undefined, deploymentWith(0), 1],
   ['ScalesToZero', undefined, deploymentWith(0), undefined],
   ['ScalesToZero', 2, STOPPED, 2],
-])('beside an autoscaler that %s, replicas %s is applied only where that is no fight (%#)', (autoscaler, replicas, deployment, expected) => {
-  const template = { ...snapshot({}).template, status: { versions: [{ ...type, buildID: 'v1', resourceName: name, autoscaler }] } };
-  const context: any = { desired: {}, snapshot: { attachments: [attachmentOf(template)] } };
-  const workload: any = { version: { buildID: 'v1', status: 'Ramping' }, fate: { workers: 'serve' }, group: { replicas }, deployment };
-  expect(replicasFor(context, workload)).toBe(expected);
-});
+])(
+  'beside an autoscaler that %s, replicas %s is applied only where that is no fight (%#)',
+  (autoscaler, replicas, deployment, expected) => {
+    const template = {
+      ...snapshot({}).template,
+      status: { versions: [{ ...type, buildID: 'v1', resourceName: name, autoscaler }] },
+    };
+    const context: any = { desired: {}, snapshot: { attachments: [attachmentOf(template)] } };
+    const workload: any = {
+      version: { buildID: 'v1', status: 'Ramping' },
+      fate: { workers: 'serve' },
+      group: { replicas },
+      deployment,
+    };
+    expect(replicasFor(context, workload)).toBe(expected);
+  },
+);
