@@ -14,6 +14,7 @@ import { createLog, type Log } from '../support/log.ts';
 import { TemporalPool } from '../temporal/pool.ts';
 import { serveHealth } from './health.ts';
 import { parseCount, type RunOptions } from './run-options.ts';
+import { templateSettings } from './template-options.ts';
 
 /** Within a pod's usual grace period. A pass that is cut short is simply made again. */
 const SHUTDOWN_MS = 5_000;
@@ -45,7 +46,7 @@ export async function run(options: RunOptions): Promise<void> {
   const temporal = new TemporalPool(settings.identity, clock);
   const controller = runController(
     { kube, temporal, metrics: prometheusAt(options.prometheusAddress), clock, log },
-    settings,
+    { ...settings, templates: templateSettings(options) },
     stopping.signal,
     () => {
       synced = true;

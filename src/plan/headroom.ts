@@ -2,13 +2,14 @@ import type { Desired } from '../api/desired.ts';
 import { ANNOTATION } from '../api/names.ts';
 import { counted } from '../support/text.ts';
 import { refTo } from './actions.ts';
+import { hasScalerTemplate } from './attachments.ts';
 import type { Context } from './context.ts';
 import { groupOf, wantedPods } from './pods.ts';
 import type { Version } from './versions.ts';
 
 /**
  * An autoscaler sizes a build for the traffic that it has, which before a move is too little. So each group that has
- * no `replicas` is raised to its coming share, once, and then left to the scaler. Returns how many pods are still to come.
+ * one is raised to its coming share, once, and then left to the scaler. Returns how many pods are still to come.
  */
 export function planHeadroom(context: Context, target: Version, desired: Desired, percentage: number): number {
   const startedAt = context.rollout.startedAt ?? '';
@@ -16,7 +17,10 @@ export function planHeadroom(context: Context, target: Version, desired: Desired
   for (const deployment of target.deployments) {
     const group = desired.groups.find(({ name }) => name === groupOf(deployment));
     const serving = context.current?.deployments.find((other) => groupOf(other) === groupOf(deployment));
-    if (!group || group.replicas !== undefined || !serving) continue;
+    const scaled =
+      group &&
+      (group.replicas === undefined || (group.replicas > 0 && hasScalerTemplate(context.snapshot, group.name)));
+    if (!scaled || !serving) continue;
 
     const [sizedIn, sizedFor, earlierFleet] = deployment.metadata.annotations?.[ANNOTATION.sizedFor]?.split(' ') ?? [];
     // The current build shrinks as its traffic leaves, so the largest that it has been in this rollout is the measure.
