@@ -1,0 +1,81 @@
+import { DEFAULT_GROUP } from '../../api/names.ts';
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { buildOf, groupOf, wantedPods } from '../../plan/pods.ts';
+import type { Deployment } from '../../plan/snapshot.ts';
+import { counted } from '../../support/text.ts';
+import type { ResourceTemplate } from '../resources.ts';
+import { type Build, buildsOf, imagesOf } from '../state.ts';
+import type { View } from '../view.ts';
+import { labelled, type Paragraph, type Row } from './layout.ts';
+import { nextFor } from './next.ts';
+import { type Span, stateWord, styled } from './paint.ts';
+
+const LABEL_WIDTH = 10;
+
+/** The lower part of the screen: a branch for each build. */
+export function buildRows(view: View, now: number): Row[] {
+  const builds = buildsOf(view.object);
+  const branches = builds.flatMap((build, index) => {
+    const [branch, trunk] = index === builds.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
+    const next = nextFor(view.object, build, now);
+    const sections: Record<string, Paragraph[]> = {
+      pods: pods(view, build),
+      pinned: [!!build.pinnedWorkflows && [counted(build.pinnedWorkflows, 'open workflow')]],
+      attached: view.templates?.flatMap((template) => attached(template, build)) ?? [],
+      next: [next !== undefined && [next]],
+    };
+    return [
+      { lead: branch, hang: trunk, spans: headline(view.object, build) },
+      ...Object.entries(sections).flatMap(([label, paragraphs]) => labelled(label, LABEL_WIDTH, paragraphs, trunk)),
+    ];
+  });
+  return branches.length > 0 ? [{ lead: 'Builds', hang: '', spans: [] }, ...branches] : [];
+}
+
+function headline({ metadata, status }: WorkerDeployment, build: Build): Span[] {
+  const isTarget = build.buildID === status?.targetVersion?.buildID && !metadata.deletionTimestamp;
+  const ramp = status?.targetVersion?.rampPercentage;
+  // The status gives a ramp's percentage only for the target.
+  const rampElsewhere = status?.deprecatedVersions?.some((other) => other.status === 'Ramping');
+  const share = build.status === 'Current' && !rampElsewhere ? 100 - (ramp ?? 0) : build.rampPercentage;
+  return [
+    styled('bold', build.buildID),
+    '  ',
+    stateWord(build.status),
+    isTarget ? ', target' : '',
+    isTarget && status?.rollout?.aborted ? styled('red', ', aborted') : '',
+    share === undefined ? '' : `, ${Number(share.toFixed(2))}% of new workflows`,
+  ];
+}
+
+function pods({ deployments }: View, build: Build): Paragraph[] {
+  if (!deployments) return [];
+  const own = deployments.filter((deployment) => buildOf(deployment) === build.buildID);
+  if (own.length === 0) return [[styled(build.pinnedWorkflows ? 'red' : undefined, 'none: it has no Deployment')]];
+  return own.toSorted((a, b) => groupOf(a).localeCompare(groupOf(b))).map((deployment) => podsOf(deployment, build));
+}
+
+function podsOf(deployment: Deployment, { pinnedWorkflows }: Build): Span[] {
+  const { replicas = 0, readyReplicas = 0, updatedReplicas = 0 } = deployment.status ?? {};
+  const wanted = wantedPods(deployment);
+  const group = groupOf(deployment);
+  const starved = readyReplicas === 0 && (wanted > 0 || !!pinnedWorkflows);
+  return [
+    group === DEFAULT_GROUP ? '' : `${group}: `,
+    styled(starved ? 'red' : readyReplicas < wanted ? 'yellow' : undefined, `${readyReplicas}/${wanted} ready`),
+    replicas > updatedReplicas ? `, ${replicas - updatedReplicas} to be replaced` : '',
+    deployment.metadata.deletionTimestamp ? ', being deleted' : '',
+    styled('dim', `  ${imagesOf([deployment.spec?.template]).join(', ')}`),
+  ];
+}
+
+function attached({ metadata, spec, status }: ResourceTemplate, build: Build): Paragraph[] {
+  const kind = spec?.template?.kind ?? 'resource';
+  return (status?.versions ?? [])
+    .filter(({ buildID }) => buildID === build.buildID)
+    .map(({ resourceName, applyError }) =>
+      applyError
+        ? [styled('red', `${kind} from template ${metadata.name} failed: ${applyError}`)]
+        : [`${kind} ${resourceName ?? `from template ${metadata.name}`}`],
+    );
+}

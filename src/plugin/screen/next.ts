@@ -1,0 +1,53 @@
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { counted } from '../../support/text.ts';
+import type { Build } from '../state.ts';
+import { timeLeft } from './time.ts';
+
+/** What happens to a build next, read from the status. Nothing, for one that simply stays. */
+export function nextFor(object: WorkerDeployment, build: Build, now: number): string | undefined {
+  const { metadata, status } = object;
+  if (build.waitingFor) {
+    const clock = build.waitingUntil ? ` (${timeLeft(build.waitingUntil, now)})` : '';
+    return `waits for ${build.waitingFor}${clock}${afterWaiting(build.waitingFor)}`;
+  }
+  if (metadata.deletionTimestamp) return whileDeleting(object, build);
+  const target = status?.targetVersion?.buildID;
+  if (build.buildID === target)
+    return build.status === 'Current' && !status?.rollout?.aborted ? undefined : forTarget(object);
+  const aborted = status?.rollout?.aborted;
+  if (build.buildID === aborted?.heldOn && build.status !== 'Current') return 'becomes current again once it is ready';
+  if (build.status !== 'Current') return undefined;
+  return aborted ? 'stays current' : `drains once ${target} is current`;
+}
+
+function afterWaiting(waitingFor: string): string {
+  if (waitingFor.includes('scaledownDelay')) return ', then its pods stop';
+  if (waitingFor.includes('deleteDelay')) return ', then it is deleted';
+  return waitingFor.endsWith('to close') ? ', then it is retired' : '';
+}
+
+function whileDeleting({ spec }: WorkerDeployment, { pinnedWorkflows }: Build): string {
+  if (spec?.deletionPolicy === 'Orphan') return 'is left running';
+  if (!pinnedWorkflows) return 'is removed';
+  const workflows = counted(pinnedWorkflows, 'pinned workflow');
+  return spec?.deletionPolicy === 'Immediate'
+    ? `is removed, abandoning ${workflows}`
+    : `waits for ${workflows} to close, then it is removed`;
+}
+
+function forTarget({ metadata, spec, status }: WorkerDeployment): string {
+  const { aborted, paused, step } = status?.rollout ?? {};
+  const { strategy, steps = [], paused: pausedBySpec } = spec?.rollout ?? {};
+  const command = (verb: string) => `\`shiftboss ${verb} ${metadata.name} -n ${metadata.namespace}\``;
+  if (aborted) return `is kept from new workflows until another build ships, or ${command('retry')}`;
+  if (status?.phase === 'Degraded' || status?.phase === 'Unknown') return 'waits for the problem above to be mended';
+  if (pausedBySpec) return 'waits for spec.rollout.paused to be removed';
+  if (paused) return `waits for ${command('resume')}`;
+  if (strategy === 'Manual') return `waits for ${command('promote')}`;
+  if (!step) return 'gets traffic once it is ready';
+  const following = steps[step.number]?.rampPercentage;
+  const move = following === undefined ? 'becomes current' : `goes to ${following}%`;
+  if (!step.endsAt) return `${move} on ${command('promote')}`;
+  const checked = spec?.rollout?.analysis ?? steps[step.number - 1]?.gate;
+  return `${move} after this step${checked ? ', if its checks pass' : ''}`;
+}

@@ -1,0 +1,17 @@
+import type { View } from '../view.ts';
+import { buildRows } from './builds.ts';
+import { layOut } from './layout.ts';
+import { summaryRows } from './summary.ts';
+
+export interface Screen {
+  /** Epoch milliseconds. */
+  now: number;
+  /** In columns. `Infinity` wraps nothing. */
+  width: number;
+  colour: boolean;
+}
+
+/** The screen of `shiftboss get`. What matters most comes first, since a short terminal loses the end. */
+export function renderTree(view: View, { now, width, colour }: Screen): string {
+  return layOut([...summaryRows(view, now), ...buildRows(view, now)], width, colour);
+}

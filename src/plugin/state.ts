@@ -1,0 +1,39 @@
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import type { Condition } from '../api/fields.ts';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import type { DeprecatedEntry, TargetEntry } from '../api/worker-deployment-status.ts';
+
+// What a WorkerDeployment says about itself. Its spec may be one that the controller refuses.
+
+export type Build = TargetEntry & DeprecatedEntry;
+
+/** Until then, the status describes an earlier spec. */
+export function isObserved({ metadata, status }: WorkerDeployment): boolean {
+  return (status?.observedGeneration ?? -1) >= (metadata.generation ?? 0);
+}
+
+export function conditionOf(object: { status?: { conditions?: Condition[] } }, type: string): Condition | undefined {
+  return object.status?.conditions?.find((condition) => condition.type === type);
+}
+
+/** Each build in the status once: the target, the current one, then the others from the last to have been current. */
+export function buildsOf({ status }: WorkerDeployment): Build[] {
+  const { targetVersion, currentVersion, deprecatedVersions = [] } = status ?? {};
+  const recency = (build: Build) => build.supersededAt ?? build.lastCurrentTime ?? '';
+  const old = deprecatedVersions.toSorted((a, b) => recency(b).localeCompare(recency(a)));
+  const all = [targetVersion, currentVersion, ...old].filter((build) => build !== undefined);
+  return all.filter((build, index) => all.findIndex(({ buildID }) => buildID === build.buildID) === index);
+}
+
+export function templatesOf({ spec }: WorkerDeployment): PodTemplateSpec[] {
+  const grouped = spec?.workerGroups?.map(({ deployment }) => deployment.template) ?? [];
+  return [spec?.deployment?.template, spec?.template, ...grouped].filter((template) => template !== undefined);
+}
+
+export function imagesOf(templates: (PodTemplateSpec | undefined)[], { withInit = false } = {}): string[] {
+  const containers = templates.flatMap((template) => [
+    ...(template?.spec?.containers ?? []),
+    ...((withInit && template?.spec?.initContainers) || []),
+  ]);
+  return [...new Set(containers.flatMap(({ image }) => image ?? []))];
+}

@@ -1,0 +1,49 @@
+import { LABEL } from '../api/names.ts';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import type { KubeClient, Selection } from '../kube/client.ts';
+import { hasStatus } from '../kube/errors.ts';
+import type { KubeObject, ObjectName } from '../kube/objects.ts';
+import { deployments, type Resource } from '../kube/resources.ts';
+import type { Deployment } from '../plan/snapshot.ts';
+import { nameLabelValue } from '../render/names.ts';
+import { type ResourceTemplate, readWorkerDeployment, resourceTemplates, workerNameOf } from './resources.ts';
+
+/** Everything that `get` shows. A list is absent when the user may not read it. */
+export interface View {
+  object: WorkerDeployment;
+  deployments?: Deployment[];
+  templates?: ResourceTemplate[];
+}
+
+/** Rejects when the WorkerDeployment does not exist. */
+export async function loadView(kube: KubeClient, name: ObjectName): Promise<View> {
+  const [object, related] = await Promise.all([readWorkerDeployment(kube, name), loadRelated(kube, name)]);
+  return { object, ...related };
+}
+
+export async function loadRelated(kube: KubeClient, name: ObjectName): Promise<Omit<View, 'object'>> {
+  const [children, templates] = await Promise.all([
+    listIfAllowed(kube, deployments, childrenOf(name)),
+    listIfAllowed(kube, resourceTemplates, { namespace: name.namespace }),
+  ]);
+  return { deployments: children, templates: templates?.filter((template) => workerNameOf(template) === name.name) };
+}
+
+export function childrenOf({ namespace, name }: ObjectName): Selection {
+  return { namespace, labelSelector: `${LABEL.name}=${nameLabelValue(name)}` };
+}
+
+/** Undefined when it is forbidden. A kind whose CRD is not installed has no objects. */
+export async function listIfAllowed<T extends KubeObject>(
+  kube: KubeClient,
+  resource: Resource<T>,
+  selection: Selection,
+): Promise<T[] | undefined> {
+  try {
+    return (await kube.list(resource, selection)).items;
+  } catch (error) {
+    if (hasStatus(error, 403)) return undefined;
+    if (hasStatus(error, 404)) return [];
+    throw error;
+  }
+}
