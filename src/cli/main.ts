@@ -2,6 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { registerPlugin } from '../plugin/register.ts';
 import { messageOf } from '../support/errors.ts';
 import { addRunOptions, type RunOptions } from './run-options.ts';
 
@@ -14,6 +15,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.
 const program = new Command('shiftboss')
   .description('Rolls out Temporal workers on Kubernetes with Worker Versioning')
   .version(manifest.version);
+
+registerPlugin(program);
 
 addRunOptions(program.command('run').description('run the controller')).action(async (options: RunOptions) => {
   await (await import('./run.ts')).run(options);

@@ -10,6 +10,7 @@ export interface ResourceTemplate extends KubeObject {
   spec?: {
     workerDeploymentRef?: { name: string };
     temporalWorkerDeploymentRef?: { name: string };
+    workerGroup?: string;
     template?: { kind?: string };
   };
   status?: { conditions?: Condition[]; versions?: { buildID: string; resourceName?: string; applyError?: string }[] };

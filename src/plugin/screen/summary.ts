@@ -7,7 +7,7 @@ import { labelled, type Paragraph, type Row } from './layout.ts';
 import { type Span, stateWord, styled } from './paint.ts';
 import { since, timeLeft } from './time.ts';
 
-const LABEL_WIDTH = 10;
+export const SUMMARY_LABEL_WIDTH = 10;
 const BAR_WIDTH = 20;
 const MOST_HELD_RECORDS = 3;
 
@@ -35,7 +35,7 @@ export function summaryRows(view: View, now: number): Row[] {
     Records: records(object),
     Hidden: hidden(view),
   };
-  return Object.entries(sections).flatMap(([label, paragraphs]) => labelled(label, LABEL_WIDTH, paragraphs));
+  return Object.entries(sections).flatMap(([label, paragraphs]) => labelled(label, SUMMARY_LABEL_WIDTH, paragraphs));
 }
 
 function phase(object: WorkerDeployment): Paragraph[] {

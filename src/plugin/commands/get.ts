@@ -1,0 +1,21 @@
+import { renderData, withoutManagedFields } from '../data.ts';
+import type { GetOptions } from '../options.ts';
+import { readWorkerDeployment } from '../resources.ts';
+import { renderTree } from '../screen/tree.ts';
+import type { Session } from '../session.ts';
+import { screenWidth, wantsColour } from '../terminal.ts';
+import { loadView } from '../view.ts';
+
+export async function get({ kube, namespace }: Session, name: string, { watch, output }: GetOptions): Promise<boolean> {
+  const where = { namespace, name };
+  if (watch) {
+    const { watchData, watchTree } = await import('./watch.ts');
+    await (output ? watchData(kube, where, output) : watchTree(kube, where));
+  } else if (output) {
+    process.stdout.write(renderData(withoutManagedFields(await readWorkerDeployment(kube, where)), output));
+  } else {
+    const view = await loadView(kube, where);
+    process.stdout.write(renderTree(view, { now: Date.now(), width: screenWidth(), colour: wantsColour() }));
+  }
+  return true;
+}

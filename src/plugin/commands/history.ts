@@ -1,0 +1,43 @@
+import { controllerRevisions } from '../../kube/resources.ts';
+import { renderData } from '../data.ts';
+import { type HistoryEntry, historyOf } from '../history.ts';
+import type { DataFormat } from '../options.ts';
+import { readWorkerDeployment } from '../resources.ts';
+import { stateWord } from '../screen/paint.ts';
+import { renderTable } from '../screen/table.ts';
+import { since } from '../screen/time.ts';
+import type { Session } from '../session.ts';
+import { wantsColour, warn } from '../terminal.ts';
+import { childrenOf, listIfAllowed } from '../view.ts';
+
+const HEADINGS = ['REVISION', 'BUILD', 'STATUS', 'PINNED', 'AGE', 'IMAGES'];
+
+export async function history(
+  { kube, namespace }: Session,
+  name: string,
+  output: DataFormat | undefined,
+): Promise<boolean> {
+  const [object, revisions] = await Promise.all([
+    readWorkerDeployment(kube, { namespace, name }),
+    listIfAllowed(kube, controllerRevisions, childrenOf({ namespace, name })),
+  ]);
+  if (!revisions) warn('You may not list ControllerRevisions, so retired builds and images are left out.');
+  const entries = historyOf(object, revisions ?? []);
+  const rows = entries.map((entry) => rowOf(entry, Date.now()));
+  process.stdout.write(output ? renderData(entries, output) : renderTable(HEADINGS, rows, wantsColour()));
+  return true;
+}
+
+function rowOf(
+  { revision, buildID, status, target, aborted, pinnedWorkflows, savedAt, images }: HistoryEntry,
+  now: number,
+) {
+  return [
+    revision?.toString(),
+    buildID,
+    stateWord(status, `${status}${target ? ',target' : ''}${aborted ? ',aborted' : ''}`),
+    pinnedWorkflows?.toString() ?? '-',
+    savedAt && since(savedAt, now),
+    images.join(','),
+  ];
+}

@@ -1,0 +1,74 @@
+import type { Command, Option } from 'commander';
+import { isOurType, withoutEquals } from '../arguments.ts';
+import type { ClusterOptions } from '../options.ts';
+
+export type Source = 'files' | 'contexts' | 'namespaces' | 'names' | 'builds';
+
+/** What may come next on a command line. */
+export interface Question {
+  source: Source | string[];
+  /** The start of the last word that is not part of the value, such as `wd/` or `--context=`. */
+  prefix: string;
+  cluster: ClusterOptions;
+  name?: string;
+}
+
+const SOURCES: Record<string, Source> = {
+  '--namespace': 'namespaces',
+  '--context': 'contexts',
+  '--kubeconfig': 'files',
+  '--build': 'builds',
+  '--to-build': 'builds',
+};
+
+/** Read from the commands' own definitions. The last word is the unfinished one, and may be empty. */
+export function questionOf(program: Command, words: string[]): Question {
+  const { command, values, operands, awaiting } = readWords(program, words.slice(0, -1));
+  const last = words.at(-1) ?? '';
+  const named = operands.filter((operand) => !isOurType(operand));
+  const { namespace, context, kubeconfig } = values;
+  const known = { cluster: { namespace, context, kubeconfig }, name: named[0]?.split('/').at(-1), prefix: '' };
+  const valuesOf = (option: Option) => option.argChoices ?? SOURCES[option.long ?? ''] ?? [];
+  if (awaiting) return { ...known, source: valuesOf(awaiting) };
+  const { option, attached } = optionIn(command, last);
+  if (option && attached?.startsWith('='))
+    return { ...known, source: valuesOf(option), prefix: last.slice(0, last.indexOf('=') + 1) };
+
+  const help = command.createHelp();
+  if (last.startsWith('-')) return { ...known, source: help.visibleOptions(command).flatMap(({ long }) => long ?? []) };
+  if (command === program) return { ...known, source: help.visibleCommands(program).map((sub) => sub.name()) };
+  const [argument] = command.registeredArguments;
+  if (argument?.name() === 'file') return { ...known, source: 'files' };
+  if (named.length > 0) return { ...known, source: [] };
+  if (argument?.name() === 'name') return { ...known, source: 'names', prefix: last.slice(0, last.indexOf('/') + 1) };
+  return { ...known, source: argument?.argChoices ?? [] };
+}
+
+function readWords(program: Command, words: string[]) {
+  let command = program;
+  let awaiting: Option | undefined;
+  const values: Record<string, string> = {};
+  const operands: string[] = [];
+  for (const word of words) {
+    if (awaiting) {
+      values[awaiting.attributeName()] = word;
+      awaiting = undefined;
+    } else if (word.startsWith('-')) {
+      const { option, attached } = optionIn(command, word);
+      if (option && attached) values[option.attributeName()] = withoutEquals(attached);
+      else awaiting = option;
+    } else if (command === program) command = program.commands.find((sub) => sub.name() === word) ?? program;
+    else operands.push(word);
+  }
+  return { command, values, operands, awaiting };
+}
+
+/** The option with a value that a word begins, and the rest of the word. */
+function optionIn(command: Command, word: string): { option?: Option; attached?: string } {
+  const [, flag, attached] = /^(--[^=]+|-[^-])(.*)$/.exec(word) ?? [];
+  if (!flag) return {};
+  return {
+    option: command.options.find(({ required, long, short }) => required && [long, short].includes(flag)),
+    attached,
+  };
+}

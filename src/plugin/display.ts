@@ -1,0 +1,53 @@
+import { createLogUpdate } from 'log-update';
+import { toTimestamp } from '../support/time.ts';
+import { renderFrame } from './screen/frame.ts';
+import { screenWidth, wantsColour } from './terminal.ts';
+import type { View } from './view.ts';
+
+export interface Display {
+  /** `trouble` says why the view may be out of date. */
+  show(view: View, trouble: string | undefined): void;
+  close(): void;
+}
+
+/** A terminal is redrawn in place. Anything else gets the tree again when something other than the time has changed. */
+export function openDisplay(): Display {
+  return process.stdout.isTTY && process.env.TERM !== 'dumb' ? liveDisplay() : appendingDisplay();
+}
+
+function liveDisplay(): Display {
+  const update = createLogUpdate(process.stdout);
+  const colour = wantsColour();
+  // After a resize the terminal has wrapped the old frame anew, so its lines can no longer be counted.
+  const startAfresh = () => {
+    update.clear();
+    process.stdout.cursorTo(0, 0);
+    process.stdout.clearScreenDown();
+  };
+  process.stdout.on('resize', startAfresh);
+  return {
+    show(view, trouble) {
+      // The cursor takes the last row.
+      const height = (process.stdout.rows || 24) - 1;
+      update(renderFrame(view, trouble, { now: Date.now(), width: screenWidth(), height, colour }));
+    },
+    close() {
+      process.stdout.off('resize', startAfresh);
+      update.done();
+    },
+  };
+}
+
+function appendingDisplay(): Display {
+  const screen = { width: screenWidth(), height: Infinity, colour: wantsColour() };
+  let last = { now: 0, frame: '' };
+  return {
+    show(view, trouble) {
+      if (renderFrame(view, trouble, { ...screen, now: last.now }) === last.frame) return;
+      const now = Date.now();
+      last = { now, frame: renderFrame(view, trouble, { ...screen, now }) };
+      process.stdout.write(`--- ${toTimestamp(now)}\n${last.frame}`);
+    },
+    close() {},
+  };
+}

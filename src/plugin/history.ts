@@ -1,0 +1,48 @@
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import { buildOf } from '../plan/pods.ts';
+import type { Revision } from '../plan/snapshot.ts';
+import { readRevision } from '../render/revision.ts';
+import { buildsOf, imagesOf } from './state.ts';
+
+export interface HistoryEntry {
+  buildID: string;
+  /** Temporal's word, or Retired for a build that has only its saved pod templates left. */
+  status: string;
+  target: boolean;
+  aborted: boolean;
+  /** Absent, like `savedAt` and the images, when the build's ControllerRevision is missing or cannot be read. */
+  revision?: number;
+  savedAt?: string;
+  images: string[];
+  lastCurrentTime?: string;
+  pinnedWorkflows?: number;
+}
+
+/** Every build that has a ControllerRevision or is in the status, oldest first. */
+export function historyOf(object: WorkerDeployment, revisions: Revision[]): HistoryEntry[] {
+  const ordered = revisions.toSorted((a, b) => a.revision - b.revision);
+  const newest = new Map(ordered.map((revision) => [buildOf(revision), revision]));
+  const live = new Map(
+    buildsOf(object)
+      .toReversed()
+      .map((build) => [build.buildID, build]),
+  );
+  const { targetVersion, rollout } = object.status ?? {};
+  const entries = [...new Set([...newest.keys(), ...live.keys()])].map((buildID): HistoryEntry => {
+    const [revision, build] = [newest.get(buildID), live.get(buildID)];
+    const target = buildID === targetVersion?.buildID;
+    return {
+      buildID,
+      status: build?.status ?? 'Retired',
+      target,
+      aborted: target && !!rollout?.aborted,
+      revision: revision?.revision,
+      savedAt: revision?.metadata.creationTimestamp,
+      images: imagesOf([...readRevision(revision).values()]),
+      lastCurrentTime: build?.lastCurrentTime,
+      pinnedWorkflows: build?.pinnedWorkflows,
+    };
+  });
+  const place = ({ revision }: HistoryEntry) => revision ?? Number.MAX_SAFE_INTEGER;
+  return entries.sort((a, b) => place(a) - place(b));
+}

@@ -1,0 +1,51 @@
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { type ResourceTemplate, resourceTemplates, workerDeployments } from '../resources.ts';
+import { adviceFor } from './advice.ts';
+import { type Finding, fieldOf, isRecord, type Remark } from './finding.ts';
+import { type Manifest, readManifests } from './manifests.ts';
+import { checkForeign, checkObject, kindOf } from './object.ts';
+
+export interface Source {
+  file: string;
+  text: string;
+}
+
+export interface Report {
+  /** How many objects were of our kinds. */
+  checked: number;
+  findings: Finding[];
+}
+
+/** The sources are judged together, since an autoscaler may be in another file than its WorkerDeployment. */
+export function lintSources(sources: Source[]): Report {
+  const files = sources.map(({ file, text }) => {
+    const { manifests, problems } = readManifests(text);
+    return { file, problems, objects: manifests.map(judge) };
+  });
+  const all = files.flatMap(({ objects }) => objects);
+  const templates = all.flatMap(({ kind, valid }) =>
+    kind === resourceTemplates.kind && valid ? [valid as ResourceTemplate] : [],
+  );
+  const findings = files.flatMap(({ file, problems, objects }) => {
+    const remarked = objects.flatMap(({ manifest, kind, remarks, valid }) => {
+      const advice = kind === workerDeployments.kind && valid ? adviceFor(valid as WorkerDeployment, templates) : [];
+      return [...remarks, ...advice].map((remark) => findingOf(file, manifest, remark));
+    });
+    const unreadable = problems.map((problem): Finding => ({ file, severity: 'error', ...problem }));
+    return [...unreadable, ...remarked].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  });
+  return { checked: all.filter(({ kind }) => kind).length, findings };
+}
+
+function judge(manifest: Manifest): { manifest: Manifest; remarks: Remark[]; kind?: string; valid?: object } {
+  const kind = kindOf(manifest.value);
+  if (!kind) return { manifest, remarks: checkForeign(manifest.value) };
+  const { stored, errors } = checkObject(manifest.value, kind);
+  return { manifest, kind: kind.kind, remarks: errors, valid: errors.length === 0 ? stored : undefined };
+}
+
+function findingOf(file: string, manifest: Manifest, { severity, path, message }: Remark): Finding {
+  const { kind, metadata } = manifest.value;
+  const object = [kind, isRecord(metadata) && metadata.name].filter((part) => typeof part === 'string').join('/');
+  return { file, ...manifest.locate(path), severity, object, field: fieldOf(path), message };
+}

@@ -1,0 +1,54 @@
+import { API_GROUP } from '../../api/names.ts';
+import { workerDeploymentSpec } from '../../api/worker-deployment.ts';
+import { checkRules } from './cel.ts';
+import { errorAt, fieldOf, isRecord, type Path, type Remark, warningAt } from './finding.ts';
+import { KINDS, type Kind } from './kinds.ts';
+import { closest } from './spelling.ts';
+import { checkStructure, withDefaults } from './structure.ts';
+
+type Fields = Record<string, unknown>;
+
+export function kindOf({ apiVersion, kind }: Fields): Kind | undefined {
+  return KINDS.find((known) => known.apiVersion === apiVersion && known.kind === kind);
+}
+
+/** Other kinds are none of our business, unless they are a slip away from ours. */
+export function checkForeign({ apiVersion, kind }: Fields): Remark[] {
+  const version = typeof apiVersion === 'string' ? apiVersion : '';
+  const named = KINDS.find((known) => known.kind === kind);
+  const group = version.split('/')[0] ?? '';
+  // Other projects have a kind named Connection too.
+  if (named && (!version.includes('/') || closest(group, [API_GROUP])))
+    return [errorAt(['apiVersion'], `must be ${named.apiVersion}`)];
+  if (group !== API_GROUP) return [];
+  if (typeof kind !== 'string') return [errorAt(['kind'], 'is required')];
+  const meant = closest(
+    kind,
+    KINDS.map((known) => known.kind),
+  );
+  // So do other projects in our API group.
+  return [
+    meant
+      ? errorAt(['kind'], `unknown kind; did you mean ${meant}?`)
+      : warningAt(['kind'], 'Shiftboss has no such kind, so it is not checked'),
+  ];
+}
+
+/** What the API server or the controller would refuse, and the object as it would be stored. */
+export function checkObject(given: Fields, { kind, schema }: Kind): { stored: Fields; errors: Remark[] } {
+  const stored = withDefaults({ ...given, metadata: given.metadata ?? {} }, schema) as Fields;
+  const malformed = checkStructure(stored, schema);
+  const { metadata } = stored;
+  if (isRecord(metadata) && metadata.name === undefined && !metadata.generateName)
+    malformed.push(errorAt(['metadata', 'name'], 'is required'));
+  // A rule on a field with a malformed part would only repeat that error in other words.
+  const broken = new Set(malformed.flatMap(({ path }) => [fieldOf(path), fieldOf(path.slice(0, -1))]));
+  const errors = [...malformed, ...checkRules(stored, schema, (path) => broken.has(fieldOf(path)))];
+  return { stored, errors: errors.length === 0 && kind === 'WorkerDeployment' ? controllerErrors(stored) : errors };
+}
+
+/** CEL cannot express every rule. */
+function controllerErrors({ spec }: Fields): Remark[] {
+  const issues = workerDeploymentSpec.safeParse(spec).error?.issues ?? [];
+  return issues.map(({ path, message }) => errorAt(['spec', ...(path as Path)], message));
+}
