@@ -17,7 +17,8 @@ function toYaml(value: unknown): string {
   visit(document, {
     Scalar(_, node) {
       // Escapes mean something only between double quotes.
-      if (typeof node.value === 'string' && node.value.search(UNSAFE) >= 0) node.type = Scalar.QUOTE_DOUBLE;
+      if (typeof node.value === 'string' && /[\p{Cc}\p{Bidi_Control}]/u.test(node.value))
+        node.type = Scalar.QUOTE_DOUBLE;
     },
   });
   return document.toString({ lineWidth: 0 });

@@ -18,9 +18,11 @@ export function openDisplay(): Display {
 function liveDisplay(): Display {
   const update = createLogUpdate(process.stdout);
   const colour = wantsColour();
+  let last = '';
   // After a resize the terminal has wrapped the old frame anew, so its lines can no longer be counted.
   const startAfresh = () => {
     update.clear();
+    last = '';
     process.stdout.cursorTo(0, 0);
     process.stdout.clearScreenDown();
   };
@@ -29,7 +31,11 @@ function liveDisplay(): Display {
     show(view, trouble) {
       // The cursor takes the last row.
       const height = (process.stdout.rows || 24) - 1;
-      update(renderFrame(view, trouble, { now: Date.now(), width: screenWidth(), height, colour }));
+      const frame = renderFrame(view, trouble, { now: Date.now(), width: screenWidth(), height, colour });
+      // log-update leaves an unchanged end of the frame where it is, even when lines above it have come or gone.
+      if (frame.split('\n').length !== last.split('\n').length) update.clear();
+      if (frame !== last) update(frame);
+      last = frame;
     },
     close() {
       process.stdout.off('resize', startAfresh);

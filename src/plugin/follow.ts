@@ -8,63 +8,84 @@ import { workerDeployments } from './resources.ts';
 export interface Following<T> {
   /** Ends it, with no result. */
   signal: AbortSignal;
-  /** A state that the caller has. No change after it is skipped, as long as the first watch lasts. */
+  /** A state that the caller has. No change after it is skipped, unless the connection breaks. */
   from?: WorkerDeployment;
   /** Gets each state, undefined for a missing object, and the same one again now and then. A result ends it. */
   onState(object: WorkerDeployment | undefined): T | undefined;
   onTrouble(error: KubeError): void;
 }
 
-/** Each watch is followed by a read, so this also bounds how long a dead link goes unnoticed. */
+interface Reading {
+  object?: WorkerDeployment;
+  /** Where to watch from. Absent when the object must be read again. */
+  position?: string;
+}
+
+/** This also bounds how long a dead link goes unnoticed. */
 const WATCH_SECONDS = 10;
 const RETRY_MS = 1_000;
 
-/** Follows one WorkerDeployment through restarts of the API server. A user who may not watch gets a read a second. */
+/** Follows one WorkerDeployment through restarts of the API server. A user who may not list and watch gets a read a second. */
 export async function follow<T>(kube: KubeClient, name: ObjectName, following: Following<T>): Promise<T | undefined> {
-  const { signal } = following;
-  let { from } = following;
+  const { signal, from } = following;
+  let reading: Reading | undefined = from && { object: from, position: from.metadata.resourceVersion };
   let admitted = from !== undefined;
   while (!signal.aborted) {
     const startedAt = systemClock.now();
     try {
-      const object = from ?? (await unlessAborted(kube.get(workerDeployments, name), signal));
-      if (signal.aborted) break;
+      if (!reading?.position) reading = await unlessAborted(read(kube, name), signal);
+      if (!reading) break;
       admitted = true;
-      // With no version, a watch begins with the present state. An object's own version may be too old to watch from.
-      const result =
-        following.onState(object) ?? (await watch(kube, name, from?.metadata.resourceVersion ?? '', following));
+      const result = following.onState(reading.object) ?? (await watch(kube, name, reading, following));
       if (result !== undefined) return result;
     } catch (error) {
       // A server that is starting refuses even those whom it admitted before.
       if (!(error instanceof KubeError && (error.transient || admitted))) throw error;
       if (!signal.aborted) following.onTrouble(error);
+      reading = undefined;
     }
-    from = undefined;
     await sleep(systemClock, startedAt + RETRY_MS - systemClock.now(), signal);
   }
   return undefined;
 }
 
-async function watch<T>(kube: KubeClient, name: ObjectName, resourceVersion: string, following: Following<T>) {
+const only = ({ namespace, name }: ObjectName) => ({ namespace, fieldSelector: `metadata.name=${name}` });
+
+/** Only a list gives a position to watch from: an object's own version may be too old. */
+async function read(kube: KubeClient, name: ObjectName): Promise<Reading> {
+  try {
+    const { items, resourceVersion } = await kube.list(workerDeployments, only(name));
+    return { object: items[0], position: resourceVersion };
+  } catch (error) {
+    if (!hasStatus(error, 403) && !hasStatus(error, 404)) throw error;
+    return { object: await kube.get(workerDeployments, name) };
+  }
+}
+
+/** Keeps `reading` up to date, for the next watch to go on from. */
+async function watch<T>(kube: KubeClient, name: ObjectName, reading: Reading, following: Following<T>) {
+  if (!reading.position) return undefined;
   const done = new AbortController();
   const stop = () => done.abort();
   following.signal.addEventListener('abort', stop);
   let result: T | undefined;
   try {
     await kube.watch(workerDeployments, {
-      namespace: name.namespace,
-      fieldSelector: `metadata.name=${name.name}`,
-      resourceVersion,
+      ...only(name),
+      resourceVersion: reading.position,
       timeoutSeconds: WATCH_SECONDS,
       signal: done.signal,
       onEvent({ type, object }) {
+        reading.position = object.metadata.resourceVersion;
         if (type === 'BOOKMARK' || done.signal.aborted) return;
-        result = following.onState(type === 'DELETED' ? undefined : object);
+        reading.object = type === 'DELETED' ? undefined : object;
+        result = following.onState(reading.object);
         if (result !== undefined) stop();
       },
     });
   } catch (error) {
     if (!done.signal.aborted && ![403, 404, 410].some((status) => hasStatus(error, status))) throw error;
+    reading.position = undefined;
   } finally {
     following.signal.removeEventListener('abort', stop);
   }

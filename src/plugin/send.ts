@@ -96,15 +96,26 @@ class Delivery {
     this.obstacle = obstacle;
   }
 
-  private async awaitAnswer({ nonce }: Command, from: WorkerDeployment): Promise<LastCommand | undefined> {
-    const answer = await follow<LastCommand | 'gone'>(this.kube, this.name, {
+  private async awaitAnswer({ nonce, verb }: Command, from: WorkerDeployment): Promise<LastCommand | undefined> {
+    const answer = await follow<LastCommand | string>(this.kube, this.name, {
       signal: this.sending.signal,
       from,
-      onState: (object) => (object?.metadata.uid === from.metadata.uid ? answerTo(nonce, object) : 'gone'),
+      onState: (object) => {
+        if (object?.metadata.uid !== from.metadata.uid) return 'the WorkerDeployment was deleted before it answered';
+        if (unanswered(object)?.nonce === nonce) return undefined;
+        return (
+          answerTo(nonce, object) ??
+          `the ${verb} command was removed or replaced before an answer was seen. ${this.whereToLook()}`
+        );
+      },
       onTrouble: ({ message }) => this.noteObstacle(message),
     });
-    if (answer === 'gone') throw new Error(`WorkerDeployment ${this.name.name} was deleted before it answered`);
+    if (typeof answer === 'string') throw new Error(answer);
     return answer;
+  }
+
+  private whereToLook(): string {
+    return `To see whether it ran: kubectl events --for wd/${this.name.name} -n ${this.name.namespace}`;
   }
 
   /** So that it cannot run hours later, when the controller is back. Resolves if the answer came just in time. */
@@ -122,7 +133,7 @@ class Delivery {
     throw new Error(
       outcome === 'withdrawn'
         ? `${why} with no answer, so the ${verb} command was withdrawn and will not run. Is the controller running?`
-        : `${why} with no answer, and the ${verb} command is not pending. See \`shiftboss get ${name} -n ${namespace}\` for whether it ran`,
+        : `${why} with no answer, and the ${verb} command is not pending. ${this.whereToLook()}`,
     );
   }
 

@@ -1,11 +1,12 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { Condition } from '../api/fields.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
-import type { DeprecatedEntry, TargetEntry } from '../api/worker-deployment-status.ts';
+import type { TargetEntry } from '../api/worker-deployment-status.ts';
 
 // What a WorkerDeployment says about itself. Its spec may be one that the controller refuses.
 
-export type Build = TargetEntry & DeprecatedEntry;
+/** The target's entry has every field that the others have. */
+export type Build = TargetEntry;
 
 /** Until then, the status describes an earlier spec. */
 export function isObserved({ metadata, status }: WorkerDeployment): boolean {

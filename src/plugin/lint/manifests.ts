@@ -64,8 +64,7 @@ export function readManifests(text: string): Reading {
     // Later errors mostly follow from the first.
     const [error] = document.errors;
     if (error) {
-      const hint = /^[^#\n]*\{\{/m.test(source) ? '. If this is a template, lint its output' : '';
-      reading.problems.push({ ...positionAt(error.pos[0]), message: error.message + hint });
+      reading.problems.push({ ...positionAt(error.pos[0]), message: error.message + hintFor(source) });
       continue;
     }
     try {
@@ -75,6 +74,13 @@ export function readManifests(text: string): Reading {
     }
   }
   return reading;
+}
+
+function hintFor(source: string): string {
+  if (/^```/m.test(source)) return '. Remove the ``` lines';
+  if (/:\u00a0|^ *\u00a0/m.test(source)) return '. Replace the non-breaking spaces with plain ones';
+  if (/^\s*\/\//m.test(source)) return '. Remove the // comments';
+  return /^\s*\{\{/m.test(source) ? '. If this is a template, lint its output' : '';
 }
 
 /** To kubectl, dates, `12:30` and a lone `.` or `e5` are strings. */
@@ -104,12 +110,7 @@ function expand(document: Document): unknown {
 function collect(value: unknown, at: Path, locate: Manifest['locate'], reading: Reading): void {
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) collect(item, [...at, index], locate, reading);
-  } else if (
-    isRecord(value) &&
-    typeof value.kind === 'string' &&
-    value.kind.endsWith('List') &&
-    Array.isArray(value.items)
-  ) {
+  } else if (isRecord(value) && Array.isArray(value.items)) {
     collect(value.items, [...at, 'items'], locate, reading);
   } else if (isRecord(value)) {
     reading.manifests.push({ value, locate: (path) => locate([...at, ...path]) });

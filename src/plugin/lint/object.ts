@@ -42,9 +42,14 @@ export function checkObject(given: Fields, { kind, schema }: Kind): { stored: Fi
   if (isRecord(metadata) && metadata.name === undefined && !metadata.generateName)
     malformed.push(errorAt(['metadata', 'name'], 'is required'));
   // A rule on a field with a malformed part would only repeat that error in other words.
-  const broken = new Set(malformed.flatMap(({ path }) => [fieldOf(path), fieldOf(path.slice(0, -1))]));
+  const broken = new Set(malformed.flatMap(({ path }) => [path, ...holdersOf(path)]).map(fieldOf));
   const errors = [...malformed, ...checkRules(stored, schema, (path) => broken.has(fieldOf(path)))];
   return { stored, errors: errors.length === 0 && kind === 'WorkerDeployment' ? controllerErrors(stored) : errors };
+}
+
+/** The map that a field is in, and the list that this map is in. */
+function holdersOf(path: Path): Path[] {
+  return typeof path.at(-2) === 'number' ? [path.slice(0, -1), path.slice(0, -2)] : [path.slice(0, -1)];
 }
 
 /** CEL cannot express every rule. */

@@ -73,12 +73,18 @@ function boundProblems(value: unknown, schema: Schema): string[] {
       (limit) => `its length must be ${limit}`,
     );
     const fits = length.length > 0 || !schema.pattern || new RegExp(schema.pattern).test(value);
-    return fits ? length : [`must match ${schema.pattern}`];
+    return fits
+      ? length
+      : [
+          `must ${isNamePattern(schema.pattern) ? 'be lower-case letters, digits and "-", to ' : ''}match ${schema.pattern}`,
+        ];
   }
   const entries = (limit: string) => `the number of entries must be ${limit}`;
   if (Array.isArray(value)) return within(value.length, schema.minItems, schema.maxItems, entries);
   return isRecord(value) ? within(Object.keys(value).length, schema.minProperties, schema.maxProperties, entries) : [];
 }
+
+const isNamePattern = (pattern = '') => /^\^\(?\[a-z0-9\]\(\[-a-z0-9/.test(pattern);
 
 function checkItems(items: unknown[], schema: Schema, path: Path): Remark[] {
   const keys = schema['x-kubernetes-list-map-keys'];

@@ -17,12 +17,11 @@ export function buildRows(view: View, now: number): Row[] {
   const builds = buildsOf(view.object);
   const branches = builds.flatMap((build, index) => {
     const [branch, trunk] = index === builds.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
-    const next = nextFor(view.object, build, now);
     const sections: Record<string, Paragraph[]> = {
       pods: pods(view, build),
       pinned: [!!build.pinnedWorkflows && [counted(build.pinnedWorkflows, 'open workflow')]],
       attached: view.templates?.flatMap((template) => attached(template, build)) ?? [],
-      next: [next !== undefined && [next]],
+      next: nextFor(view.object, build, now).map((text) => [text]),
     };
     return [
       { lead: branch, hang: trunk, spans: headline(view.object, build) },

@@ -4,20 +4,20 @@ import type { Build } from '../state.ts';
 import { timeLeft } from './time.ts';
 
 /** What happens to a build next, read from the status. Nothing, for one that simply stays. */
-export function nextFor(object: WorkerDeployment, build: Build, now: number): string | undefined {
-  const { metadata, status } = object;
-  if (build.waitingFor) {
-    const clock = build.waitingUntil ? ` (${timeLeft(build.waitingUntil, now)})` : '';
-    return `waits for ${build.waitingFor}${clock}${afterWaiting(build.waitingFor)}`;
-  }
-  if (metadata.deletionTimestamp) return whileDeleting(object, build);
-  const target = status?.targetVersion?.buildID;
-  if (build.buildID === target)
-    return build.status === 'Current' && !status?.rollout?.aborted ? undefined : forTarget(object);
-  const aborted = status?.rollout?.aborted;
-  if (build.buildID === aborted?.heldOn && build.status !== 'Current') return 'becomes current again once it is ready';
-  if (build.status !== 'Current') return undefined;
-  return aborted ? 'stays current' : `drains once ${target} is current`;
+export function nextFor(object: WorkerDeployment, build: Build, now: number): string[] {
+  const { waitingFor, waitingUntil } = build;
+  const clock = waitingUntil ? ` (${timeLeft(waitingUntil, now)})` : '';
+  const retirement = waitingFor && `waits for ${waitingFor}${clock}${afterWaiting(waitingFor)}`;
+  if (object.metadata.deletionTimestamp) return [retirement || whileDeleting(object, build)];
+  return [retirement, routing(object, build)].flatMap((text) => text || []);
+}
+
+function routing(object: WorkerDeployment, { buildID, status }: Build): string | undefined {
+  const target = object.status?.targetVersion?.buildID;
+  const aborted = object.status?.rollout?.aborted;
+  if (buildID === target) return status === 'Current' && !aborted ? undefined : forTarget(object);
+  if (status === 'Current') return aborted ? 'stays current' : `drains once ${target} is current`;
+  return buildID === aborted?.heldOn ? 'becomes current again once it is ready' : undefined;
 }
 
 function afterWaiting(waitingFor: string): string {
@@ -36,13 +36,14 @@ function whileDeleting({ spec }: WorkerDeployment, { pinnedWorkflows }: Build): 
 }
 
 function forTarget({ metadata, spec, status }: WorkerDeployment): string {
-  const { aborted, paused, step } = status?.rollout ?? {};
+  const { aborted, paused, promotedTo, step } = status?.rollout ?? {};
   const { strategy, steps = [], paused: pausedBySpec } = spec?.rollout ?? {};
   const command = (verb: string) => `\`shiftboss ${verb} ${metadata.name} -n ${metadata.namespace}\``;
-  if (aborted) return `is kept from new workflows until another build ships, or ${command('retry')}`;
+  if (aborted) return `ship a fix, or run ${command('retry')}`;
   if (status?.phase === 'Degraded' || status?.phase === 'Unknown') return 'waits for the problem above to be mended';
   if (pausedBySpec) return 'waits for spec.rollout.paused to be removed';
   if (paused) return `waits for ${command('resume')}`;
+  if (promotedTo) return 'becomes current once it is ready';
   if (strategy === 'Manual') return `waits for ${command('promote')}`;
   if (!step) return 'gets traffic once it is ready';
   const following = steps[step.number]?.rampPercentage;
