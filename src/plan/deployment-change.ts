@@ -4,7 +4,7 @@ import { DEFAULT_PROGRESS_DEADLINE_SECONDS } from '../api/deployment-spec.ts';
 import { completeStrategy, type DeploymentSettings } from '../api/desired.ts';
 import { ANNOTATION, LABEL } from '../api/names.ts';
 import { templateHash } from '../render/build-id.ts';
-import { connectionHash, credentialUse, reconnected } from '../render/connection.ts';
+import { connectionHash, connectsAs, credentialUse, reconnected } from '../render/connection.ts';
 import { keyList } from '../render/deployment.ts';
 import { workerTemplate } from '../render/pod-template.ts';
 import { counted } from '../support/text.ts';
@@ -104,8 +104,9 @@ function template(context: Context, { deployment, version, group }: Live): Part 
   const liveConnection = live.metadata?.annotations?.[ANNOTATION.connectionHash];
   const use = credentialUse(security);
   const liveUse = deployment.metadata.annotations?.[ANNOTATION.credentialUse] ?? use;
-  const connectionChanged =
-    liveConnection !== undefined && (liveConnection !== connectionHash(endpoint, security) || liveUse !== use);
+  // An inherited hash can be stale while the pods are right.
+  const hashChanged = liveConnection !== connectionHash(endpoint, security) && !connectsAs(live, endpoint, security);
+  const connectionChanged = liveConnection !== undefined && (hashChanged || liveUse !== use);
   if (connectionChanged && !worksForPods(context)) return {};
   const replacing = (next: PodTemplateSpec, what: string): Part => ({
     spec: { template: next },

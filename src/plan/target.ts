@@ -2,13 +2,20 @@ import type { EnvVar } from 'kubernetes-types/core/v1';
 import type { Desired } from '../api/desired.ts';
 import { ANNOTATION, DEFAULT_GROUP, ENV, LABEL } from '../api/names.ts';
 import type { ObjectName } from '../kube/objects.ts';
-import { buildHash, computedBuildID, disambiguatedBuildID, templateHash } from '../render/build-id.ts';
+import { buildHash, computedBuildID, disambiguatedBuildID, type GroupTemplate, templateHash } from '../render/build-id.ts';
 import { sha256Hex } from '../render/hash.ts';
 import { identityVariables, injectedValue } from '../render/pod-template.ts';
 import { readRevision } from '../render/revision.ts';
 import { buildOf, groupOf, templateHashOf } from './pods.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Version } from './versions.ts';
+
+/** With any other reason, a pass of Temporal's Go controller did not get as far as choosing a build. */
+export const REASONS_WITH_A_BUILD = ['RolloutComplete', 'Ramping', 'WaitingForPromotion', 'WaitingForPollers'];
+
+export function specHash({ groups, customBuildID }: { groups: GroupTemplate[]; customBuildID?: string }): string {
+  return sha256Hex(`${buildHash(groups)} ${customBuildID ?? ''}`);
+}
 
 /**
  * A hash of what decides the build, while the build is the one that Temporal's Go controller chose for this very spec.
@@ -20,14 +27,14 @@ export function adoptedSpecHash(
 ): string | undefined {
   const { targetVersion, conditions, phase } = status ?? {};
   const ready = conditions?.find(({ type }) => type === 'Ready');
-  // Only we write a phase. With any other reason, its pass did not get as far as choosing a build.
+  // Only we write a phase.
   const justInherited =
     phase === undefined &&
     ready?.observedGeneration === metadata.generation &&
-    ['RolloutComplete', 'Ramping', 'WaitingForPromotion', 'WaitingForPollers'].includes(ready?.reason ?? '') &&
+    REASONS_WITH_A_BUILD.includes(ready?.reason ?? '') &&
     deployments.some((deployment) => buildOf(deployment) === targetVersion?.buildID);
   if (!justInherited && !targetVersion?.adoptedSpecHash) return undefined;
-  const hash = sha256Hex(`${buildHash(groups)} ${customBuildID ?? ''}`);
+  const hash = specHash({ groups, customBuildID });
   return justInherited || hash === targetVersion?.adoptedSpecHash ? hash : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Container, EnvVar, PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { type Security, workerSecurity } from '../api/connection.ts';
 import { ANNOTATION, ENV } from '../api/names.ts';
@@ -60,6 +61,15 @@ export function connected(
 /** Replaces all that the last Connection put into a live template, and keeps the rest, hand edits included. */
 export function reconnected(template: PodTemplateSpec, endpoint: Endpoint, security: Security = {}): PodTemplateSpec {
   return inject(template, { endpoint, security, identity: [], usersOwn: usersOwnInLive(template) });
+}
+
+/** Whether reconnecting a live template would leave its containers with the settings and Secrets that they have. */
+export function connectsAs(template: PodTemplateSpec, endpoint: Endpoint, security: Security = {}): boolean {
+  const effect = ({ spec }: PodTemplateSpec) => ({
+    variables: spec?.containers.map(({ env = [] }) => VARIABLES.map((name) => env.findLast((set) => set.name === name))),
+    secrets: VOLUMES.map(({ name }) => spec?.volumes?.find((volume) => volume.name === name)?.secret?.secretName),
+  });
+  return isDeepStrictEqual(effect(template), effect(reconnected(template, endpoint, security)));
 }
 
 /** Entries of the user's under names that a Connection may set: `container/VARIABLE`, or the name of a volume. */

@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { OldConnection, OldWorker } from '../../api/deprecated.ts';
+import { hasStatus } from '../../kube/errors.ts';
+import { EventRecorder } from '../../kube/events.ts';
+import { isTerminating, type KubeObject, type ObjectName } from '../../kube/objects.ts';
+import type { Resource } from '../../kube/resources.ts';
+import { type Retirement, retireConnection, retireWorker } from '../../plan/deprecated/retirement.ts';
+import { conditionsWith } from '../../status/deprecated.ts';
+import { connections, workerDeployments } from '../cluster.ts';
+import type { Ports } from '../ports.ts';
+import { EVENT_SOURCE } from '../report.ts';
+import { oldConnections, oldWorkers, possibleChildren } from './resources.ts';
+
+// These passes read live: they are rare, and a finalizer released on an outdated view would take the pods with it.
+
+export async function reconcileOldWorker(ports: Ports, name: ObjectName): Promise<void> {
+  const { kube } = ports;
+  const old = await kube.get(oldWorkers, name);
+  if (!old) return;
+  const successor = await kube.get(workerDeployments, name);
+  const { running, templates } = await possibleChildren(kube, name);
+  const dependents = [...running, ...templates]
+    .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === old.metadata.uid))
+    .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+  // Its schema requires a target in any status.
+  const required = old.status?.targetVersion ? {} : { targetVersion: { buildID: '', status: '' } };
+  await carryOut(ports, oldWorkers, old, retireWorker(old, !!successor, dependents), required);
+}
+
+export async function reconcileOldConnection(ports: Ports, name: ObjectName): Promise<void> {
+  const { kube } = ports;
+  const old = await kube.get(oldConnections, name);
+  if (!old) return;
+  const successor = await kube.get(connections, name);
+  const users = successor || !isTerminating(old) ? [] : await oldWorkersIn(ports, name.namespace);
+  const inUse = users.some(({ spec }) => spec?.workerOptions.connectionRef.name === name.name);
+  await carryOut(ports, oldConnections, old, retireConnection(old, !!successor, inUse));
+}
+
+async function oldWorkersIn({ kube }: Ports, namespace: string | undefined): Promise<OldWorker[]> {
+  try {
+    return (await kube.list(oldWorkers, { namespace })).items;
+  } catch (error) {
+    if (hasStatus(error, 404)) return [];
+    throw error;
+  }
+}
+
+async function carryOut(
+  ports: Ports,
+  kind: Resource<KubeObject>,
+  old: OldWorker | OldConnection,
+  { finalizers, labels, ...cause }: Retirement,
+  requiredStatus: object = {},
+): Promise<void> {
+  const { kube, clock } = ports;
+  const { namespace, name, resourceVersion } = old.metadata;
+  const inPlace =
+    isDeepStrictEqual(finalizers, old.metadata.finalizers ?? []) &&
+    Object.entries(labels).every(([key, value]) => value === (old.metadata.labels?.[key] ?? null));
+  // The watch brings this write back, and with it the pass that reports.
+  if (!inPlace) return void (await kube.patch(kind, old.metadata, { metadata: { resourceVersion, finalizers, labels } }));
+
+  const conditions = conditionsWith(old, { Ready: 'False' }, cause, clock.now());
+  if (isDeepStrictEqual(conditions, old.status?.conditions)) return;
+  const type = cause.reason.startsWith('Migrated') || cause.reason.endsWith('Exists') ? 'Normal' : 'Warning';
+  await new EventRecorder(ports, EVENT_SOURCE).record(old, { type, ...cause, occurrence: '' });
+  try {
+    const patch = { metadata: { resourceVersion }, status: { ...requiredStatus, conditions } };
+    await kube.patch(kind, { namespace, name, subresource: 'status' }, patch);
+  } catch (error) {
+    // A CRD from before the rename may have no conditions. The Event has said the same.
+    if (!hasStatus(error, 400) && !hasStatus(error, 422)) throw error;
+  }
+}

@@ -1,0 +1,129 @@
+import { DEFAULT_MAX_VERSIONS } from '../../api/connection.ts';
+import { referredConnection } from '../../api/connection-ref.ts';
+import { OLD_WORKER_KIND } from '../../api/deprecated.ts';
+import { readSpec } from '../../api/desired.ts';
+import { LABEL } from '../../api/names.ts';
+import { workerKeyOf } from '../../api/resource-template.ts';
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import type { WorkerDeploymentStatus } from '../../api/worker-deployment-status.ts';
+import { controllerOf, isTerminating, type KubeObject, keyOf } from '../../kube/objects.ts';
+import type { Action } from '../../plan/actions.ts';
+import { attachmentOf } from '../../plan/attachments.ts';
+import { Context } from '../../plan/context.ts';
+import { inheritedTarget, isHeldByOldWorker } from '../../plan/deprecated/succession.ts';
+import { buildOf } from '../../plan/pods.ts';
+import type { Snapshot } from '../../plan/snapshot.ts';
+import { fateOf } from '../../plan/sunset.ts';
+import { reportedEntries } from '../../plan/versions.ts';
+import { planWorkers } from '../../plan/workers.ts';
+import { nameLabelValue } from '../../render/names.ts';
+import { fromTimestamp } from '../../support/time.ts';
+import { type DeploymentState, NO_DEPLOYMENT, type VersionStatus } from '../../temporal/model.ts';
+import type { PreflightOptions } from '../options.ts';
+import { change, type Finding, hazard, ok } from './finding.ts';
+import type { Inventory } from './inventory.ts';
+
+export type Choices = Pick<PreflightOptions, 'defaultMinVersionsToKeep' | 'pruning' | 'allowedResources'>;
+
+/** Runs the controller's own policy for Deployments, with the last status standing in for Temporal. */
+export function checkWorker(object: WorkerDeployment, inventory: Inventory, choices: Choices, now: number): Finding[] {
+  if (isTerminating(object))
+    return [change('is being deleted; Shiftboss finishes that, and first waits for pinned workflows')];
+  const { problem } = readSpec(object);
+  if (problem) return [hazard(`Shiftboss would leave the pods running but roll nothing out: ${problem}`)];
+
+  const context = new Context(snapshotOf(object, inventory, now));
+  const { snapshot, specProblem, desired, versions } = context;
+  if (specProblem) return [hazard(`Shiftboss would leave the pods running but roll nothing out: ${specProblem}`)];
+  for (const version of versions) planWorkers(context, version, fateOf(context, version, false), true);
+  const pruned = (desired?.minVersionsToKeep ?? choices.defaultMinVersionsToKeep) !== undefined;
+  const manager = object.status?.managerIdentity;
+  return [
+    ...describeTarget(context),
+    ...context.actions.flatMap((action) => describeAction(action, snapshot.deployments.length > 0)),
+    !snapshot.connection && hazard('its Connection does not exist; create it, or convert its TemporalConnection'),
+    snapshot.deployments.some((child) => isHeldByOldWorker(child, object.metadata.name)) &&
+      change(`takes its Deployments over from the ${OLD_WORKER_KIND} of its name`),
+    !!manager &&
+      ok(`Temporal's manager is ${manager}; Shiftboss routes only with that identity, or with it in --predecessor-identities`),
+    !pruned &&
+      choices.pruning &&
+      hazard(
+        'pruning is not chosen: the Go controller deletes old version records since v1.9, and Shiftboss does so only when asked. Give both this command and the controller --default-min-versions-to-keep, or accept it with --no-pruning',
+      ),
+  ].filter((finding) => finding !== false);
+}
+
+function describeTarget({ target, reported, adoptedSpecHash }: Context): Finding[] {
+  if (!target?.deployments.length) return [];
+  const percentage = target.status === 'Ramping' ? reported.targetVersion?.rampPercentage : undefined;
+  return [
+    ok(`keeps build ${target.buildID}${adoptedSpecHash ? ', as the Go controller reported it' : ''}`),
+    ...(percentage ? [ok(`its ramp carries on from ${percentage}%`)] : []),
+  ];
+}
+
+function describeAction(action: Action, hasWorkers: boolean): Finding[] {
+  if (action.kind === 'createDeployment' && hasWorkers) {
+    return [
+      hazard(`would ${action.why}, which the Go controller has not started. Let it catch up with the spec first, or undo the edit`),
+    ];
+  }
+  if (action.kind === 'updateDeployment' && action.change.spec?.template)
+    return [hazard(`would restart pods, to ${action.why}. Let the Go controller catch up first, or undo the edit`)];
+  return action.event ? [change(`would ${action.why}`)] : [];
+}
+
+function snapshotOf(stored: WorkerDeployment, inventory: Inventory, now: number): Snapshot {
+  const { namespace, name, uid } = stored.metadata;
+  const isChild = (child: KubeObject) =>
+    child.metadata.namespace === namespace &&
+    child.metadata.labels?.[LABEL.name] === nameLabelValue(name) &&
+    !!buildOf(child) &&
+    ((controllerOf(child)?.uid ?? uid) === uid || isHeldByOldWorker(child, name));
+  const deployments = inventory.deployments.filter(isChild);
+  const old = deployments.some((child) => isHeldByOldWorker(child, name))
+    ? inventory.oldWorkers.find(({ metadata }) => keyOf(metadata) === keyOf(stored.metadata))
+    : undefined;
+  const targetVersion = old && inheritedTarget(stored, old, deployments);
+  const object = targetVersion ? { ...stored, status: { ...stored.status, targetVersion } } : stored;
+
+  const options = stored.spec?.workerOptions;
+  const connectionKey = options && keyOf(referredConnection(options.connectionRef, namespace));
+  const security = inventory.connections.find(({ metadata }) => keyOf(metadata) === connectionKey)?.spec;
+  return {
+    now,
+    settings: { identity: '', predecessors: [], version: '', settledIntervalMs: 60_000 },
+    object,
+    connection: security && {
+      endpoint: { hostPort: security.hostPort, namespace: options?.temporalNamespace ?? '' },
+      maxVersions: DEFAULT_MAX_VERSIONS,
+      security,
+    },
+    deployments,
+    revisions: inventory.revisions.filter(isChild),
+    attachments: inventory.templates.filter((one) => workerKeyOf(one) === keyOf(stored.metadata)).map(attachmentOf),
+    temporal: { outcome: 'read', serial: 1, state: stateFrom((old ?? stored).status) },
+    answers: new Map(),
+    refusals: new Map(),
+  };
+}
+
+function stateFrom(status: WorkerDeploymentStatus | undefined): DeploymentState {
+  const registered = reportedEntries(status).filter((entry) => entry.status && entry.status !== 'NotRegistered');
+  const ramping = registered.find((entry) => entry.status === 'Ramping');
+  return {
+    ...NO_DEPLOYMENT,
+    exists: registered.length > 0,
+    routing: {
+      current: status?.currentVersion?.buildID,
+      ramp: ramping && { buildID: ramping.buildID, percentage: status?.targetVersion?.rampPercentage ?? 0 },
+    },
+    versions: registered.map((entry) => ({
+      buildID: entry.buildID,
+      status: entry.status as VersionStatus,
+      createdAt: 0,
+      drainedAt: fromTimestamp(entry.drainedSince),
+    })),
+  };
+}
