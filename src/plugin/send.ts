@@ -132,7 +132,7 @@ class Delivery {
     if (typeof outcome === 'object') return outcome;
     throw new Error(
       outcome === 'withdrawn'
-        ? `${why} with no answer, so the ${verb} command was withdrawn and will not run. Is the controller running?`
+        ? `${why} with no answer, so the ${verb} command was withdrawn and cannot run later. Is the controller running?`
         : `${why} with no answer, and the ${verb} command is not pending. ${this.whereToLook()}`,
     );
   }
