@@ -32,7 +32,13 @@ export interface UserEntry {
   token?: string;
   tokenFile?: string;
   'client-certificate'?: string;
+  'client-certificate-data'?: string;
   'client-key'?: string;
+  'client-key-data'?: string;
+  username?: string;
+  password?: string;
+  'auth-provider'?: object;
+  as?: string;
   'as-groups'?: string[];
   exec?: ExecEntry;
 }

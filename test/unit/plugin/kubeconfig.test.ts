@@ -45,6 +45,41 @@ test('a tokenFile is found beside its kubeconfig, and read afresh', async () => 
   expect(await authorization(access)).toBe('Bearer new');
 });
 
+test('certificates come from files or data, and impersonation is passed on', async () => {
+  save('tls/ca.pem', 'ca');
+  save('tls/key.pem', 'key');
+  const file: any = config({
+    'client-certificate-data': btoa('cert'),
+    'client-key': 'key.pem',
+    as: 'a',
+    'as-groups': ['g'],
+  });
+  Object.assign(file.clusters[0].cluster, { 'certificate-authority': 'ca.pem', 'tls-server-name': 'api' });
+  expect(await loadClusterAccess(save('tls/config', file)).requestOptions()).toEqual({
+    ca: Buffer.from('ca'),
+    cert: Buffer.from('cert'),
+    key: Buffer.from('key'),
+    servername: 'api',
+    headers: { 'Impersonate-User': 'a', 'Impersonate-Group': ['g'] },
+  });
+});
+
+test('a proxy gets an agent with our certificates, and an auth provider gives the token', async () => {
+  const provider = { name: 'gcp', config: { 'access-token': 'provided', expiry: '2999-01-01T00:00:00Z' } };
+  const file: any = config({ 'auth-provider': provider });
+  Object.assign(file.clusters[0].cluster, {
+    'proxy-url': 'http://proxy.invalid:3128',
+    'certificate-authority-data': btoa('ca'),
+  });
+  const options: any = await loadClusterAccess(save('proxied', file)).requestOptions();
+  expect(options.headers.Authorization).toBe('Bearer provided');
+  expect([options.agent.proxy.host, String(options.agent.options.ca), options.rejectUnauthorized]).toEqual([
+    'proxy.invalid:3128',
+    'ca',
+    undefined,
+  ]);
+});
+
 test('a broken file is named, and not quoted', () => {
   const path = save('broken', 'users:\n- user: {token: hunter2\n  x: [');
   expect(() => loadClusterAccess(path)).toThrow(new RegExp(`^cannot read the kubeconfig ${path}: (?![^]*hunter2)`));
