@@ -11,12 +11,12 @@ metadata:
   name: orders
 spec:
   workerOptions:
-    connectionRef: {name: temporal}
+    connectionRef: { name: temporal }
     temporalNamespace: default
   deployment:
     replicas: 3
     strategy:
-      rollingUpdate: {maxUnavailable: 5%, maxSurge: 10%}
+      rollingUpdate: { maxUnavailable: 5%, maxSurge: 10% }
     template:
       spec:
         containers:
@@ -24,12 +24,12 @@ spec:
             image: orders:v1
   rollout:
     strategy: Progressive
-    gate: {workflowType: checkOrders}
+    gate: { workflowType: checkOrders }
     steps:
-      - {rampPercentage: 10, pauseDuration: 30s}
-      - {rampPercentage: 50, pauseDuration: 30s}
+      - { rampPercentage: 10, pauseDuration: 30s }
+      - { rampPercentage: 50, pauseDuration: 30s }
     analysis:
-      workflows: {maxFailurePercentage: 5, minSample: 20}
+      workflows: { maxFailurePercentage: 5, minSample: 20 }
       # With too little traffic to judge by, go on.
       maxWait: 10s
       onInconclusive: Promote

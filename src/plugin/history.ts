@@ -38,7 +38,7 @@ export function historyOf(object: WorkerDeployment, revisions: Revision[]): Hist
       aborted: target && !!rollout?.aborted,
       revision: revision?.revision,
       savedAt: revision?.metadata.creationTimestamp,
-      images: imagesOf([...readRevision(revision).values()]),
+      images: revision ? imagesOf([...readRevision(revision).values()]) : [],
       lastCurrentTime: build?.lastCurrentTime,
       pinnedWorkflows: build?.pinnedWorkflows,
     };

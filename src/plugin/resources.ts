@@ -1,20 +1,9 @@
-import type { Condition } from '../api/fields.ts';
 import { API_VERSION } from '../api/names.ts';
+import type { ResourceTemplate } from '../api/resource-template.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { KubeClient } from '../kube/client.ts';
-import type { KubeObject, ObjectName } from '../kube/objects.ts';
+import type { ObjectName } from '../kube/objects.ts';
 import { resource } from '../kube/resources.ts';
-
-/** As much of a WorkerResourceTemplate as the plugin reads. */
-export interface ResourceTemplate extends KubeObject {
-  spec?: {
-    workerDeploymentRef?: { name: string };
-    temporalWorkerDeploymentRef?: { name: string };
-    workerGroup?: string;
-    template?: { kind?: string };
-  };
-  status?: { conditions?: Condition[]; versions?: { buildID: string; resourceName?: string; applyError?: string }[] };
-}
 
 export const workerDeployments = resource<WorkerDeployment>(API_VERSION, 'WorkerDeployment', 'workerdeployments');
 export const resourceTemplates = resource<ResourceTemplate>(
@@ -23,6 +12,7 @@ export const resourceTemplates = resource<ResourceTemplate>(
   'workerresourcetemplates',
 );
 
+/** Importing the API's own would load its schemas, which `get` does not need. */
 export function workerNameOf({ spec }: ResourceTemplate): string | undefined {
   return (spec?.workerDeploymentRef ?? spec?.temporalWorkerDeploymentRef)?.name;
 }

@@ -1,4 +1,5 @@
 import { LABEL } from '../api/names.ts';
+import type { ResourceTemplate } from '../api/resource-template.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { KubeClient, Selection } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
@@ -6,7 +7,7 @@ import type { KubeObject, ObjectName } from '../kube/objects.ts';
 import { deployments, type Resource } from '../kube/resources.ts';
 import type { Deployment } from '../plan/snapshot.ts';
 import { nameLabelValue } from '../render/names.ts';
-import { type ResourceTemplate, readWorkerDeployment, resourceTemplates, workerNameOf } from './resources.ts';
+import { readWorkerDeployment, resourceTemplates, workerNameOf } from './resources.ts';
 
 /** Everything that `get` shows. A list is absent when the user may not read it. */
 export interface View {

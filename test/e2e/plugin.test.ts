@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { eventually, soon } from '../support/eventually.ts';
@@ -148,6 +148,10 @@ describe.concurrent('the plugin', () => {
     ]);
     expect(parse((await run(tenant, 'get', 'orders', '-o', 'yaml')).out).status.phase).toBe('Running');
     expect(await run(tenant, 'list', '-l', 'team=none')).toMatchObject({ code: 0, out: '' });
+    await tenant.kubectl('apply', '--filename', resolve('examples/resource-templates/hpa.yaml'));
+    await soon(() => run(tenant, 'get', 'orders')).toMatchObject(
+      succeeded('attached  HorizontalPodAutoscaler orders-'),
+    );
     expect(await run(tenant, 'get', 'other')).toMatchObject(failed('other does not exist in namespace habits'));
 
     writeFileSync(

@@ -1,10 +1,11 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { readSpec } from '../../api/desired.ts';
 import { DEFAULT_GROUP } from '../../api/names.ts';
+import { groupsOf, type ResourceTemplate, workerNameOf } from '../../api/resource-template.ts';
+import { isAutoscaler } from '../../api/template-rules.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { parseImage } from '../../render/image.ts';
-import { type ResourceTemplate, workerNameOf } from '../resources.ts';
-import { isRecord, type Path, type Remark, warningAt } from './finding.ts';
+import { type Path, type Remark, warningAt } from './finding.ts';
 
 interface Pods {
   group: string;
@@ -15,7 +16,9 @@ interface Pods {
 
 /** Warnings about a valid WorkerDeployment. `templates` are those in any of the files. */
 export function adviceFor(object: WorkerDeployment, templates: ResourceTemplate[]): Remark[] {
-  const autoscalers = templates.filter((template) => attachesTo(template, object) && scales(template.spec?.template));
+  const autoscalers = templates.filter(
+    (template) => attachesTo(template, object) && isAutoscaler(template.spec?.template ?? {}),
+  );
   return [
     ...podsOf(object).flatMap((pods) => [...floatingImages(pods), ...contestedReplicas(pods, autoscalers)]),
     ...noRetention(object),
@@ -49,7 +52,7 @@ function floatingImages({ template, path }: Pods): Remark[] {
 }
 
 function contestedReplicas({ group, replicas, path }: Pods, autoscalers: ResourceTemplate[]): Remark[] {
-  const rival = autoscalers.find(({ spec }) => (spec?.workerGroup ?? group) === group);
+  const rival = autoscalers.find((template) => groupsOf(template)?.includes(group) ?? true);
   if (replicas === undefined || !rival) return [];
   const message = `WorkerResourceTemplate ${rival.metadata.name} attaches an autoscaler, and both would set the number of pods; remove replicas`;
   return [warningAt([...path, 'replicas'], message)];
@@ -59,11 +62,6 @@ function attachesTo(template: ResourceTemplate, { metadata }: WorkerDeployment):
   // One with no namespace gets it when it is applied, perhaps the same one.
   const [ours, theirs] = [metadata.namespace, template.metadata.namespace];
   return workerNameOf(template) === metadata.name && (!ours || !theirs || ours === theirs);
-}
-
-function scales(value: unknown): boolean {
-  if (Array.isArray(value)) return value.some(scales);
-  return isRecord(value) && (isRecord(value.scaleTargetRef) || Object.values(value).some(scales));
 }
 
 function noRetention({ spec }: WorkerDeployment): Remark[] {

@@ -1,5 +1,6 @@
+import type { ResourceTemplate } from '../../api/resource-template.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
-import { type ResourceTemplate, resourceTemplates, workerDeployments } from '../resources.ts';
+import { resourceTemplates, workerDeployments } from '../resources.ts';
 import { adviceFor } from './advice.ts';
 import { type Finding, fieldOf, isRecord, type Remark } from './finding.ts';
 import { type Manifest, readManifests } from './manifests.ts';

@@ -1,5 +1,7 @@
 import { API_GROUP } from '../../api/names.ts';
+import { templateRules } from '../../api/template-rules.ts';
 import { workerDeploymentSpec } from '../../api/worker-deployment.ts';
+import { mapAt } from '../../support/json.ts';
 import { checkRules } from './cel.ts';
 import { errorAt, fieldOf, isRecord, type Path, type Remark, warningAt } from './finding.ts';
 import { KINDS, type Kind } from './kinds.ts';
@@ -44,7 +46,7 @@ export function checkObject(given: Fields, { kind, schema }: Kind): { stored: Fi
   // A rule on a field with a malformed part would only repeat that error in other words.
   const broken = new Set(malformed.flatMap(({ path }) => [path, ...holdersOf(path)]).map(fieldOf));
   const errors = [...malformed, ...checkRules(stored, schema, (path) => broken.has(fieldOf(path)))];
-  return { stored, errors: errors.length === 0 && kind === 'WorkerDeployment' ? controllerErrors(stored) : errors };
+  return { stored, errors: errors.length > 0 ? errors : (BEYOND_THE_CRD[kind]?.(stored) ?? []) };
 }
 
 /** The map that a field is in, and the list that this map is in. */
@@ -52,8 +54,18 @@ function holdersOf(path: Path): Path[] {
   return typeof path.at(-2) === 'number' ? [path.slice(0, -1), path.slice(0, -2)] : [path.slice(0, -1)];
 }
 
-/** CEL cannot express every rule. */
-function controllerErrors({ spec }: Fields): Remark[] {
-  const issues = workerDeploymentSpec.safeParse(spec).error?.issues ?? [];
-  return issues.map(({ path, message }) => errorAt(['spec', ...(path as Path)], message));
-}
+/** What the controller or the admission policy checks, because a CRD cannot. */
+const BEYOND_THE_CRD: Record<string, (stored: Fields) => Remark[]> = {
+  WorkerDeployment({ spec }) {
+    const issues = workerDeploymentSpec.safeParse(spec).error?.issues ?? [];
+    return issues.map(({ path, message }) => errorAt(['spec', ...(path as Path)], message));
+  },
+  WorkerResourceTemplate(stored) {
+    const template = mapAt(stored, 'spec', 'template') ?? {};
+    // Each message begins with its field.
+    return templateRules(false).flatMap((rule) => {
+      const [field = '', ...rest] = rule.message.split(': ');
+      return rule.holds(template) ? [] : errorAt(field.split('.'), rest.join(': '));
+    });
+  },
+};

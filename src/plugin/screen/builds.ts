@@ -1,9 +1,9 @@
 import { DEFAULT_GROUP } from '../../api/names.ts';
+import type { CopyEntry, ResourceTemplate } from '../../api/resource-template.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { buildOf, groupOf, wantedPods } from '../../plan/pods.ts';
 import type { Deployment } from '../../plan/snapshot.ts';
-import { counted } from '../../support/text.ts';
-import type { ResourceTemplate } from '../resources.ts';
+import { counted, listed } from '../../support/text.ts';
 import { type Build, buildsOf, imagesOf } from '../state.ts';
 import type { View } from '../view.ts';
 import { labelled, type Paragraph, type Row } from './layout.ts';
@@ -14,7 +14,7 @@ const LABEL_WIDTH = 10;
 
 /** The lower part of the screen: a branch for each build. */
 export function buildRows(view: View, now: number): Row[] {
-  const builds = buildsOf(view.object);
+  const builds = withLeftovers(view);
   const branches = builds.flatMap((build, index) => {
     const [branch, trunk] = index === builds.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
     const sections: Record<string, Paragraph[]> = {
@@ -29,6 +29,14 @@ export function buildRows(view: View, now: number): Row[] {
     ];
   });
   return branches.length > 0 ? [{ lead: 'Builds', hang: '', spans: [] }, ...branches] : [];
+}
+
+/** A build may have left the status while a copy of its own is still held, perhaps holding up a deletion. */
+function withLeftovers({ object, templates = [] }: View): Build[] {
+  const builds = buildsOf(object);
+  const withCopies = new Set(templates.flatMap(({ status }) => status?.versions ?? []).map(({ buildID }) => buildID));
+  const leftovers = [...withCopies].filter((buildID) => !builds.some((build) => build.buildID === buildID));
+  return [...builds, ...leftovers.map((buildID) => ({ buildID, status: 'Retired' }))];
 }
 
 function headline({ metadata, status }: WorkerDeployment, build: Build): Span[] {
@@ -68,13 +76,26 @@ function podsOf(deployment: Deployment, { pinnedWorkflows }: Build): Span[] {
   ];
 }
 
-function attached({ metadata, spec, status }: ResourceTemplate, build: Build): Paragraph[] {
-  const kind = spec?.template?.kind ?? 'resource';
-  return (status?.versions ?? [])
-    .filter(({ buildID }) => buildID === build.buildID)
-    .map(({ resourceName, applyError }) =>
-      applyError
-        ? [styled('red', `${kind} from template ${metadata.name} failed: ${applyError}`)]
-        : [`${kind} ${resourceName ?? `from template ${metadata.name}`}`],
-    );
+function attached(template: ResourceTemplate, build: Build): Paragraph[] {
+  const copies = template.status?.versions?.filter(({ buildID }) => buildID === build.buildID) ?? [];
+  return copies.map((copy) => copyOf(template, copy));
+}
+
+function copyOf({ metadata, spec }: ResourceTemplate, copy: CopyEntry): Span[] {
+  const {
+    kind = spec?.template?.kind,
+    resourceName,
+    phase,
+    replicas,
+    readyReplicas = 0,
+    finalizers,
+    applyError,
+  } = copy;
+  return [
+    `${kind} ${resourceName ?? `from template ${metadata.name}`}`,
+    ...(phase ? [', ', stateWord(phase)] : []),
+    replicas === undefined ? '' : `, ${readyReplicas}/${replicas} ready`,
+    finalizers?.length ? styled('yellow', `, held by ${listed(finalizers)}`) : '',
+    applyError ? styled('red', ` failed: ${applyError}`) : '',
+  ];
 }

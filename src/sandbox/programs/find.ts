@@ -14,11 +14,17 @@ export interface FindOptions {
 
 /** Finds each program on PATH or in the user's cache, and installs into the cache those that are in neither. */
 export async function findPrograms(options: FindOptions = {}): Promise<Programs> {
-  return (await findPackages(catalog(options.releaseHosts ?? MAKERS, process.platform, process.arch), options)) as Programs;
+  return (await findPackages(
+    catalog(options.releaseHosts ?? MAKERS, process.platform, process.arch),
+    options,
+  )) as Programs;
 }
 
 /** The same for any packages. Resolves to the path of each program. */
-export async function findPackages(packages: Package[], { env = process.env, onProgress }: FindOptions = {}): Promise<Record<string, string>> {
+export async function findPackages(
+  packages: Package[],
+  { env = process.env, onProgress }: FindOptions = {},
+): Promise<Record<string, string>> {
   const cache = cacheDirectory(env);
   const locate = (from: Package) =>
     from.programs.map((name) => [name, findOnPath(name, env.PATH) ?? cachedPath(cache, from, name)] as const);

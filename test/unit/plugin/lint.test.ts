@@ -79,6 +79,44 @@ test.each([
   expect(brief(text)).toEqual(startingWith(start));
 });
 
+describe('a WorkerResourceTemplate', () => {
+  const scaler = `apiVersion: temporal.io/v1alpha1
+kind: WorkerResourceTemplate
+metadata: {name: hpa}
+spec:
+  workerDeploymentRef: {name: orders}
+  template:
+    apiVersion: autoscaling/v2
+    kind: HorizontalPodAutoscaler
+    spec:
+      scaleTargetRef: {}
+      minReplicas: 1
+`;
+
+  test('that scales warns of replicas, also from another file', () => {
+    expect(brief(GOOD, scaler)).toEqual(startingWith('9 warning spec.deployment.replicas: WorkerResourceTemplate hpa'));
+  });
+
+  test.each([
+    [GOOD.replace('    replicas: 3\n', ''), scaler],
+    [GOOD, scaler.replace('name: orders', 'name: other')],
+    [GOOD, `${scaler}  workerGroups: [gpu]`],
+    [GOOD, scaler.replace('scaleTargetRef', 'selector')],
+    [
+      GOOD.replace('name: orders', 'name: orders\n  namespace: a'),
+      scaler.replace('name: hpa', 'name: hpa, namespace: b'),
+    ],
+  ])('that does not contest replicas is fine, case %#', (...texts) => {
+    expect(lint(...texts)).toEqual({ checked: 2, findings: [] });
+  });
+
+  test("is held to the admission policy's rules", () => {
+    expect(brief(scaler.replace('minReplicas: 1', 'minReplicas: 0'))).toEqual(
+      startingWith('11 error spec.template.spec.minReplicas: a build with no pods'),
+    );
+  });
+});
+
 test('every rule of every CRD can be run', () => {
   const rules: any[] = [];
   JSON.stringify(KINDS, (key, value) => (key === 'x-kubernetes-validations' ? void rules.push(...value) : value));

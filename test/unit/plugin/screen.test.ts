@@ -140,6 +140,21 @@ Builds
     expect(text).toContain('waits for 1 pinned workflow to close');
   });
 
+  test('shows an attached resource that outlasts its build', () => {
+    const view = ramping();
+    const copy = {
+      kind: 'MachineDeployment',
+      resourceName: 'nodes',
+      phase: 'Deleting',
+      replicas: 2,
+      finalizers: ['a/b'],
+    };
+    view.templates[0].status.versions = [{ buildID: 'old', ...copy }];
+    expect(renderTree(view, screen)).toMatch(
+      /old {2}Retired\n.*\n.*MachineDeployment nodes, Deleting, 0\/2 ready, held by a\/b\n/,
+    );
+  });
+
   test('gives each group a line, and the build that is target and current one branch', () => {
     const build = { buildID: 'v1', status: 'Current' };
     const object = workerDeployment({ phase: 'Running', targetVersion: build, currentVersion: build });
