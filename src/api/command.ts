@@ -15,7 +15,7 @@ const common = {
 };
 
 const command = z.discriminatedUnion('verb', [
-  z.strictObject({ verb: z.enum(['pause', 'resume', 'abort', 'retry']), ...common }),
+  z.strictObject({ verb: z.enum(['pause', 'resume', 'abort', 'retry', 'claim']), ...common }),
   z.strictObject({ verb: z.literal('promote'), full: z.boolean().optional(), ...common }),
   z.strictObject({ verb: z.literal('undo'), toBuildID: text().optional(), ...common }),
   z.strictObject({ verb: z.literal('restart'), at: z.iso.datetime(), ...common }),

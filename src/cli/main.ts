@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { registerPlugin } from '../plugin/register.ts';
 import { messageOf } from '../support/errors.ts';
-import { addRunOptions, type RunOptions } from './run-options.ts';
+import { addRunOptions, type RunOptions, withGoFlags } from './run-options.ts';
 import { addTemplateOptions, type TemplateOptions, templateFlags, templateSettings } from './template-options.ts';
 
 // A dependency's warning about Node's own modules is nothing that a user can act on, and would break the JSON log.
@@ -20,9 +20,7 @@ const program = new Command('shiftboss')
 registerPlugin(program);
 
 addRunOptions(program.command('run').description('run the controller')).action(async (options: RunOptions) => {
-  await (await import('./run.ts')).run(options);
-  // Idle sockets would keep the process alive.
-  process.exit(0);
+  process.exit(await (await import('./run.ts')).run(options));
 });
 
 program
@@ -73,7 +71,8 @@ function controllerCommand(kubeconfig: string): string[] {
 }
 
 try {
-  await program.parseAsync();
+  const words = process.argv.slice(2);
+  await program.parseAsync(words[0] === 'run' ? withGoFlags(words) : words, { from: 'user' });
 } catch (error) {
   console.error(`shiftboss: ${messageOf(error)}`);
   process.exit(1);

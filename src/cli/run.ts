@@ -1,88 +1,111 @@
-import { once } from 'node:events';
-import manifest from '../../package.json' with { type: 'json' };
+import { randomUUID } from 'node:crypto';
+import { once, setMaxListeners } from 'node:events';
+import { hostname } from 'node:os';
 import { runController } from '../controller/controller.ts';
-import { HttpKubeClient, type KubeClient } from '../kube/client.ts';
+import { HttpKubeClient } from '../kube/client.ts';
 import { loadClusterAccess } from '../kube/config.ts';
-import { KubeError } from '../kube/errors.ts';
-import { namespaces } from '../kube/resources.ts';
+import { Election } from '../kube/lease.ts';
 import { Transport } from '../kube/transport.ts';
-import type { Settings } from '../plan/snapshot.ts';
+import { createMetrics } from '../metrics/metrics.ts';
+import { ScrapeGuard } from '../metrics/scrape-guard.ts';
 import { prometheusAt } from '../prometheus/client.ts';
+import { sha256Hex } from '../render/hash.ts';
 import { systemClock as clock, sleep } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
 import { createLog, type Log } from '../support/log.ts';
 import { TemporalPool } from '../temporal/pool.ts';
-import { serveHealth } from './health.ts';
-import { parseCount, type RunOptions } from './run-options.ts';
+import { serveHealth, serveMetrics } from './endpoints.ts';
+import type { RunOptions } from './run-options.ts';
+import { homeNamespace, settingsFrom } from './run-settings.ts';
 import { templateSettings } from './template-options.ts';
 
-/** Within a pod's usual grace period. A pass that is cut short is simply made again. */
-const SHUTDOWN_MS = 5_000;
-const INELIGIBLE_LIMIT = 'CONTROLLER_MAX_DEPLOYMENT_VERSIONS_INELIGIBLE_FOR_DELETION';
+/** For passes to finish, and then for the Lease to be released. A pass that is cut short is simply made again. */
+const SHUTDOWN_STEP_MS = 1_000;
+/** That of Temporal's Go controller, so that the two never act together. */
+const LEASE = '98e39f52.temporal.io';
 
-/** `shiftboss run`. Resolves once a signal has stopped it. */
-export async function run(options: RunOptions): Promise<void> {
+/** `shiftboss run`. Resolves to the exit code, with which the process must then end at once. */
+export async function run(options: RunOptions): Promise<number> {
   const log = createLog(options.logLevel);
-  const maxIneligibleVersions = ineligibleLimit();
+  // Node would print these as plain text, in the middle of the JSON log.
+  process.removeAllListeners('warning').on('warning', ({ message }) => log.warn({}, message));
+  try {
+    await serve(options, log);
+    log.info({}, 'controller stopped');
+    return 0;
+  } catch (error) {
+    log.error({}, messageOf(error));
+    return 1;
+  }
+}
+
+async function serve(options: RunOptions, log: Log): Promise<void> {
+  const { watchNamespaces, watchLabelSelector: labelSelector, healthProbeBindAddress, metricsBindAddress } = options;
   const kube = new HttpKubeClient(new Transport(loadClusterAccess(options.kubeconfig)));
   const stopping = new AbortController();
-  const stopped = once(stopping.signal, 'abort');
+  // Every watch and every loop listens to it.
+  setMaxListeners(0, stopping.signal);
+  const stopped = once(stopping.signal, 'abort').then(() => undefined);
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stopping.abort());
 
   let synced = false;
-  const health = options.healthProbeBindAddress && (await serveHealth(options.healthProbeBindAddress, () => synced));
-  const name = process.env.CONTROLLER_IDENTITY || 'shiftboss';
-  const homeUID = await Promise.race([homeNamespaceUID(kube, log), stopped.then(() => undefined)]);
-  if (homeUID === undefined) return;
+  const telemetry = createMetrics();
+  const guard = options.metricsSecure ? new ScrapeGuard({ kube, clock }) : undefined;
+  const health = healthProbeBindAddress && (await serveHealth(healthProbeBindAddress, log, () => synced));
+  const metrics = metricsBindAddress && (await serveMetrics(metricsBindAddress, log, telemetry.registry, guard));
+  const settings = await Promise.race([settingsFrom(options, kube, log), stopped]);
+  if (!settings) return;
 
-  const settings: Settings = {
-    identity: `${name}/${homeUID}`,
-    predecessors: [name],
-    version: manifest.version,
-    defaultMinVersionsToKeep: options.defaultMinVersionsToKeep,
-    maxIneligibleVersions,
-    settledIntervalMs: options.settledCheckInterval,
+  const lease = {
+    namespace: homeNamespace(),
+    name: labelSelector ? `${LEASE}-${sha256Hex(labelSelector).slice(0, 8)}` : LEASE,
   };
-  const temporal = new TemporalPool(settings.identity, clock);
+  const election = options.leaderElect
+    ? new Election({ kube, clock, log }, lease, `${hostname()}_${randomUUID()}`)
+    : undefined;
+  let onLeaseLost: (error: unknown) => void;
+  const leaseLost = new Promise<never>((_, reject) => {
+    onLeaseLost = reject;
+  });
+  // A standby keeps its caches filled, so that it can take over at once.
+  const whenSynced = async () => {
+    synced = true;
+    const { version, identity } = settings;
+    log.info(
+      { version, identity, health: health && health.address(), metrics: metrics && metrics.address() },
+      'controller started',
+    );
+    if (!election) return;
+    telemetry.leading(lease.name, false);
+    if (!(await election.acquire(stopping.signal))) return;
+    telemetry.leading(lease.name, true);
+    log.info({ lease: lease.name }, 'leading');
+    election.hold(stopping.signal).catch(onLeaseLost);
+  };
+
+  const temporal = new TemporalPool(settings.identity, clock, telemetry.temporalCall);
+  const namespaces = watchNamespaces?.length ? watchNamespaces : undefined;
+  const ports = {
+    kube,
+    temporal,
+    prometheus: prometheusAt(options.prometheusAddress),
+    telemetry,
+    clock,
+    log,
+    namespaces,
+  };
   const controller = runController(
-    { kube, temporal, metrics: prometheusAt(options.prometheusAddress), clock, log },
-    { ...settings, templates: templateSettings(options) },
+    ports,
+    { ...settings, labelSelector, templates: templateSettings(options) },
     stopping.signal,
-    () => {
-      synced = true;
-      log.info(
-        { version: settings.version, identity: settings.identity, health: health && health.address() },
-        'controller started',
-      );
-    },
+    whenSynced,
   );
-  await Promise.race([controller, stopped.then(() => sleep(clock, SHUTDOWN_MS))]);
+  const finished = await Promise.race([
+    controller.then(() => true),
+    leaseLost,
+    stopped.then(() => sleep(clock, SHUTDOWN_STEP_MS)),
+  ]);
+  if (!finished) log.info({}, 'stopping with a pass under way');
   temporal.close();
-  log.info({}, 'controller stopped');
-}
-
-/** Part of the identity, so that controllers of the same name in two clusters do not take each other for themselves. */
-async function homeNamespaceUID(kube: KubeClient, log: Log): Promise<string> {
-  const name = process.env.POD_NAMESPACE || 'default';
-  for (;;) {
-    try {
-      const namespace = await kube.get(namespaces, { name });
-      if (!namespace) throw new Error('it does not exist');
-      return namespace.metadata.uid;
-    } catch (error) {
-      if (!(error instanceof KubeError && error.transient))
-        throw new Error(`cannot read namespace ${name}, which POD_NAMESPACE names: ${messageOf(error)}`);
-      log.warn({ error: error.message }, 'cannot reach the API server; retrying');
-      await sleep(clock, 2_000);
-    }
-  }
-}
-
-function ineligibleLimit(): number | undefined {
-  const text = process.env[INELIGIBLE_LIMIT];
-  try {
-    return text ? parseCount(text) : undefined;
-  } catch (error) {
-    throw new Error(`${INELIGIBLE_LIMIT} is invalid. ${messageOf(error)}`);
-  }
+  await Promise.race([election?.release(), sleep(clock, SHUTDOWN_STEP_MS)]);
 }

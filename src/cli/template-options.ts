@@ -53,7 +53,7 @@ function parseKinds(text: string): AllowedResource[] {
 }
 
 /** As Go spells them. */
-function parseBoolean(text: string): boolean {
+export function parseBoolean(text: string): boolean {
   if (/^(1|t|true)$/i.test(text)) return true;
   if (/^(0|f|false|)$/i.test(text)) return false;
   throw new InvalidArgumentError('Write true or false.');

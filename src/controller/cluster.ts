@@ -26,9 +26,9 @@ export const resourceTemplates = resource<ResourceTemplate>(
 export type ClusterView = Pick<Snapshot, 'object' | 'connection' | 'deployments' | 'revisions' | 'attachments'>;
 
 export interface ClusterListener {
-  workerDeployment(key: string): void;
-  connection(key: string): void;
-  template(key: string): void;
+  workerDeployment: (key: string) => void;
+  connection: (key: string) => void;
+  template: (key: string) => void;
 }
 
 /** That of a ClusterConnection has no namespace. */
@@ -60,6 +60,8 @@ export class Cluster {
   constructor(
     private readonly ports: Ports,
     private readonly changed: ClusterListener,
+    /** Which WorkerDeployments are this shard's. */
+    readonly labelSelector?: string,
   ) {
     const children = <T extends KubeObject>(kind: Resource<T>): CacheOptions<T> => ({
       ...ports,
@@ -76,6 +78,8 @@ export class Cluster {
     this.workerDeployments = new WatchCache({
       ...ports,
       resource: workerDeployments,
+      selection: { labelSelector },
+      updatesOnly: true,
       indexBy: connectionKeyOf,
       onChange: (before, after) => {
         this.tellTemplates(keyOf((after ?? before)?.metadata ?? { name: '' }));
@@ -92,8 +96,9 @@ export class Cluster {
       resource: kind,
       onChange: (before, after) => {
         const key = keyOf((after ?? before)?.metadata ?? { name: '' });
-        changed.connection(key);
+        // Shards that see a Connection differently would otherwise overwrite each other's status without end.
         if (before && after && onlyStatusDiffers(before, after)) return;
+        changed.connection(key);
         for (const user of this.workerDeployments.indexed(key)) changed.workerDeployment(keyOf(user.metadata));
       },
     });
@@ -118,7 +123,7 @@ export class Cluster {
     return [
       this.workerDeployments,
       this.connections,
-      this.clusterConnections,
+      ...(this.ports.namespaces ? [] : [this.clusterConnections]),
       this.deployments,
       this.revisions,
       this.templates,
@@ -145,6 +150,11 @@ export class Cluster {
     for (const deployment of live.items) this.deployments.record(deployment);
     for (const revision of saved.items) this.revisions.record(revision);
     return this.viewOf(object, live.items, saved.items);
+  }
+
+  async isAnotherShards(key: string): Promise<boolean> {
+    if (!this.labelSelector || this.workerDeployments.get(key)) return false;
+    return (await this.ports.kube.get(workerDeployments, parseKey(key))) !== undefined;
   }
 
   connectionAt(key: string | undefined): Connection | undefined {

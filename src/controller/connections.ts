@@ -11,6 +11,8 @@ import type { Memory } from './memory.ts';
 import type { Ports } from './ports.ts';
 
 const RECHECK_MS = 1_000;
+/** The shard that loses the last user releases the finalizer. This is for when two lose theirs at once. */
+const SHARD_RECHECK_MS = 5 * 60_000;
 
 /** Looks after Connections and ClusterConnections. It never calls Temporal: their users' passes find out enough. */
 export class ConnectionReconciler {
@@ -25,8 +27,7 @@ export class ConnectionReconciler {
     try {
       return (await this.holdWhileNeeded(key)) ?? (await this.report(key));
     } catch (error) {
-      // Either way the watch brings the change, and with it another pass.
-      if (hasStatus(error, 409) || hasStatus(error, 404)) return undefined;
+      if (hasStatus(error, 409) || hasStatus(error, 404)) return this.ports.clock.now() + RECHECK_MS;
       throw error;
     }
   }
@@ -41,9 +42,9 @@ export class ConnectionReconciler {
     if (needed === hasFinalizer(connection, FINALIZER) || (needed && isTerminating(connection))) return undefined;
 
     const { namespace, finalizers = [] } = connection.metadata;
-    // The cache may not have seen a user that was created a moment ago.
+    // The cache may not have seen a user that was created a moment ago, and never sees another shard's.
     if (!needed && (await kube.list(workerDeployments, { namespace })).items.some((user) => needs(user, key)))
-      return clock.now() + RECHECK_MS;
+      return clock.now() + (this.cluster.labelSelector ? SHARD_RECHECK_MS : RECHECK_MS);
     const wanted = needed ? [...finalizers, FINALIZER] : finalizers.filter((finalizer) => finalizer !== FINALIZER);
     await this.patch(connection, { finalizers: wanted });
     return undefined;

@@ -1,8 +1,8 @@
 import type { TemplateSettings } from '../api/allowed-resources.ts';
-import { WorkQueue } from '../kube/queue.ts';
+import { type QueueOptions, WorkQueue } from '../kube/queue.ts';
 import type { Settings } from '../plan/snapshot.ts';
 import { messageOf } from '../support/errors.ts';
-import { Cluster } from './cluster.ts';
+import { Cluster, type ClusterListener } from './cluster.ts';
 import { ConnectionReconciler } from './connections.ts';
 import { watchForDrift } from './drift.ts';
 import { Keyring } from './keyring.ts';
@@ -13,69 +13,70 @@ import { TemplateReconciler } from './templates/reconciler.ts';
 import { WorkerDeploymentReconciler } from './worker-deployments.ts';
 
 const PASSES_PER_TEMPORAL_NAMESPACE = 48;
+const OTHER_PASSES = 8;
 
-/** Runs the reconcilers until the signal aborts, then lets the passes under way finish. */
+/** Runs the reconcilers until the signal aborts, then lets the passes under way finish. None starts before `whenSynced` resolves. */
 export async function runController(
   ports: Ports,
-  settings: Settings & { templates: TemplateSettings },
+  settings: Settings & { templates: TemplateSettings; labelSelector?: string },
   signal: AbortSignal,
-  onSynced: () => void,
+  whenSynced: () => Promise<void>,
 ): Promise<void> {
-  const { clock, log } = ports;
-  const onError = (key: string, error: unknown) =>
-    log.warn({ object: key, error: messageOf(error) }, 'pass failed; retrying');
-  const cluster = new Cluster(ports, {
-    workerDeployment: (key) => workerQueue.add(key),
-    connection: (key) => connectionQueue.add(key),
-    template: (key) => templateQueue.add(key),
-  });
+  const { clock, log, telemetry } = ports;
+  const queues: WorkQueue[] = [];
+  const queueFor = (
+    name: string,
+    { concurrency = OTHER_PASSES, ...options }: Pick<QueueOptions, 'run' | 'laneOf'> & { concurrency?: number },
+  ) => {
+    const onError = (key: string, error: unknown) =>
+      log.warn({ controller: name, object: key, error: messageOf(error) }, 'pass failed; retrying');
+    const queue = new WorkQueue({
+      ...options,
+      concurrency,
+      clock,
+      onError,
+      observer: telemetry.queue(name, concurrency),
+    });
+    queues.push(queue);
+    return (key: string) => queue.add(key);
+  };
+  const wake: ClusterListener = {
+    workerDeployment: queueFor('workerdeployment', {
+      run: (key) => workers.reconcile(key),
+      concurrency: PASSES_PER_TEMPORAL_NAMESPACE,
+      // A server that hangs then ties up only its own objects.
+      laneOf(key) {
+        const object = cluster.workerDeployments.get(key);
+        return JSON.stringify((object && cluster.connectionOf(object)?.endpoint) ?? null);
+      },
+    }),
+    connection: queueFor('connection', { run: (key) => connections.reconcile(key) }),
+    template: queueFor('workerresourcetemplate', {
+      run: (key) => templates.reconcile(key),
+      // A kind whose webhook hangs then ties up only its own templates.
+      laneOf: (key) => cluster.templates.get(key)?.spec?.template?.kind ?? '',
+    }),
+  };
+  const cluster: Cluster = new Cluster(ports, wake, settings.labelSelector);
   const keyring = new Keyring(ports);
-  const reconciler = new WorkerDeploymentReconciler(ports, settings, cluster, keyring, (key) =>
-    connectionQueue.add(key),
-  );
-  const connections = new ConnectionReconciler(ports, cluster, keyring, reconciler.memories);
-  const workerQueue: WorkQueue = new WorkQueue({
-    clock,
-    onError,
-    run: (key) => reconciler.reconcile(key),
-    concurrency: PASSES_PER_TEMPORAL_NAMESPACE,
-    // A server that hangs then ties up only its own objects.
-    laneOf(key) {
-      const object = cluster.workerDeployments.get(key);
-      return JSON.stringify((object && cluster.connectionOf(object)?.endpoint) ?? null);
-    },
-  });
-  const connectionQueue: WorkQueue = new WorkQueue({
-    clock,
-    onError,
-    run: (key) => connections.reconcile(key),
-    concurrency: 8,
-  });
-  const copyKinds = new CopyKinds(ports, (key) => templateQueue.add(key));
+  const copyKinds = new CopyKinds(ports, wake.template);
+  const workers = new WorkerDeploymentReconciler(ports, settings, cluster, keyring, wake.connection);
+  const connections = new ConnectionReconciler(ports, cluster, keyring, workers.memories);
   const templates = new TemplateReconciler(ports, settings.templates, cluster, copyKinds);
-  const templateQueue: WorkQueue = new WorkQueue({
-    clock,
-    onError,
-    run: (key) => templates.reconcile(key),
-    concurrency: 8,
-    // A kind whose webhook hangs then ties up only its own templates.
-    laneOf: (key) => cluster.templates.get(key)?.spec?.template?.kind ?? '',
-  });
 
   const loops = Promise.all([
     ...cluster.caches.map((cache) => cache.run(signal)),
-    watchForRotation(ports, { cluster, keyring }, reconciler.memories, (key) => workerQueue.add(key), signal),
-    watchForDrift(ports, reconciler.memories, (key) => workerQueue.add(key), signal),
+    watchForRotation(ports, { cluster, keyring }, workers.memories, wake.workerDeployment, signal),
+    watchForDrift(ports, workers.memories, wake.workerDeployment, signal),
   ]);
   // A pass on a cache that is still filling would take what is missing for deleted.
-  await Promise.race([loops, Promise.all(cluster.caches.map((cache) => cache.synced))]);
+  await Promise.race([loops, Promise.all(cluster.caches.map((cache) => cache.synced)).then(whenSynced)]);
   if (!signal.aborted) {
-    workerQueue.start();
-    connectionQueue.start();
-    templateQueue.start();
-    onSynced();
+    telemetry.expose(() => cluster.workerDeployments.all());
+    for (const queue of queues) queue.start();
   }
-  await loops;
-  await Promise.all([workerQueue.stop(), connectionQueue.stop(), templateQueue.stop()]);
+  const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve));
+  if (!signal.aborted) await Promise.race([aborted, loops]);
+  await Promise.all([...queues.map((queue) => queue.stop()), loops]);
   copyKinds.stop();
 }

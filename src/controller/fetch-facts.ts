@@ -42,7 +42,7 @@ export async function fetchFacts(
 }
 
 function fetchersFor(
-  { kube, metrics }: Ports,
+  { kube, prometheus }: Ports,
   { metadata }: WorkerDeployment,
   gateway: (as?: keyof Keys) => TemporalGateway,
   questions: Question[],
@@ -65,7 +65,7 @@ function fetchersFor(
     pollers: (queue, priority) => gateway().pollers(queue, priority),
     run: ({ workflowID }) => gateway().latestRun(workflowID),
     workflows: (scope) => gateway().countWorkflows(deploymentName, scope),
-    metric: ({ query }) => metrics.query(query),
+    metric: ({ query }) => prometheus.query(query),
     workerAccess: () => gateway('workers').checkAccess(),
     async pods() {
       const { items } = await kube.list(pods, childSelection(metadata));

@@ -1,15 +1,32 @@
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { KubeClient } from '../kube/client.ts';
-import type { Metrics } from '../prometheus/client.ts';
+import type { ObjectName } from '../kube/objects.ts';
+import type { QueueObserver } from '../kube/queue.ts';
+import type { Prometheus } from '../prometheus/client.ts';
 import type { Clock } from '../support/clock.ts';
 import type { Log } from '../support/log.ts';
 import type { Credentials } from '../temporal/credentials.ts';
 import type { TemporalGateway } from '../temporal/gateway.ts';
 import type { Endpoint } from '../temporal/model.ts';
 
+/** What the controller tells its own metrics. */
+export interface Telemetry {
+  queue(name: string, concurrency: number): QueueObserver;
+  /** The objects that this process is in charge of. */
+  expose(objects: () => WorkerDeployment[]): void;
+  track(object: ObjectName): void;
+  /** An Event on the object, so long after its rollout began. */
+  event(object: ObjectName, reason: string, rolloutMs: number): void;
+  forget(object: ObjectName): void;
+}
+
 /** All I/O, time and randomness of the controller. */
 export interface Ports {
   kube: KubeClient;
-  metrics: Metrics;
+  prometheus: Prometheus;
+  telemetry: Telemetry;
+  /** The only ones that may be listed and watched. All when absent. */
+  namespaces?: string[];
   temporal: { gatewayFor(endpoint: Endpoint, credentials: Credentials): TemporalGateway };
   clock: Clock;
   log: Log;

@@ -31,6 +31,7 @@ export async function report(
   // Events first: a crash in between then repeats one, under the same name, instead of losing it.
   const recorder = new EventRecorder(ports, EVENT_SOURCE);
   for (const notice of [...notices, ...untold, ...transitions(reported, status, verdict)]) {
+    ports.telemetry.event(object.metadata, notice.reason, plan.context.now - plan.context.rolloutStartedAt);
     await recorder.record(object, { ...notice, message: printable(notice.message, 1024) });
   }
 

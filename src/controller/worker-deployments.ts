@@ -41,6 +41,7 @@ export class WorkerDeploymentReconciler {
     const view = cluster.cachedView(key);
     if (!view) {
       this.memories.delete(key);
+      ports.telemetry.forget(parseKey(key));
       return undefined;
     }
     const pass: Pass = { key, ports, settings, cluster, memory: this.memoryFor(key, view) };
@@ -68,6 +69,7 @@ export class WorkerDeploymentReconciler {
     if (held?.uid === object.metadata.uid && isDeepStrictEqual(held.endpoint, connection?.endpoint)) return held;
     const memory = new Memory(object.metadata.uid, connection?.endpoint);
     this.memories.set(key, memory);
+    this.ports.telemetry.track(object.metadata);
     return memory;
   }
 
@@ -127,6 +129,7 @@ export class WorkerDeploymentReconciler {
         return hasFinalizer(revision, REVISION_FINALIZER) && (ownerUID === undefined || recordedOwner !== ownerUID);
       });
     if (straysOf(cluster.workerDeployments.get(key)?.metadata.uid).length === 0) return;
+    // The caches may be behind, and the object may be another shard's.
     const name = parseKey(key);
     const owner = await ports.kube.get(workerDeployments, name);
     for (const revision of straysOf(owner?.metadata.uid))

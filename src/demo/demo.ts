@@ -64,15 +64,20 @@ async function tell(stage: Stage, client: Client): Promise<void> {
     await stage.kubectl('get', 'deployments');
     stage.check((await traffic.release(held)) === v1, 'the open order finished on v1');
 
-    await retire(stage, client, v1, v2);
+    await retire(stage, v1);
+    await rollBack(stage, traffic, v2);
   } finally {
     await traffic.stop();
   }
   const failures = await traffic.stop();
-  stage.check(
-    failures.length === 0 && traffic.orders.every(({ build }) => build),
-    `all ${traffic.orders.length} orders finished`,
-  );
+  const finished = traffic.orders.length - failures.length;
+  const byV3 = failures.filter(wasFailedByV3).length;
+  stage.check(byV3 === failures.length, `${finished} orders finished, and the only ${byV3} that failed were v3's`);
+  await showRecords(stage, client, v1);
+}
+
+function wasFailedByV3(error: unknown): boolean {
+  return error instanceof Error && (error.message.includes('FAIL_ORDERS_PERCENT') || wasFailedByV3(error.cause));
 }
 
 async function rollOut(stage: Stage, traffic: Traffic, v1: string): Promise<string> {
@@ -87,7 +92,7 @@ async function rollOut(stage: Stage, traffic: Traffic, v1: string): Promise<stri
     first.targetVersion?.testWorkflows?.[0]?.status === 'Completed',
     'the gate completed on v2 before it got traffic',
   );
-  await stage.kubectl('get', 'workerdeployments', '--output=wide');
+  await stage.tree();
   stage.say((await atStep(75)).message ?? '');
 
   await stage.until('v2 to be current', ({ currentVersion }) => currentVersion?.buildID === v2);
@@ -105,7 +110,7 @@ async function rollOut(stage: Stage, traffic: Traffic, v1: string): Promise<stri
   return v2;
 }
 
-async function retire(stage: Stage, client: Client, v1: string, v2: string): Promise<void> {
+async function retire(stage: Stage, v1: string): Promise<void> {
   stage.say('With nothing pinned to it, v1 drains and its pods and Deployment go.');
   await stage.until('v1 to go', ({ deprecatedVersions }) => !deprecatedVersions);
   const selection = { namespace: 'default', labelSelector: `${LABEL.buildID}=${v1}` };
@@ -118,14 +123,34 @@ async function retire(stage: Stage, client: Client, v1: string, v2: string): Pro
     'nothing of v1 runs',
   );
   await stage.kubectl('get', 'deployments');
+}
 
-  stage.say("sunset.minVersionsToKeep is 0, so v1's record in Temporal is pruned too.");
-  await stage.until('the record to go', ({ versionCount }) => versionCount === 1);
+async function rollBack(stage: Stage, traffic: Traffic, v2: string): Promise<void> {
+  stage.say('orders:v3 passes the gate, but fails most of its orders. This rollout has an analysis.');
+  const analysis = { interval: '2s', failureLimit: 1, workflows: { minSample: 10 } };
+  await stage.deploy('v3', { ...POLICY, rollout: { ...POLICY.rollout, analysis } }, [
+    { name: 'FAIL_ORDERS_PERCENT', value: '90' },
+  ]);
+  const { rollout, currentVersion } = await stage.until(
+    'the rollback',
+    (status) => status.rollout?.aborted && status.targetVersion?.status !== 'Ramping',
+  );
+  await stage.tree();
+  const withinFirstStep = rollout?.analysis?.measurements.every(({ rampPercentage }) => rampPercentage === 25);
+  stage.check(
+    !!withinFirstStep && currentVersion?.buildID === v2,
+    'v3 was rolled back at its first step, with no human action',
+  );
+}
+
+async function showRecords(stage: Stage, client: Client, v1: string): Promise<void> {
+  stage.say("sunset.minVersionsToKeep is 0, so v1's record in Temporal has been pruned too.");
+  await stage.until('the record to go', ({ versionCount }) => versionCount === 2);
   const request = { namespace: 'default', deploymentName: `default/${NAME}` };
   const { workerDeploymentInfo } = await client.withDeadline(Date.now() + 15_000, () =>
     client.workflowService.describeWorkerDeployment(request),
   );
   const records = (workerDeploymentInfo?.versionSummaries ?? []).map((summary) => summary.deploymentVersion?.buildId);
-  stage.check(String(records) === v2, `Temporal lists only ${v2}`);
   await stage.kubectl('events', `--for=workerdeployment/${NAME}`);
+  stage.check(!records.includes(v1), `Temporal lists only ${records.join(' and ')}`);
 }

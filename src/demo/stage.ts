@@ -1,7 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { EnvVar } from 'kubernetes-types/core/v1';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { workerDeployments } from '../controller/cluster.ts';
+import { renderTree } from '../plugin/screen/tree.ts';
+import { loadView } from '../plugin/view.ts';
 import { exampleWorkerCommand, type Sandbox } from '../sandbox/sandbox.ts';
 
 export const NAME = 'orders';
@@ -22,17 +25,27 @@ export class Stage {
     console.log(`      ok: ${claim}`);
   }
 
-  /** Runs a program as a user would, and shows what it prints. */
+  /** Runs kubectl as a user would, and shows what it prints. */
   async kubectl(...args: string[]): Promise<void> {
-    const output = await this.sandbox.kubectl(args);
-    console.log(
-      [`$ kubectl ${args.join(' ')}`, ...output.trimEnd().split('\n')].map((line) => `      ${line}`).join('\n'),
+    show(`kubectl ${args.join(' ')}`, await this.sandbox.kubectl(args));
+  }
+
+  /** Shows the screen of `shiftboss get`. */
+  async tree(): Promise<void> {
+    const view = await loadView(this.sandbox.kube, { namespace: 'default', name: NAME });
+    show(
+      `shiftboss get ${NAME}`,
+      renderTree(view, { now: Date.now(), width: 100, colour: process.stdout.isTTY && !process.env.NO_COLOR }),
     );
   }
 
-  async deploy(tag: string, policy: Pick<NonNullable<WorkerDeployment['spec']>, 'rollout' | 'sunset'>): Promise<void> {
+  async deploy(
+    tag: string,
+    policy: Pick<NonNullable<WorkerDeployment['spec']>, 'rollout' | 'sunset'>,
+    env: EnvVar[] = [],
+  ): Promise<void> {
     const apiVersion = 'temporal.io/v1alpha1';
-    const container = { name: 'worker', image: `orders:${tag}`, command: exampleWorkerCommand() };
+    const container = { name: 'worker', image: `orders:${tag}`, command: exampleWorkerCommand(), env };
     const spec = {
       workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: 'default' },
       deployment: { replicas: 1, template: { spec: { containers: [container] } } },
@@ -61,4 +74,8 @@ export class Stage {
       if (Date.now() > deadline) throw new Error(`gave up waiting for ${what}; the status says: ${status?.message}`);
     }
   }
+}
+
+function show(command: string, output: string): void {
+  console.log([`$ ${command}`, ...output.trimEnd().split('\n')].map((line) => `      ${line}`.trimEnd()).join('\n'));
 }

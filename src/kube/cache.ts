@@ -12,10 +12,21 @@ export interface CacheOptions<T extends KubeObject> {
   log: Log;
   resource: Resource<T>;
   selection?: Selection;
+  /** Each is watched by itself, which needs no right outside it. */
+  namespaces?: string[];
+  /** Keeps `record` from adding an object, which may no longer be in the selection. */
+  updatesOnly?: boolean;
   /** Files each object under a key, for `indexed`. */
   indexBy?(object: T): string | undefined;
   /** `before` is absent for a new object and `after` for a deleted one. Must not throw. */
   onChange(before: T | undefined, after: T | undefined): void;
+}
+
+interface Stream {
+  namespace?: string;
+  /** How far list and watch have got. Undefined when a list is due. */
+  position?: string;
+  listed?: boolean;
 }
 
 const SHORTEST_WATCH_SECONDS = 45;
@@ -24,15 +35,16 @@ const SHORTEST_WATCH_SECONDS = 45;
 export class WatchCache<T extends KubeObject> {
   private readonly objects = new Map<string, T>();
   private readonly index = new Map<string, Set<string>>();
-  /** How far list and watch have got. Undefined when a list is due. */
-  private position: string | undefined;
+  private readonly streams: Stream[];
   private markSynced = () => {};
   /** Resolves after the first complete list. */
   readonly synced = new Promise<void>((resolve) => {
     this.markSynced = resolve;
   });
 
-  constructor(private readonly options: CacheOptions<T>) {}
+  constructor(private readonly options: CacheOptions<T>) {
+    this.streams = (options.namespaces ?? [options.selection?.namespace]).map((namespace) => ({ namespace }));
+  }
 
   get(key: string): T | undefined {
     return this.objects.get(key);
@@ -48,24 +60,31 @@ export class WatchCache<T extends KubeObject> {
 
   /** Takes in the answer to our own read or write, so that the next pass sees it without waiting for the watch. */
   record(object: T): void {
+    const { namespace, resourceVersion } = object.metadata;
+    if (this.options.updatesOnly && !this.objects.has(keyOf(object.metadata))) return;
+    const position = this.streams.find((stream) => covers(stream, namespace))?.position;
     // Once the watch is past this version, it may have deleted the object, and nothing would delete it again.
-    if (this.position === undefined || isNewer(object.metadata.resourceVersion, this.position)) this.store(object);
+    if (position === undefined || isNewer(resourceVersion, position)) this.store(object);
   }
 
   /** Lists and watches until the signal aborts, retrying for ever. */
   async run(signal: AbortSignal): Promise<void> {
+    await Promise.all(this.streams.map((stream) => this.keepUp(stream, signal)));
+  }
+
+  private async keepUp(stream: Stream, signal: AbortSignal): Promise<void> {
     const { clock, log, resource } = this.options;
+    const about = { kind: resource.kind, namespace: stream.namespace };
     let failures = 0;
     while (!signal.aborted) {
       const startedAt = clock.now();
       try {
-        await this.follow(this.position ?? (await this.relist()), signal);
+        await this.follow(stream, stream.position ?? (await this.relist(stream)), signal);
       } catch (error) {
         if (signal.aborted) return;
-        if (hasStatus(error, 410) || hasStatus(error, 504)) this.position = undefined;
-        else if (hasStatus(error, 404))
-          log.warn({ kind: resource.kind }, 'the cluster does not serve this kind; is its CRD installed?');
-        else log.warn({ kind: resource.kind, error: messageOf(error) }, 'cannot list or watch; retrying');
+        if (hasStatus(error, 410) || hasStatus(error, 504)) stream.position = undefined;
+        else if (hasStatus(error, 404)) log.warn(about, 'the cluster does not serve this kind; is its CRD installed?');
+        else log.warn({ ...about, error: messageOf(error) }, 'cannot list or watch; retrying');
       }
       // A watch that ends cleanly but at once must not spin either.
       failures = clock.now() - startedAt > 10_000 ? 0 : failures + 1;
@@ -73,33 +92,44 @@ export class WatchCache<T extends KubeObject> {
     }
   }
 
-  private async relist(): Promise<string> {
+  private async relist(stream: Stream): Promise<string> {
     const { kube, resource, selection } = this.options;
-    const { items, resourceVersion } = await kube.list(resource, selection);
+    const { items, resourceVersion } = await kube.list(resource, { ...selection, namespace: stream.namespace });
     const listed = new Set(items.map((item) => keyOf(item.metadata)));
-    for (const [key, object] of this.objects) {
-      if (!listed.has(key) && !isNewer(object.metadata.resourceVersion, resourceVersion)) this.replace(key, undefined);
+    for (const [key, { metadata }] of this.objects) {
+      const recordedSince = !this.options.updatesOnly && isNewer(metadata.resourceVersion, resourceVersion);
+      if (covers(stream, metadata.namespace) && !listed.has(key) && !recordedSince) this.replace(key, undefined);
     }
     for (const item of items) this.store(item);
-    this.position = resourceVersion;
-    this.markSynced();
+    stream.position = resourceVersion;
+    stream.listed = true;
+    if (this.streams.every(({ listed }) => listed)) this.markSynced();
     return resourceVersion;
   }
 
-  private follow(resourceVersion: string, signal: AbortSignal): Promise<void> {
+  private follow(stream: Stream, resourceVersion: string, signal: AbortSignal): Promise<void> {
     const { kube, clock, resource, selection } = this.options;
     const timeoutSeconds = Math.round(SHORTEST_WATCH_SECONDS * (1 + clock.random()));
-    const onEvent = (event: WatchEvent<T>) => this.apply(event);
-    return kube.watch(resource, { ...selection, resourceVersion, timeoutSeconds, signal, onEvent });
+    const onEvent = (event: WatchEvent<T>) => this.apply(stream, event);
+    return kube.watch(resource, {
+      ...selection,
+      namespace: stream.namespace,
+      resourceVersion,
+      timeoutSeconds,
+      signal,
+      onEvent,
+    });
   }
 
-  private apply({ type, object }: WatchEvent<T>): void {
-    this.position = object.metadata.resourceVersion;
+  private apply(stream: Stream, { type, object }: WatchEvent<T>): void {
+    stream.position = object.metadata.resourceVersion;
     if (type === 'BOOKMARK') return;
     if (type !== 'DELETED') return this.store(object);
     const key = keyOf(object.metadata);
-    const held = this.objects.get(key);
-    if (held && !isNewer(held.metadata.resourceVersion, this.position)) this.replace(key, undefined);
+    const held = this.objects.get(key)?.metadata;
+    // An object that only left the selection lives on, and a later write of ours may have been recorded.
+    if (held && (held.uid === object.metadata.uid || !isNewer(held.resourceVersion, stream.position)))
+      this.replace(key, undefined);
   }
 
   private store(object: T): void {
@@ -129,4 +159,8 @@ export class WatchCache<T extends KubeObject> {
 /** Resource versions of one kind are decimal integers that only grow. */
 function isNewer(version: string, than: string): boolean {
   return version.length === than.length ? version > than : version.length > than.length;
+}
+
+function covers(stream: Stream, namespace: string | undefined): boolean {
+  return stream.namespace === undefined || stream.namespace === namespace;
 }

@@ -9,6 +9,13 @@ export interface QueueOptions {
   concurrency: number;
   /** Keys that depend on the same slow thing share a lane, so that they cannot take the places of other keys. */
   laneOf?(key: string): string;
+  observer?: QueueObserver;
+}
+
+export interface QueueObserver {
+  added(): void;
+  started(waitedMs: number): void;
+  finished(tookMs: number, result: 'success' | 'requeue_after' | 'error'): void;
 }
 
 interface Lane {
@@ -19,7 +26,8 @@ interface Lane {
 /** Runs each key once at a time. Adding a key that waits changes nothing; adding one that runs makes it run again. */
 export class WorkQueue {
   private readonly lanes = new Map<string, Lane>();
-  private readonly waiting = new Set<string>();
+  /** With the time since when each has. */
+  private readonly waiting = new Map<string, number>();
   private readonly running = new Map<string, Promise<void>>();
   private readonly addedWhileRunning = new Set<string>();
   private readonly timers = new Map<string, () => void>();
@@ -36,7 +44,7 @@ export class WorkQueue {
     }
     this.timers.get(key)?.();
     this.timers.delete(key);
-    this.waiting.add(key);
+    this.waiting.set(key, 0);
     if (this.state === 'started') this.enterLane(key);
   }
 
@@ -44,7 +52,7 @@ export class WorkQueue {
   start(): void {
     if (this.state !== 'new') return;
     this.state = 'started';
-    for (const key of this.waiting) this.enterLane(key);
+    for (const key of this.waiting.keys()) this.enterLane(key);
   }
 
   /** Starts nothing more, and resolves when the runs under way have ended. */
@@ -59,12 +67,16 @@ export class WorkQueue {
     const lane = this.lanes.get(name) ?? { waiting: new Set(), running: 0 };
     this.lanes.set(name, lane);
     lane.waiting.add(key);
+    // Counted from here, so that a standby does not look like a queue that is stuck.
+    this.waiting.set(key, this.options.clock.now());
+    this.options.observer?.added();
     this.fill(name, lane);
   }
 
   private fill(name: string, lane: Lane): void {
     for (const key of lane.waiting) {
       if (this.state === 'stopped' || lane.running >= this.options.concurrency) return;
+      this.options.observer?.started(this.options.clock.now() - (this.waiting.get(key) ?? 0));
       lane.waiting.delete(key);
       this.waiting.delete(key);
       lane.running++;
@@ -80,17 +92,20 @@ export class WorkQueue {
   }
 
   private async attempt(key: string): Promise<number | undefined> {
-    const { clock } = this.options;
+    const { clock, observer } = this.options;
+    const startedAt = clock.now();
     // Yields first, so that the key counts as running before its run can add it again.
     await Promise.resolve();
     try {
       const nextRunAt = await this.options.run(key);
       this.failures.delete(key);
+      observer?.finished(clock.now() - startedAt, nextRunAt === undefined ? 'success' : 'requeue_after');
       return nextRunAt;
     } catch (error) {
       const failures = (this.failures.get(key) ?? 0) + 1;
       this.failures.set(key, failures);
       this.options.onError(key, error);
+      observer?.finished(clock.now() - startedAt, 'error');
       return clock.now() + jitteredBackoff(clock, failures, 100, 15_000);
     }
   }

@@ -35,9 +35,11 @@ export function planCommand(context: Context): void {
 /** Undefined while the command is still being carried out. */
 function answerTo(context: Context, command: Command): Answer | undefined {
   const { target, deletion, snapshot } = context;
-  if (deletion) return { refused: 'the WorkerDeployment is being deleted' };
+
   if (command.uid && command.uid !== snapshot.object.metadata.uid)
     return { refused: 'it was meant for an earlier object of this name' };
+  if (command.verb === 'claim') return claim(context);
+  if (deletion) return { refused: 'the WorkerDeployment is being deleted' };
   if (command.verb === 'restart') return restart(context, command);
   if (!target || command.buildID !== target.buildID)
     return {
@@ -191,4 +193,15 @@ function restart(context: Context, { buildID, at }: Command & { verb: 'restart' 
     context.act({ kind: 'updateDeployment', ref: refTo(deployment), change: { spec: { template: marked } }, why });
   }
   return pending.length > 0 ? undefined : { message: `the pods of build ${buildID} are being replaced` };
+}
+
+/** The one way in which another manager is displaced. */
+function claim(context: Context): Answer | undefined {
+  const { temporal, snapshot } = context;
+  if (!temporal) return { refused: 'Temporal cannot be read, so it is not known who manages the routing' };
+  const manager = foreignManager(context);
+  if (!manager)
+    return { message: `nobody else manages the routing; the controller acts as ${snapshot.settings.identity}` };
+  context.act({ kind: 'claim', why: `take the manager identity over from ${manager}`, event: 'ManagerClaimed' });
+  return undefined;
 }

@@ -20,6 +20,8 @@ export interface Settings {
   maxIneligibleVersions?: number;
   /** How often a settled WorkerDeployment is checked against Temporal. */
   settledIntervalMs: number;
+  /** Only some namespaces are watched, and so no ClusterConnection is. */
+  namespaced?: boolean;
 }
 
 export type TemporalReading =

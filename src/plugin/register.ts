@@ -25,6 +25,7 @@ const VERBS: [ControllerCommand['verb'], description: string, ...Option[]][] = [
   ],
   ['abort', 'take new workflows away from the target build'],
   ['retry', 'start an aborted, undone or failed rollout again'],
+  ['claim', "take Temporal's manager identity over, as for a rebuilt cluster"],
   ['restart', "replace the current build's pods in place"],
   [
     'undo',

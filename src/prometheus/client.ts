@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { messageOf } from '../support/errors.ts';
 
 /** The port to Prometheus. */
-export interface Metrics {
+export interface Prometheus {
   /** The value of each series that an instant query returns. */
   query(expression: string): Promise<number[]>;
 }
@@ -22,7 +22,7 @@ const reply = z.union([
 const outcome = z.object({ error: z.string().optional(), warnings: z.array(z.string()).optional() });
 
 /** Only the administrator gives the address, so a tenant cannot aim the controller at anything. */
-export function prometheusAt(address: URL | undefined): Metrics {
+export function prometheusAt(address: URL | undefined): Prometheus {
   return {
     async query(expression) {
       if (!address) throw new Error('the controller was started without --prometheus-address');

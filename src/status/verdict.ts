@@ -25,6 +25,7 @@ export interface Failure {
 const JUDGED_WITHOUT_TEMPORAL: FaultReason[] = [
   'InvalidSpec',
   'ConnectionNotFound',
+  'ClusterConnectionUnsupported',
   'AuthSecretInvalid',
   'PlanGenerationFailed',
   'PlanExecutionFailed',
@@ -64,12 +65,18 @@ function gravest(plan: Plan, failure: Failure | undefined): Verdict | undefined 
 }
 
 /** What keeps us from Temporal, once that is worth reporting. */
-export function accessFault({ object, connection, temporal, now }: Snapshot): Verdict | undefined {
+export function accessFault({ object, connection, temporal, now, settings }: Snapshot): Verdict | undefined {
   if (!connection) {
     const { namespace, name } = referredConnection(
       object.spec?.workerOptions.connectionRef ?? {},
       object.metadata.namespace,
     );
+    if (!namespace && settings.namespaced) {
+      return degraded(
+        'ClusterConnectionUnsupported',
+        `ClusterConnection ${name} cannot be used, because the controller watches only some namespaces. Refer to a Connection instead`,
+      );
+    }
     const missing = namespace
       ? `Connection ${name} does not exist in namespace ${namespace}`
       : `ClusterConnection ${name} does not exist`;

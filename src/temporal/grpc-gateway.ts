@@ -29,6 +29,8 @@ export interface GatewayOptions {
   connection(): Connection;
   namespace: string;
   identity: string;
+  /** `result` is `ok`, or the kind of fault. */
+  onCall: (method: string, result: string) => void;
   limits: NamespaceLimits;
   /** Takes credentials out of what the server says. */
   redact: (text: string) => string;
@@ -221,16 +223,26 @@ export class GrpcGateway implements TemporalGateway {
   }
 
   private async call<T>(cost: Cost, priority: Priority, send: (api: WorkflowService) => Promise<T>): Promise<T> {
-    const { limits, namespace, redact } = this.options;
+    const { limits, namespace, redact, onCall } = this.options;
     await limits.budgetFor(cost).take(priority);
+    let method = '';
+    const notingMethod: ProxyHandler<WorkflowService> = {
+      get: (service, name): unknown => Reflect.get(service, (method = String(name))),
+    };
     try {
       const connection = this.options.connection();
       // Temporal Cloud routes and authorises by this header.
-      return await connection.withMetadata({ 'temporal-namespace': namespace }, () =>
-        connection.withDeadline(Date.now() + DEADLINE_MS, () => send(connection.workflowService)),
+      const response = await connection.withMetadata({ 'temporal-namespace': namespace }, () =>
+        connection.withDeadline(Date.now() + DEADLINE_MS, () =>
+          send(new Proxy(connection.workflowService, notingMethod)),
+        ),
       );
+      onCall(method, 'ok');
+      return response;
     } catch (error) {
-      throw fromGrpc(error, redact);
+      const fault = fromGrpc(error, redact);
+      onCall(method, fault.kind);
+      throw fault;
     }
   }
 }

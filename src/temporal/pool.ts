@@ -3,7 +3,7 @@ import { Connection, type TLSConfig } from '@temporalio/client';
 import type { Clock } from '../support/clock.ts';
 import { Credentials, type TlsMaterial } from './credentials.ts';
 import type { TemporalGateway } from './gateway.ts';
-import { GrpcGateway } from './grpc-gateway.ts';
+import { type GatewayOptions, GrpcGateway } from './grpc-gateway.ts';
 import { NamespaceLimits } from './limits.ts';
 import type { Endpoint } from './model.ts';
 
@@ -20,19 +20,27 @@ export class TemporalPool {
   constructor(
     private readonly identity: string,
     private readonly clock: Clock,
+    private readonly onCall: GatewayOptions['onCall'] = () => {},
   ) {
     this.sweep();
   }
 
   gatewayFor({ hostPort, namespace }: Endpoint, credentials = Credentials.PLAINTEXT): TemporalGateway {
-    const { identity, clock } = this;
+    const { identity, clock, onCall } = this;
     // The client resolves names through DNS, but refuses to be told so.
     const address = hostPort.replace(/^\w+:\/\/\//, '');
     const key = `${address} ${namespace}`;
     const limits = this.namespaces.get(key)?.limits ?? new NamespaceLimits(clock);
     this.namespaces.set(key, { limits, usedAt: clock.now() });
     const connection = () => this.connectionTo(address, credentials);
-    return new GrpcGateway({ connection, namespace, identity, limits, redact: (text) => credentials.redact(text) });
+    return new GrpcGateway({
+      connection,
+      namespace,
+      identity,
+      limits,
+      onCall,
+      redact: (text) => credentials.redact(text),
+    });
   }
 
   close(): void {

@@ -48,7 +48,7 @@ export class TemplateReconciler {
   /** One pass: observe, plan, act, report. Resolves to the time of the next. */
   async reconcile(key: string): Promise<number | undefined> {
     const template = this.cluster.templates.get(key);
-    if (!template) {
+    if (!template || (workerNameOf(template) && (await this.cluster.isAnotherShards(workerKeyOf(template))))) {
       this.kinds.keepOnly(key, []);
       this.setbacks.delete(key);
       return undefined;

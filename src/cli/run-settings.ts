@@ -1,0 +1,54 @@
+import type { KubeClient } from '../kube/client.ts';
+import { KubeError } from '../kube/errors.ts';
+import { namespaces } from '../kube/resources.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import type { Settings } from '../plan/snapshot.ts';
+import { sleep, systemClock } from '../support/clock.ts';
+import { messageOf } from '../support/errors.ts';
+import type { Log } from '../support/log.ts';
+import { parseCount, type RunOptions } from './run-options.ts';
+
+const INELIGIBLE_LIMIT = 'CONTROLLER_MAX_DEPLOYMENT_VERSIONS_INELIGIBLE_FOR_DELETION';
+
+export const homeNamespace = () => process.env.POD_NAMESPACE || 'default';
+
+/** From the flags and the environment. Waits for as long as the API server is away. */
+export async function settingsFrom(options: RunOptions, kube: KubeClient, log: Log): Promise<Settings> {
+  const maxIneligibleVersions = ineligibleLimit();
+  const name = process.env.CONTROLLER_IDENTITY || 'shiftboss';
+  return {
+    identity: `${name}/${await homeNamespaceUID(kube, log)}`,
+    predecessors: [name, ...(options.predecessorIdentities ?? [])],
+    version: manifest.version,
+    defaultMinVersionsToKeep: options.defaultMinVersionsToKeep,
+    maxIneligibleVersions,
+    settledIntervalMs: options.settledCheckInterval,
+    namespaced: !!options.watchNamespaces?.length,
+  };
+}
+
+/** Part of the identity, so that controllers of the same name in two clusters do not take each other for themselves. */
+async function homeNamespaceUID(kube: KubeClient, log: Log): Promise<string> {
+  const name = homeNamespace();
+  for (;;) {
+    try {
+      const namespace = await kube.get(namespaces, { name });
+      if (!namespace) throw new Error('it does not exist');
+      return namespace.metadata.uid;
+    } catch (error) {
+      if (!(error instanceof KubeError && error.transient))
+        throw new Error(`cannot read namespace ${name}, which POD_NAMESPACE names: ${messageOf(error)}`);
+      log.warn({ error: error.message }, 'cannot reach the API server; retrying');
+      await sleep(systemClock, 2_000);
+    }
+  }
+}
+
+function ineligibleLimit(): number | undefined {
+  const text = process.env[INELIGIBLE_LIMIT];
+  try {
+    return text ? parseCount(text) : undefined;
+  } catch (error) {
+    throw new Error(`${INELIGIBLE_LIMIT} is invalid. ${messageOf(error)}`);
+  }
+}

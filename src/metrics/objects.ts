@@ -1,0 +1,84 @@
+import { Gauge, type Registry } from 'prom-client';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import type { DeprecatedEntry } from '../api/worker-deployment-status.ts';
+import { reportedEntries } from '../plan/versions.ts';
+import { fromTimestamp } from '../support/time.ts';
+
+/** A value for each value of the gauge's own label, or for '' when it has none. Undefined makes no series. */
+type Samples = Record<string, number | undefined>;
+
+const seconds = (time: string | undefined) => (time === undefined ? undefined : (fromTimestamp(time) ?? 0) / 1000);
+const buildsOf = ({ status }: WorkerDeployment) => [
+  ...new Map(reportedEntries(status).map((entry) => [entry.buildID, entry])).values(),
+];
+const byBuild = (valueOf: (build: DeprecatedEntry) => number | undefined) => (object: WorkerDeployment) =>
+  Object.fromEntries(buildsOf(object).map((build) => [build.buildID, valueOf(build)]));
+
+const GAUGES: [name: string, help: string, samples: (object: WorkerDeployment) => Samples, label?: string][] = [
+  ['phase', '1 for the present phase.', ({ status }) => (status?.phase ? { [status.phase]: 1 } : {}), 'phase'],
+  [
+    'ramp_percentage',
+    "The target's share while it ramps, else 0.",
+    ({ status }) => ({ '': status?.targetVersion?.rampPercentage ?? 0 }),
+  ],
+  ['versions', 'Builds that have workers or need them, by status.', countByStatus, 'status'],
+  [
+    'version_records',
+    'Version records in Temporal.',
+    ({ status }) => ({ '': status?.versionRecords && (status.versionCount ?? 0) }),
+  ],
+  [
+    'version_records_limit',
+    'How many of those Temporal allows.',
+    ({ status }) => ({ '': status?.versionRecords?.limit }),
+  ],
+  [
+    'pinned_workflows',
+    'Open workflows pinned to a build that is being retired.',
+    byBuild(({ pinnedWorkflows }) => pinnedWorkflows),
+    'build_id',
+  ],
+  [
+    'build_outage',
+    '1 while a build has work but no worker.',
+    byBuild(({ outage }) => (outage ? 1 : undefined)),
+    'build_id',
+  ],
+  ['rollout_start_time_seconds', 'When the rollout began, while the target is not current.', rolloutStart],
+  [
+    'deletion_start_time_seconds',
+    'When deletion was requested.',
+    ({ metadata }) => ({ '': seconds(metadata.deletionTimestamp) }),
+  ],
+];
+
+/** Read from the objects at each scrape, so a series goes when its object does. */
+export function objectMetrics(registry: Registry, objects: () => WorkerDeployment[]): void {
+  for (const [suffix, help, samplesOf, label] of GAUGES) {
+    const gauge: Gauge = new Gauge({
+      name: `shiftboss_${suffix}`,
+      help,
+      labelNames: ['namespace', 'name', ...(label ? [label] : [])],
+      registers: [registry],
+      collect() {
+        gauge.reset();
+        for (const object of objects()) {
+          const { namespace, name } = object.metadata;
+          for (const [key, value] of Object.entries(samplesOf(object))) {
+            if (value !== undefined) gauge.set({ namespace, name, ...(label && { [label]: key }) }, value);
+          }
+        }
+      },
+    });
+  }
+}
+
+function countByStatus(object: WorkerDeployment): Samples {
+  const counts: Samples = {};
+  for (const { status } of buildsOf(object)) counts[status] = (counts[status] ?? 0) + 1;
+  return counts;
+}
+
+function rolloutStart({ status }: WorkerDeployment): Samples {
+  return status?.targetVersion?.status === 'Current' ? {} : { '': seconds(status?.rollout?.startedAt) };
+}
