@@ -2,6 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { registerMigration } from '../migrate/register.ts';
 import { registerPlugin } from '../plugin/register.ts';
 import { messageOf } from '../support/errors.ts';
 import { addRunOptions, type RunOptions, withGoFlags } from './run-options.ts';
@@ -18,6 +19,7 @@ const program = new Command('shiftboss')
   .version(manifest.version);
 
 registerPlugin(program);
+registerMigration(program);
 
 addRunOptions(program.command('run').description('run the controller')).action(async (options: RunOptions) => {
   process.exit(await (await import('./run.ts')).run(options));

@@ -4,6 +4,9 @@ import type { Settings } from '../plan/snapshot.ts';
 import { messageOf } from '../support/errors.ts';
 import { Cluster, type ClusterListener } from './cluster.ts';
 import { ConnectionReconciler } from './connections.ts';
+import { watchDeprecatedKinds } from './deprecated/caches.ts';
+import { reconcileOldConnection, reconcileOldWorker } from './deprecated/retirement.ts';
+import { Succession } from './deprecated/succession.ts';
 import { watchForDrift } from './drift.ts';
 import { Keyring } from './keyring.ts';
 import type { Ports } from './ports.ts';
@@ -42,7 +45,7 @@ export async function runController(
   };
   const wake: ClusterListener = {
     workerDeployment: queueFor('workerdeployment', {
-      run: (key) => workers.reconcile(key),
+      run: (key) => (succession.isDue(key) ? succession.run(key) : workers.reconcile(key)),
       concurrency: PASSES_PER_TEMPORAL_NAMESPACE,
       // A server that hangs then ties up only its own objects.
       laneOf(key) {
@@ -52,12 +55,17 @@ export async function runController(
     }),
     connection: queueFor('connection', { run: (key) => connections.reconcile(key) }),
     template: queueFor('workerresourcetemplate', {
-      run: (key) => templates.reconcile(key),
+      run: async (key) => succession.postponesTemplate(key) ?? templates.reconcile(key),
       // A kind whose webhook hangs then ties up only its own templates.
       laneOf: (key) => cluster.templates.get(key)?.spec?.template?.kind ?? '',
     }),
   };
-  const cluster: Cluster = new Cluster(ports, wake, settings.labelSelector);
+  const deprecated = watchDeprecatedKinds(ports, wake, {
+    workerDeployment: queueFor('deprecated-twd', { run: (key) => reconcileOldWorker(ports, key) }),
+    connection: queueFor('deprecated-tc', { run: (key) => reconcileOldConnection(ports, key) }),
+  });
+  const cluster: Cluster = new Cluster(ports, deprecated.listener, settings.labelSelector);
+  const succession = new Succession(ports, cluster);
   const keyring = new Keyring(ports);
   const copyKinds = new CopyKinds(ports, wake.template);
   const workers = new WorkerDeploymentReconciler(ports, settings, cluster, keyring, wake.connection);
@@ -65,7 +73,7 @@ export async function runController(
   const templates = new TemplateReconciler(ports, settings.templates, cluster, copyKinds);
 
   const loops = Promise.all([
-    ...cluster.caches.map((cache) => cache.run(signal)),
+    ...[...cluster.caches, ...deprecated.caches].map((cache) => cache.run(signal)),
     watchForRotation(ports, { cluster, keyring }, workers.memories, wake.workerDeployment, signal),
     watchForDrift(ports, workers.memories, wake.workerDeployment, signal),
   ]);

@@ -1,4 +1,5 @@
 import { needsLiveView } from '../plan/actions.ts';
+import { isHeldByOldWorker } from '../plan/deprecated/succession.ts';
 import { answerFrom, longestUnknownFirst } from '../plan/facts.ts';
 import { type Plan, plan } from '../plan/plan.ts';
 import type { Settings, TemporalReading } from '../plan/snapshot.ts';
@@ -34,6 +35,9 @@ export async function observeAndPlan(pass: Pass, cached: ClusterView): Promise<P
   const live = await cluster.liveView(key);
   // After an edit the reading may be of another server. The edit has queued a pass of its own.
   if (live?.object.metadata.uid !== uid || live.object.metadata.generation !== generation) return undefined;
+  // The view leaves out Deployments that have just gone back to the deprecated kind, and the plan would replace them.
+  if (cluster.deployments.indexed(key).some((child) => isHeldByOldWorker(child, live.object.metadata.name)))
+    return undefined;
   return planWithFacts(pass, { ...live, connection: cached.connection }, fresh);
 }
 

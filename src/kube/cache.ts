@@ -16,6 +16,8 @@ export interface CacheOptions<T extends KubeObject> {
   namespaces?: string[];
   /** Keeps `record` from adding an object, which may no longer be in the selection. */
   updatesOnly?: boolean;
+  /** The cluster may lack the kind, or refuse it to us. That is no fault, and `synced` may never resolve. */
+  optional?: boolean;
   /** Files each object under a key, for `indexed`. */
   indexBy?(object: T): string | undefined;
   /** `before` is absent for a new object and `after` for a deleted one. Must not throw. */
@@ -30,6 +32,7 @@ interface Stream {
 }
 
 const SHORTEST_WATCH_SECONDS = 45;
+const OPTIONAL_RETRY_MS = 5 * 60_000;
 
 /** A copy of some objects of one kind, kept current by list and watch. It may lag, but never steps back in time. */
 export class WatchCache<T extends KubeObject> {
@@ -83,6 +86,8 @@ export class WatchCache<T extends KubeObject> {
       } catch (error) {
         if (signal.aborted) return;
         if (hasStatus(error, 410) || hasStatus(error, 504)) stream.position = undefined;
+        else if (this.options.optional && (hasStatus(error, 403) || hasStatus(error, 404)))
+          await sleep(clock, OPTIONAL_RETRY_MS, signal);
         else if (hasStatus(error, 404)) log.warn(about, 'the cluster does not serve this kind; is its CRD installed?');
         else log.warn({ ...about, error: messageOf(error) }, 'cannot list or watch; retrying');
       }

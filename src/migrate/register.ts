@@ -37,7 +37,7 @@ export function registerMigration(program: Command): void {
     .option(
       '--deployment <name>',
       'also turn this plain Deployment into a WorkerDeployment; may be repeated',
-      (name: string, names: string[] = []) => [...names, parseText(name)],
+      (name: string, names?: string[]) => [...(names ?? []), parseText(name)],
     )
     .option('--connection <name>', 'its Connection', parseText)
     .option('--temporal-namespace <name>', 'its Temporal namespace', parseText)

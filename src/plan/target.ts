@@ -2,7 +2,13 @@ import type { EnvVar } from 'kubernetes-types/core/v1';
 import type { Desired } from '../api/desired.ts';
 import { ANNOTATION, DEFAULT_GROUP, ENV, LABEL } from '../api/names.ts';
 import type { ObjectName } from '../kube/objects.ts';
-import { buildHash, computedBuildID, disambiguatedBuildID, type GroupTemplate, templateHash } from '../render/build-id.ts';
+import {
+  buildHash,
+  computedBuildID,
+  disambiguatedBuildID,
+  type GroupTemplate,
+  templateHash,
+} from '../render/build-id.ts';
 import { sha256Hex } from '../render/hash.ts';
 import { identityVariables, injectedValue } from '../render/pod-template.ts';
 import { readRevision } from '../render/revision.ts';

@@ -66,7 +66,9 @@ export function reconnected(template: PodTemplateSpec, endpoint: Endpoint, secur
 /** Whether reconnecting a live template would leave its containers with the settings and Secrets that they have. */
 export function connectsAs(template: PodTemplateSpec, endpoint: Endpoint, security: Security = {}): boolean {
   const effect = ({ spec }: PodTemplateSpec) => ({
-    variables: spec?.containers.map(({ env = [] }) => VARIABLES.map((name) => env.findLast((set) => set.name === name))),
+    variables: spec?.containers.map(({ env = [] }) =>
+      VARIABLES.map((name) => env.findLast((set) => set.name === name)),
+    ),
     secrets: VOLUMES.map(({ name }) => spec?.volumes?.find((volume) => volume.name === name)?.secret?.secretName),
   });
   return isDeepStrictEqual(effect(template), effect(reconnected(template, endpoint, security)));

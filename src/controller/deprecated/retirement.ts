@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { OldConnection, OldWorker } from '../../api/deprecated.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { EventRecorder } from '../../kube/events.ts';
-import { isTerminating, type KubeObject, type ObjectName } from '../../kube/objects.ts';
+import { isTerminating, type KubeObject, parseKey } from '../../kube/objects.ts';
 import type { Resource } from '../../kube/resources.ts';
 import { type Retirement, retireConnection, retireWorker } from '../../plan/deprecated/retirement.ts';
 import { conditionsWith } from '../../status/deprecated.ts';
@@ -13,10 +13,11 @@ import { oldConnections, oldWorkers, possibleChildren } from './resources.ts';
 
 // These passes read live: they are rare, and a finalizer released on an outdated view would take the pods with it.
 
-export async function reconcileOldWorker(ports: Ports, name: ObjectName): Promise<void> {
+export async function reconcileOldWorker(ports: Ports, key: string): Promise<number | undefined> {
   const { kube } = ports;
+  const name = parseKey(key);
   const old = await kube.get(oldWorkers, name);
-  if (!old) return;
+  if (!old) return undefined;
   const successor = await kube.get(workerDeployments, name);
   const { running, templates } = await possibleChildren(kube, name);
   const dependents = [...running, ...templates]
@@ -24,17 +25,18 @@ export async function reconcileOldWorker(ports: Ports, name: ObjectName): Promis
     .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
   // Its schema requires a target in any status.
   const required = old.status?.targetVersion ? {} : { targetVersion: { buildID: '', status: '' } };
-  await carryOut(ports, oldWorkers, old, retireWorker(old, !!successor, dependents), required);
+  return carryOut(ports, oldWorkers, old, retireWorker(old, !!successor, dependents), required);
 }
 
-export async function reconcileOldConnection(ports: Ports, name: ObjectName): Promise<void> {
+export async function reconcileOldConnection(ports: Ports, key: string): Promise<number | undefined> {
   const { kube } = ports;
+  const name = parseKey(key);
   const old = await kube.get(oldConnections, name);
-  if (!old) return;
+  if (!old) return undefined;
   const successor = await kube.get(connections, name);
   const users = successor || !isTerminating(old) ? [] : await oldWorkersIn(ports, name.namespace);
   const inUse = users.some(({ spec }) => spec?.workerOptions.connectionRef.name === name.name);
-  await carryOut(ports, oldConnections, old, retireConnection(old, !!successor, inUse));
+  return carryOut(ports, oldConnections, old, retireConnection(old, !!successor, inUse));
 }
 
 async function oldWorkersIn({ kube }: Ports, namespace: string | undefined): Promise<OldWorker[]> {
@@ -46,7 +48,17 @@ async function oldWorkersIn({ kube }: Ports, namespace: string | undefined): Pro
   }
 }
 
-async function carryOut(
+async function carryOut(...task: Parameters<typeof write>): Promise<number | undefined> {
+  try {
+    await write(...task);
+  } catch (error) {
+    // Either way the watch brings the change, and with it another pass.
+    if (!hasStatus(error, 409) && !hasStatus(error, 404)) throw error;
+  }
+  return undefined;
+}
+
+async function write(
   ports: Ports,
   kind: Resource<KubeObject>,
   old: OldWorker | OldConnection,
@@ -59,7 +71,10 @@ async function carryOut(
     isDeepStrictEqual(finalizers, old.metadata.finalizers ?? []) &&
     Object.entries(labels).every(([key, value]) => value === (old.metadata.labels?.[key] ?? null));
   // The watch brings this write back, and with it the pass that reports.
-  if (!inPlace) return void (await kube.patch(kind, old.metadata, { metadata: { resourceVersion, finalizers, labels } }));
+  if (!inPlace) {
+    await kube.patch(kind, old.metadata, { metadata: { resourceVersion, finalizers, labels } });
+    return;
+  }
 
   const conditions = conditionsWith(old, { Ready: 'False' }, cause, clock.now());
   if (isDeepStrictEqual(conditions, old.status?.conditions)) return;

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { OLD_WORKER_KIND } from '../../api/deprecated.ts';
 import { readSpec } from '../../api/desired.ts';
 import { FINALIZER } from '../../api/names.ts';
+import { workerKeyOf } from '../../api/resource-template.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { EventRecorder } from '../../kube/events.ts';
@@ -18,6 +19,7 @@ import { EVENT_SOURCE } from '../report.ts';
 import { oldWorkers, possibleChildren } from './resources.ts';
 
 const STALE_RETRY_MS = 200;
+const TEMPLATE_RETRY_MS = 1_000;
 /** No watch tells of a right that is granted. */
 const BLOCKED_RETRY_MS = 5_000;
 
@@ -34,6 +36,12 @@ export class Succession {
     const { name } = parseKey(key);
     const children = [...deployments.indexed(key), ...templates.indexed(key)];
     return !!workerDeployments.get(key) && children.some((child) => isHeldByOldWorker(child, name));
+  }
+
+  /** The time of a template's next pass, while this one must wait. */
+  postponesTemplate(key: string): number | undefined {
+    const template = this.cluster.templates.get(key);
+    return template && this.isDue(workerKeyOf(template)) ? this.ports.clock.now() + TEMPLATE_RETRY_MS : undefined;
   }
 
   /** Runs in place of the WorkerDeployment's pass. Resolves to the time of the next. */

@@ -32,7 +32,9 @@ const assigned = (object: JsonMap, values: [string, unknown][]) =>
 export function exchange(object: JsonMap, values: JsonMap): { object: JsonMap; entry: Entry } {
   const fields = Object.keys(values);
   const added = fields.filter((field) => read(object, field) === undefined);
-  const was = Object.fromEntries(fields.filter((field) => !added.includes(field)).map((field) => [field, read(object, field)]));
+  const was = Object.fromEntries(
+    fields.filter((field) => !added.includes(field)).map((field) => [field, read(object, field)]),
+  );
   const next = assigned(object, Object.entries(values));
   return { object: next, entry: { was, ...(added.length > 0 && { added }), left: stateOf(next, fields) } };
 }
@@ -69,7 +71,10 @@ export function restored(source: JsonMap): Converted {
     const fields = [...Object.keys(was), ...added];
     const hasPlace = fields.every((field) => mapAt(object, ...field.split('.').slice(0, -1)));
     if (hasPlace && stateOf(object, fields) === left)
-      object = assigned(object, [...Object.entries(was), ...added.map((field): [string, unknown] => [field, undefined])]);
+      object = assigned(object, [
+        ...Object.entries(was),
+        ...added.map((field): [string, unknown] => [field, undefined]),
+      ]);
     // A newer status is no edit, and a default that we filled in held nothing.
     else if (Object.keys(was).some((field) => field.startsWith('spec.'))) stuck.unshift(entry);
   }

@@ -59,7 +59,8 @@ async function readBounded(path: string): Promise<Buffer> {
 }
 
 function printed(texts: string[]): string {
-  const asDocument = (text: string) => `${text.startsWith('---') ? '' : '---\n'}${text}${text.endsWith('\n') ? '' : '\n'}`;
+  const asDocument = (text: string) =>
+    `${text.startsWith('---') ? '' : '---\n'}${text}${text.endsWith('\n') ? '' : '\n'}`;
   const stream = texts.length === 1 ? texts.join('') : texts.map(asDocument).join('');
   // A pipe gets the exact text. A terminal would act on control characters in a comment.
   return process.stdout.isTTY ? stream.replace(/\r(?!\n)|(?![\r\n\t])[\p{Cc}\p{Bidi_Control}]/gu, '\uFFFD') : stream;

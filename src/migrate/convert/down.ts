@@ -40,7 +40,9 @@ const steps: Rule = (object) => {
     return (parseDuration(pauseDuration) ?? Infinity) < 30_000 ? SHORTEST_PAUSE : pauseDuration;
   };
   return {
-    values: { 'spec.rollout.steps': given.map((step) => ({ ...without(step, ['gate']), pauseDuration: pauseOf(step) })) },
+    values: {
+      'spec.rollout.steps': given.map((step) => ({ ...without(step, ['gate']), pauseDuration: pauseOf(step) })),
+    },
     warning: `spec.rollout.steps lose their gates, last at least ${SHORTEST_PAUSE}, and last ${TEN_YEARS} where they waited for a promotion`,
   };
 };
@@ -74,11 +76,19 @@ const objectRef: Rule = (object) => {
 };
 
 /** Beside `deployment` these have no effect, and in the older form they would. */
-const idleFields: Rule = () => ({ values: Object.fromEntries(OLD_FORM_FIELDS.map((key) => [`spec.${key}`, undefined])) });
+const idleFields: Rule = () => ({
+  values: Object.fromEntries(OLD_FORM_FIELDS.map((key) => [`spec.${key}`, undefined])),
+});
 
 const VERSION_FIELDS = ['buildID', 'status', 'healthySince', 'deployment', 'taskQueues'];
 const TARGET_FIELDS = [...VERSION_FIELDS, 'testWorkflows', 'rampPercentage', 'rampingSince', 'rampLastModifiedAt'];
-const ROUTING_FIELDS = ['conditions', 'versionConflictToken', 'lastModifierIdentity', 'managerIdentity', 'versionCount'];
+const ROUTING_FIELDS = [
+  'conditions',
+  'versionConflictToken',
+  'lastModifierIdentity',
+  'managerIdentity',
+  'versionCount',
+];
 
 const workerStatus: Rule = (object) => {
   const status = mapAt(object, 'status') ?? {};
@@ -94,7 +104,9 @@ const workerStatus: Rule = (object) => {
   };
   const held = ['aborted', 'paused'].some((key) => valueAt(status, 'rollout', key));
   const warning = [
-    typeof phase === 'string' ? `status.phase ${phase} is unknown to the Go controller` : 'the status has fields that the Go controller lacks',
+    typeof phase === 'string'
+      ? `status.phase ${phase} is unknown to the Go controller`
+      : 'the status has fields that the Go controller lacks',
     phase === 'Deleting' && 'it would finish the deletion without waiting for pinned workflows',
     held && 'it would go on with the rollout that is held now',
   ];

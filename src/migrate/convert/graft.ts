@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isMap, isNode, isScalar, isSeq, type Node, Pair, parseDocument, visit, YAMLMap } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, type Node, Pair, parseDocument, visit, YAMLMap, YAMLSeq } from 'yaml';
 import { renderData } from '../../plugin/data.ts';
 import type { Path } from '../../plugin/lint/finding.ts';
 import { isMap as isRecord } from '../../support/json.ts';
@@ -22,7 +22,8 @@ export function graft(before: { value: unknown; node: Node }, after: unknown, ke
   const build = (value: unknown, path: Path): Origin & { node: Node } => {
     const origin = originOf(before, path);
     const old = origin?.node;
-    if (old && isDeepStrictEqual(origin.value, value) && (keepAliases || !hasAlias(old))) return { ...origin, node: old };
+    if (old && isDeepStrictEqual(origin.value, value) && (keepAliases || !hasAlias(old)))
+      return { ...origin, node: old };
 
     let node: Node;
     if (isRecord(value) && Object.keys(value).length > 0) {
@@ -35,8 +36,10 @@ export function graft(before: { value: unknown; node: Node }, after: unknown, ke
       });
       node = map;
     } else if (Array.isArray(value) && isSeq(old) && old.items.length === value.length) {
-      const items = value.map((item, index) => build(item, [...path, index]).node);
-      node = Object.assign(old.clone(), { items, anchor: undefined });
+      const list = new YAMLSeq();
+      list.flow = old.flow;
+      list.items = value.map((item, index) => build(item, [...path, index]).node);
+      node = list;
     } else node = fresh(value);
     return { value, key: origin?.key, node: withComments(node, old) };
   };
@@ -48,7 +51,8 @@ function originOf(root: Origin, path: Path): Origin | undefined {
   const [top, field, ...rest] = path;
   const candidates = [path];
   if (top === 'spec' && field === 'deployment' && rest.length > 0) candidates.push([top, ...rest]);
-  else if (top === 'spec' && field === 'workerDeploymentRef') candidates.push([top, 'temporalWorkerDeploymentRef', ...rest]);
+  else if (top === 'spec' && field === 'workerDeploymentRef')
+    candidates.push([top, 'temporalWorkerDeploymentRef', ...rest]);
   else if (top === 'spec' && field !== undefined) candidates.push([top, 'deployment', field, ...rest]);
   return candidates.map((candidate) => candidate.reduce(childOf, root)).find(Boolean);
 }
@@ -91,8 +95,7 @@ function hasAlias(node: Node): boolean {
 export function commentsIn(root: Node | null): string[] {
   const comments: string[] = [];
   visit(root, (_, node) => {
-    if (isNode(node))
-      comments.push(...[node.commentBefore, node.comment].flatMap((text) => text ?? []));
+    if (isNode(node)) comments.push(...[node.commentBefore, node.comment].flatMap((text) => text ?? []));
   });
   return comments;
 }

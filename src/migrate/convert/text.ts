@@ -28,7 +28,10 @@ export function convertText(original: string, options: ConvertOptions): Conversi
   const recognised: string[] = [];
   const results = manifests.map((manifest) => {
     const { value } = manifest;
-    const about = { ...manifest.locate([]), object: `${String(value.kind)}/${String(valueAt(value, 'metadata', 'name'))}` };
+    const about = {
+      ...manifest.locate([]),
+      object: `${String(value.kind)}/${String(valueAt(value, 'metadata', 'name'))}`,
+    };
     try {
       const converted = convertObject(value, options);
       if (converted) recognised.push(about.object);
@@ -60,7 +63,9 @@ function convertObject(object: JsonMap, options: ConvertOptions): Converted | un
     return older ? { object: older.object, warnings: [...made.warnings, ...older.warnings] } : made;
   }
   if (!String(object.apiVersion).startsWith(`${API_GROUP}/`)) return undefined;
-  if (!/^((Temporal)?(WorkerDeployment|Connection)|ClusterConnection|WorkerResourceTemplate)$/.test(String(object.kind)))
+  if (
+    !/^((Temporal)?(WorkerDeployment|Connection)|ClusterConnection|WorkerResourceTemplate)$/.test(String(object.kind))
+  )
     return undefined;
   if (object.apiVersion !== API_VERSION) throw new Error(`apiVersion: write ${API_VERSION}`);
   return to === 'shiftboss' ? up(object) : down(object, to);
@@ -77,7 +82,10 @@ function documentsOf(source: string): string[] {
 }
 
 function rewritten(piece: string, before: JsonMap[], after: JsonMap[]): string {
-  const attempts = [() => asJson(piece, after), ...[true, false].map((keep) => () => asYaml(piece, before, after, keep))];
+  const attempts = [
+    () => asJson(piece, after),
+    ...[true, false].map((keep) => () => asYaml(piece, before, after, keep)),
+  ];
   let failure: unknown;
   for (const attempt of attempts) {
     try {
@@ -88,7 +96,9 @@ function rewritten(piece: string, before: JsonMap[], after: JsonMap[]): string {
       failure = error;
     }
   }
-  throw new Error('cannot rewrite a document without changing its meaning; write out its anchors and tags', { cause: failure });
+  throw new Error('cannot rewrite a document without changing its meaning; write out its anchors and tags', {
+    cause: failure,
+  });
 }
 
 function asJson(piece: string, after: JsonMap[]): string {

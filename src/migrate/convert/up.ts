@@ -21,8 +21,11 @@ export function up(source: JsonMap): Converted {
 
 function newestSpec(kind: unknown, spec: JsonMap): JsonMap {
   if (kind === 'WorkerResourceTemplate' && 'temporalWorkerDeploymentRef' in spec) {
-    if ('workerDeploymentRef' in spec) throw new Error('spec: set only one of workerDeploymentRef and temporalWorkerDeploymentRef');
-    return substituted(spec, ['temporalWorkerDeploymentRef'], { workerDeploymentRef: spec.temporalWorkerDeploymentRef });
+    if ('workerDeploymentRef' in spec)
+      throw new Error('spec: set only one of workerDeploymentRef and temporalWorkerDeploymentRef');
+    return substituted(spec, ['temporalWorkerDeploymentRef'], {
+      workerDeploymentRef: spec.temporalWorkerDeploymentRef,
+    });
   }
   if (kind !== 'WorkerDeployment') return spec;
   if (['deployment', 'workerGroups', 'template'].filter((form) => form in spec).length !== 1)
@@ -60,11 +63,22 @@ function asNewObject(source: JsonMap, kind: string): JsonMap {
   const keptFinalizers = Array.isArray(given.finalizers)
     ? given.finalizers.filter((name) => name !== FINALIZER && name !== MIGRATION_GUARD)
     : [];
-  let metadata = only(given, ['name', 'generateName', 'namespace', 'labels', 'annotations', 'ownerReferences', 'finalizers']);
+  let metadata = only(given, [
+    'name',
+    'generateName',
+    'namespace',
+    'labels',
+    'annotations',
+    'ownerReferences',
+    'finalizers',
+  ]);
   metadata = withValue(metadata, ['finalizers'], keptFinalizers.length > 0 ? keptFinalizers : undefined);
   metadata = withValue(metadata, ['labels', MIGRATED_LABEL], undefined);
   for (const key of ['kubectl.kubernetes.io/last-applied-configuration', 'deployment.kubernetes.io/revision'])
     metadata = withValue(metadata, ['annotations', key], undefined);
-  metadata = without(metadata, ['labels', 'annotations'].filter((key) => isEmptyMap(metadata[key])));
+  metadata = without(
+    metadata,
+    ['labels', 'annotations'].filter((key) => isEmptyMap(metadata[key])),
+  );
   return { ...without(source, ['status']), apiVersion: API_VERSION, kind, metadata };
 }

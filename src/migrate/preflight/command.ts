@@ -27,6 +27,8 @@ export async function preflight(options: PreflightOptions): Promise<boolean> {
     say(name ? `${kind} ${keyOf({ ...place, name })}` : kind);
     for (const { level, message } of findings) say(`  ${level.padEnd(6)}  ${message}`);
   }
-  say(`${counted(inventory.workers.length, 'WorkerDeployment')} checked: ${counted(hazards, 'hazard')}. Nothing was written`);
+  say(
+    `${counted(inventory.workers.length, 'WorkerDeployment')} checked: ${counted(hazards, 'hazard')}. Nothing was written`,
+  );
   return hazards === 0;
 }

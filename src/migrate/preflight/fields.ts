@@ -9,12 +9,15 @@ import { type Finding, hazard } from './finding.ts';
 export function checkFields(object: KubeObject & { spec?: unknown }, kind = object.kind): Finding[] {
   const schema = KINDS.find((known) => known.kind === kind)?.schema.properties?.spec;
   return unknownFields(object.spec, schema ?? {}, ['spec']).map((path) =>
-    hazard(`${fieldOf(path)} is unknown to Shiftboss, whose CRD would drop it. Remove it first, or stay on the Go controller`),
+    hazard(
+      `${fieldOf(path)} is unknown to Shiftboss, whose CRD would drop it. Remove it first, or stay on the Go controller`,
+    ),
   );
 }
 
 function unknownFields(value: unknown, schema: Schema, path: Path): Path[] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => unknownFields(item, schema.items ?? {}, [...path, index]));
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => unknownFields(item, schema.items ?? {}, [...path, index]));
   if (!isMap(value) || !schema.type) return [];
   return Object.entries(value).flatMap(([key, child]) => {
     const field = schemaOfField(schema, key);

@@ -56,5 +56,9 @@ function checkTemplate(template: ResourceTemplate, { allowedResources }: Choices
 function checkOld({ metadata }: KubeObject, successors: KubeObject[], kind: string): Finding[] {
   return successors.some((successor) => keyOf(successor.metadata) === keyOf(metadata))
     ? [change(`is succeeded by the ${kind} of its name, and can then be deleted`)]
-    : [change(`has no effect until a ${kind} of its name is applied, which \`shiftboss convert\` writes. Pods keep running`)];
+    : [
+        change(
+          `has no effect until a ${kind} of its name is applied, which \`shiftboss convert\` writes. Pods keep running`,
+        ),
+      ];
 }

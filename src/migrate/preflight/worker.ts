@@ -45,7 +45,9 @@ export function checkWorker(object: WorkerDeployment, inventory: Inventory, choi
     snapshot.deployments.some((child) => isHeldByOldWorker(child, object.metadata.name)) &&
       change(`takes its Deployments over from the ${OLD_WORKER_KIND} of its name`),
     !!manager &&
-      ok(`Temporal's manager is ${manager}; Shiftboss routes only with that identity, or with it in --predecessor-identities`),
+      ok(
+        `Temporal's manager is ${manager}; Shiftboss routes only with that identity, or with it in --predecessor-identities`,
+      ),
     !pruned &&
       choices.pruning &&
       hazard(
@@ -66,7 +68,9 @@ function describeTarget({ target, reported, adoptedSpecHash }: Context): Finding
 function describeAction(action: Action, hasWorkers: boolean): Finding[] {
   if (action.kind === 'createDeployment' && hasWorkers) {
     return [
-      hazard(`would ${action.why}, which the Go controller has not started. Let it catch up with the spec first, or undo the edit`),
+      hazard(
+        `would ${action.why}, which the Go controller has not started. Let it catch up with the spec first, or undo the edit`,
+      ),
     ];
   }
   if (action.kind === 'updateDeployment' && action.change.spec?.template)

@@ -20,7 +20,9 @@ export function isHeldByOldWorker(child: KubeObject, name: string): boolean {
 }
 
 export function ownersAfterSuccession(child: KubeObject, { metadata }: WorkerDeployment): OwnerReference[] {
-  const others = (child.metadata.ownerReferences ?? []).filter(({ controller, uid }) => !controller && uid !== metadata.uid);
+  const others = (child.metadata.ownerReferences ?? []).filter(
+    ({ controller, uid }) => !controller && uid !== metadata.uid,
+  );
   return [...others, ownerReference(metadata, true)];
 }
 
