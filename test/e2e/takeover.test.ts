@@ -4,7 +4,7 @@ import { customResourceDefinitions } from '../../src/api/crds.ts';
 import { namespaces } from '../../src/kube/resources.ts';
 import { eventually, soon } from '../support/eventually.ts';
 import { GoController, goStatus, looseCrd, ownedBy, sha256 } from '../support/go-controller.ts';
-import { conditionOf, oldVersion, progressive, standIn } from '../support/specs.ts';
+import { conditionOf, oldVersion, progressive, realWorker, standIn } from '../support/specs.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 import { SHIFTBOSS } from '../support/world.ts';
@@ -21,7 +21,7 @@ const PREDECESSOR = 'temporal-worker-controller';
 
 // The cluster starts with other CRDs, and with a controller that watches none of the tenants.
 const world = useWorld({
-  crds: [WD, 'Connection', 'ClusterConnection', WRT, TWD, TC].map((kind) => looseCrd(kind)),
+  crds: [WD, 'Connection', WRT, TWD, TC].map((kind) => looseCrd(kind)),
   controllerFlags: ['--watch-namespaces=default'],
 });
 
@@ -90,7 +90,7 @@ async function settled(go: GoController, tenant: Tenant) {
     go.run(owner, {
       buildID: 'v1-ancient',
       name: 'orders-v1-ancient-from-before-names-were-cut-to-length',
-      template: standIn('v1'),
+      template: realWorker('v1', { TEMPORAL_TASK_QUEUE: tenant.queue }),
       annotations: { ...stale, 'temporal.io/pod-template-spec-hash': undefined },
     }),
     go.run(owner, { buildID: 'v2-theirs', template: WITH_DUPLICATES, annotations: stale }),

@@ -92,6 +92,18 @@ function hasAlias(node: Node): boolean {
   return found;
 }
 
+/** The parser gives the comment above a map's first key to the map, where it would stay behind when the key moves. */
+export function attachCommentsToKeys(root: Node | null): void {
+  visit(root, {
+    Pair(_, { value }) {
+      const first = isMap(value) && !value.flow ? value.items[0]?.key : undefined;
+      if (!isMap(value) || !isScalar(first) || !value.commentBefore || first.commentBefore) return;
+      first.commentBefore = value.commentBefore;
+      value.commentBefore = undefined;
+    },
+  });
+}
+
 export function commentsIn(root: Node | null): string[] {
   const comments: string[] = [];
   visit(root, (_, node) => {

@@ -8,7 +8,7 @@ import { messageOf } from '../../support/errors.ts';
 import { isMap as isRecord, type JsonMap, valueAt } from '../../support/json.ts';
 import type { ConvertOptions } from '../options.ts';
 import { down } from './down.ts';
-import { AS_WRITTEN, commentsIn, graft } from './graft.ts';
+import { AS_WRITTEN, attachCommentsToKeys, commentsIn, graft } from './graft.ts';
 import { fromDeployment, up } from './up.ts';
 import type { Converted } from './values.ts';
 
@@ -113,6 +113,7 @@ function asJson(piece: string, after: JsonMap[]): string {
 
 function asYaml(piece: string, before: JsonMap[], after: JsonMap[], keepAliases: boolean): string {
   const document = parseDocument<Node>(piece, AS_WRITTEN);
+  attachCommentsToKeys(document.contents);
   const comments = commentsIn(document.contents);
   let index = -1;
   const replaced = (node: Node): Node => {

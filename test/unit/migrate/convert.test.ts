@@ -184,5 +184,5 @@ test('down and then up loses nothing, and down leaves only what the Go controlle
     const newer = convert(older);
     expect([valueIn(newer.text), newer.findings]).toEqual([JSON.parse(JSON.stringify(object)), []]);
   });
-  fc.assert(property, { numRuns: Number(process.env.PROPERTY_RUNS ?? 60), seed: 1 });
+  fc.assert(property, { numRuns: 100, seed: 1 });
 });
