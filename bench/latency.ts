@@ -1,5 +1,4 @@
 // How soon the controller reacts, on an idle sandbox with Temporal's own spacing of writes.
-import { cpus } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { google } from '@temporalio/proto';
 import { customResourceDefinitions } from '../src/api/crds.ts';
@@ -11,6 +10,7 @@ import { startSandbox } from '../src/sandbox/sandbox.ts';
 import { connectLocally } from '../src/sandbox/temporal-connection.ts';
 import { systemClock } from '../src/support/clock.ts';
 import { createLog } from '../src/support/log.ts';
+import { machine, summary } from './report.ts';
 
 const ROLLOUTS = 10;
 const PAUSE_MS = 5_000;
@@ -56,9 +56,9 @@ try {
     reactions.push(rampedAt - Math.max(createdAt, availableAt.get(buildID) ?? 0));
     overruns.push(promotedAt - rampedAt - PAUSE_MS);
   }
-  console.log(`${ROLLOUTS} rollouts of a real worker; Node ${process.version}; ${cpus().length} × ${cpus()[0]?.model}`);
-  console.log(`pods ready and polling → routing changed: ${summary(reactions)} (target: 3000 ms)`);
-  console.log(`step overrun: ${summary(overruns)} (target: 2000 ms)`);
+  console.log(machine());
+  console.log(`pods ready and polling → routing changed: ${summary(reactions, 3_000)}`);
+  console.log(`step overrun: ${summary(overruns, 2_000)}`);
 } finally {
   stopping.abort();
   await watch;
@@ -82,9 +82,4 @@ async function timesOf(buildID: string) {
     rampedAt: ms(version?.firstActivationTime),
     promotedAt: ms(version?.currentSinceTime),
   };
-}
-
-function summary(samples: number[]): string {
-  const sorted = samples.toSorted((a, b) => a - b).map(Math.round);
-  return `median ${sorted[Math.floor(sorted.length / 2)]} ms, worst ${sorted.at(-1)} ms`;
 }
