@@ -12,8 +12,9 @@ import { type Sandbox, startSandbox } from '../src/sandbox/sandbox.ts';
 const UNRELATED = 5_000;
 const WORKER_DEPLOYMENTS = 5;
 const WRITERS = 8;
-/** Covers a check of the Secrets and a List in Temporal. */
-const SETTLE_MS = 35_000;
+// V8 hands back the garbage of start-up at a moment of its own choosing, so one sample says little. The lowest counts.
+const SAMPLES = 12;
+const SAMPLE_MS = 10_000;
 const TOLERANCE = 0.1;
 
 const namespace = 'default';
@@ -74,8 +75,14 @@ function startController(sandbox: Sandbox) {
   return {
     stop: () => controller.stop(5_000),
     async settledMegabytes() {
-      await delay(SETTLE_MS);
-      return Number(execFileSync('ps', ['-o', 'rss=', '-p', String(controller.pid)], { timeout: 10_000 })) / 1024;
+      const samples: number[] = [];
+      for (let count = 0; count < SAMPLES; count++) {
+        await delay(SAMPLE_MS);
+        const kibibytes = execFileSync('ps', ['-o', 'rss=', '-p', String(controller.pid)], { timeout: 10_000 });
+        samples.push(Number(kibibytes) / 1024);
+      }
+      console.log(`Samples in MiB: ${samples.map((sample) => sample.toFixed(0)).join(' ')}`);
+      return Math.min(...samples);
     },
   };
 }
