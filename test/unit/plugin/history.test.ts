@@ -1,12 +1,10 @@
 import { expect, test } from 'vitest';
 import { historyOf } from '../../../src/plugin/history.ts';
+import { renderRevision } from '../../../src/render/revision.ts';
 import { template, workerDeployment } from './fixtures.ts';
 
-const revision = (buildID: string, number: number, image: string): any => ({
-  metadata: { labels: { 'temporal.io/build-id': buildID } },
-  revision: number,
-  data: { groups: [{ name: 'default', template: template(image) }] },
-});
+const revision = (buildID: string, number: number, image: string): any =>
+  renderRevision(object.metadata, buildID, new Map([['default', template(image)]]), number);
 const object = workerDeployment({
   targetVersion: { buildID: 'v3', status: 'Inactive' },
   currentVersion: { buildID: 'v2', status: 'Current' },
