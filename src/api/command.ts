@@ -16,7 +16,13 @@ const common = {
 
 const command = z.discriminatedUnion('verb', [
   z.strictObject({ verb: z.enum(['pause', 'resume', 'abort', 'retry', 'claim']), ...common }),
-  z.strictObject({ verb: z.literal('promote'), full: z.boolean().optional(), ...common }),
+  z.strictObject({
+    verb: z.literal('promote'),
+    full: z.boolean().optional(),
+    /** The ramp that the sender saw, so that a step that has just begun is not ended unseen. */
+    atPercentage: z.number().optional(),
+    ...common,
+  }),
   z.strictObject({ verb: z.literal('undo'), toBuildID: text().optional(), ...common }),
   z.strictObject({ verb: z.literal('restart'), at: z.iso.datetime(), ...common }),
 ]);

@@ -39,6 +39,8 @@ export const rolloutStatus = z.object({
     .optional()
     .describe('The build that all this belongs to. It is reset when the spec asks for another.'),
   startedAt: time('When the build became the target, or was last retried.'),
+  templateHash: z.string().optional().describe('Under a custom build ID, the pod templates that are on trial.'),
+  templateChangedAt: time('When they last changed. The step and the analysis start again from here.'),
   waitingSince: time('Since when it has lacked available, polling pods. The progress deadline counts from here.'),
   step: z
     .object({

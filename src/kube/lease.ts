@@ -18,7 +18,7 @@ const TRY_EVERY_MS = 1_000;
 /** Leader election by the same rules as client-go, so that a Go program can share the Lease. */
 export class Election {
   /** The holder's record, and since when by our own clock it has not changed. Clocks of two hosts are never compared. */
-  private seen = { record: '', since: 0 };
+  private seen = { holder: '', record: '', since: 0 };
   private renewedAt = 0;
 
   constructor(
@@ -101,7 +101,9 @@ export class Election {
   private hasRunOut({ spec }: Stored<Lease>): boolean {
     const now = this.ports.clock.now();
     const record = JSON.stringify(spec);
-    if (record !== this.seen.record) this.seen = { record, since: now };
+    const { holderIdentity: holder = '' } = spec ?? {};
+    if (holder !== this.seen.holder) this.ports.log.info({ lease: this.lease.name, holder }, 'standing by');
+    if (record !== this.seen.record) this.seen = { holder, record, since: now };
     return now - this.seen.since >= (spec?.leaseDurationSeconds ?? DURATION_SECONDS) * 1000;
   }
 

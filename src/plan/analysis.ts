@@ -21,7 +21,10 @@ export function planMeasurement(
 ): boolean {
   const { rollout, now } = context;
   // A retry may find the old ramp still in place. Its failures are not this attempt's.
-  const since = Math.max(ramp.since ?? 0, fromTimestamp(rollout.startedAt) ?? 0);
+  const since = Math.max(
+    ramp.since ?? 0,
+    ...[rollout.startedAt, rollout.templateChangedAt].map((time) => fromTimestamp(time) ?? 0),
+  );
   if (!context.reached(nextMeasurementAt(analysis, rollout.analysis, since, stepEndsAt))) return true;
 
   const workflows =

@@ -8,7 +8,7 @@ import { refTo } from './actions.ts';
 import type { Context } from './context.ts';
 import { foreignManager } from './routing.ts';
 import { activeStep } from './steps.ts';
-import { type Version, wasPromoted } from './versions.ts';
+import type { Version } from './versions.ts';
 
 /** An accepted command says what happens now, and how it changes the rollout's state. */
 type Answer = { refused: string } | { message: string; state?: RolloutStatus };
@@ -64,7 +64,7 @@ function answerTo(context: Context, command: Command): Answer | undefined {
     case 'resume':
       return pausedInSpec(context) ?? resume(context, target);
     case 'promote':
-      return pausedInSpec(context) ?? promote(context, target, !!command.full);
+      return pausedInSpec(context) ?? promote(context, target, command);
     case 'abort': {
       const aborted = { time: toTimestamp(context.now), by: 'Command', message: 'an operator aborted it' };
       return {
@@ -94,7 +94,7 @@ function resume({ rollout }: Context, { buildID }: Version): Answer {
   return { message: `the rollout of build ${buildID} goes on`, state: { ...rollout, paused: undefined } };
 }
 
-function promote(context: Context, target: Version, full: boolean): Answer {
+function promote(context: Context, target: Version, { full, atPercentage }: Command & { verb: 'promote' }): Answer {
   const { desired, temporal, reported, specProblem } = context;
   if (!desired || specProblem) return { refused: `the spec is invalid: ${specProblem}` };
   const build = `build ${target.buildID}`;
@@ -114,6 +114,9 @@ function promote(context: Context, target: Version, full: boolean): Answer {
   const step =
     target.status === 'Ramping' && percentage !== undefined ? activeStep(desired.steps, percentage)?.step : undefined;
   if (!step) return { refused: `${build} is not at a step yet; wait for the first, or use promote --full` };
+  if (atPercentage !== undefined && atPercentage !== percentage) {
+    return { refused: `it was meant for the step at ${atPercentage}%, but ${build} is now at ${percentage}%` };
+  }
   return {
     message: `the step of ${build} at ${step.percentage}% is ended${caveat(context)}`,
     state: { ...state, promotedStep: step.percentage },
@@ -142,14 +145,14 @@ function undo(context: Context, target: Version, toBuildID: string | undefined):
   const heldOn = rollout.aborted?.heldOn;
   if (heldOn && !toBuildID)
     return { refused: `the routing is already held on build ${heldOn}; name another with --to-build, or use retry` };
-  // A build whose record was pruned may well have served. One that has a record and never did has passed no trial.
+  const servedAt = ({ status, lastCurrentAt }: Version) => (status === 'Current' ? now : lastCurrentAt);
+  // A build whose record was pruned may well have been current. One that has a record and never was has passed no trial.
   const candidates = versions.filter(
     (version) =>
       version !== target &&
       version.deployments.length + version.saved.size > 0 &&
-      (!version.record || wasPromoted(version)),
+      (!version.record || servedAt(version) !== undefined),
   );
-  const servedAt = ({ status, lastCurrentAt }: Version) => (status === 'Current' ? now : lastCurrentAt);
   const [previous] = candidates
     .filter((version) => servedAt(version) !== undefined)
     .sort((a, b) => (servedAt(b) ?? 0) - (servedAt(a) ?? 0));

@@ -99,7 +99,10 @@ function template(context: Context, { deployment, version, group }: Live): Part 
   const { endpoint, security } = snapshot.connection ?? {};
   const live = deployment.spec?.template;
   const isTarget = version === context.target;
-  if (!endpoint || !live || specProblem || deletion || !(isTarget || version.status === 'Current')) return {};
+  // A build that an undo goes back to needs today's connection too, unless its workflows are on another server.
+  const follows =
+    isTarget || version.status === 'Current' || (version === context.wanted && version.missingSince === undefined);
+  if (!endpoint || !live || specProblem || deletion || !follows) return {};
 
   const liveConnection = live.metadata?.annotations?.[ANNOTATION.connectionHash];
   const use = credentialUse(security);

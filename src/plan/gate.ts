@@ -6,7 +6,7 @@ import { sha256Hex } from '../render/hash.ts';
 import { listed } from '../support/text.ts';
 
 import type { Context } from './context.ts';
-import { hasOutdatedPods } from './pods.ts';
+
 import { pollSoon, QUEUE_GRACE_MS, type Ready } from './readiness.ts';
 import { degraded, rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
@@ -55,7 +55,7 @@ export function planGate(
     // A run that Temporal's Go controller started has no fingerprint, and stands until a retry.
     if (run && (run.memo[CHECKED] ?? (retries ? '' : fingerprint)) === fingerprint) {
       runs.push({ workflowID, runID: run.runID, status: run.status, taskQueue });
-    } else if (known && !target.deployments.some(hasOutdatedPods)) {
+    } else if (known) {
       const why = `start gate workflow ${workflowID}`;
       const memo = { [CHECKED]: fingerprint };
       context.act({

@@ -5,43 +5,73 @@ import { refTo } from './actions.ts';
 import { hasScalerTemplate } from './attachments.ts';
 import type { Context } from './context.ts';
 import { groupOf, wantedPods } from './pods.ts';
+import type { Deployment } from './snapshot.ts';
 import type { Version } from './versions.ts';
 
-/**
- * An autoscaler sizes a build for the traffic that it has, which before a move is too little. So each group that has
- * one is raised to its coming share, once, and then left to the scaler. Returns how many pods are still to come.
- */
+// An autoscaler sizes a build for the traffic that it has, which before a move is too little.
+
+/** Raises each autoscaled group to its coming share, once, and then leaves it to the scaler. Returns how many pods are still to come. */
 export function planHeadroom(context: Context, target: Version, desired: Desired, percentage: number): number {
   const startedAt = context.rollout.startedAt ?? '';
   let missing = 0;
-  for (const deployment of target.deployments) {
-    const group = desired.groups.find(({ name }) => name === groupOf(deployment));
-    const serving = context.current?.deployments.find((other) => groupOf(other) === groupOf(deployment));
-    const scaled =
-      group &&
-      (group.replicas === undefined || (group.replicas > 0 && hasScalerTemplate(context.snapshot, group.name)));
-    if (!scaled || !serving) continue;
-
-    const [sizedIn, sizedFor, earlierFleet] = deployment.metadata.annotations?.[ANNOTATION.sizedFor]?.split(' ') ?? [];
+  for (const deployment of target.deployments.filter((each) => isAutoscaled(context, desired, each))) {
+    const last = lastSizing(deployment);
     // The current build shrinks as its traffic leaves, so the largest that it has been in this rollout is the measure.
-    const fleet = Math.max(wantedPods(serving), (sizedIn === startedAt && Number(earlierFleet)) || 0);
+    const fleet = Math.max(servingPods(context, target, deployment), last.startedAt === startedAt ? last.fleet : 0);
     if (fleet <= 1) continue;
     const [share, present] = [Math.ceil((fleet * percentage) / 100), wantedPods(deployment)];
-    const sized = sizedIn === startedAt && sizedFor === `${percentage}%`;
+    const sized = last.startedAt === startedAt && last.share === `${percentage}%`;
     missing += Math.max((sized ? Math.min(share, present) : share) - (deployment.status?.availableReplicas ?? 0), 0);
-    if (sized) continue;
-
-    const raise = share > present;
-    context.act({
-      kind: 'updateDeployment',
-      ref: refTo(deployment),
-      change: {
-        annotations: { [ANNOTATION.sizedFor]: `${startedAt} ${percentage}% ${fleet}` },
-        spec: raise ? { replicas: share } : {},
-      },
-      why: `size Deployment ${deployment.metadata.name} for ${percentage}% of the traffic: ${counted(share, 'pod')}`,
-      event: raise ? 'DeploymentScaled' : undefined,
-    });
+    if (!sized)
+      planSizing(context, deployment, share, percentage, {
+        [ANNOTATION.sizedFor]: `${startedAt} ${percentage}% ${fleet}`,
+      });
   }
   return missing;
+}
+
+/** When a ramp is cleared, the current build gets its traffic back at once, and so the pods that it had for it. */
+export function planHeadroomForReturn(context: Context, ramping: Version): void {
+  const { current, desired } = context;
+  for (const deployment of current?.deployments ?? []) {
+    const canary = ramping.deployments.find((other) => groupOf(other) === groupOf(deployment));
+    const fleet = canary ? lastSizing(canary).fleet : 0;
+    if (desired && isAutoscaled(context, desired, deployment) && fleet > wantedPods(deployment))
+      planSizing(context, deployment, fleet, 100);
+  }
+}
+
+function isAutoscaled({ snapshot }: Context, { groups }: Desired, deployment: Deployment): boolean {
+  const group = groups.find(({ name }) => name === groupOf(deployment));
+  return !!group && (group.replicas === undefined || (group.replicas > 0 && hasScalerTemplate(snapshot, group.name)));
+}
+
+function servingPods({ current, target }: Context, version: Version, deployment: Deployment): number {
+  const serving = current?.deployments ?? [];
+  const sameGroup = serving.find((other) => groupOf(other) === groupOf(deployment));
+  if (sameGroup || version === target) return sameGroup ? wantedPods(sameGroup) : 0;
+  // An undo can bring back groups that the spec no longer sizes. They share out the pods that serve now.
+  return Math.ceil(serving.reduce((sum, other) => sum + wantedPods(other), 0) / version.deployments.length);
+}
+
+function lastSizing({ metadata }: Deployment) {
+  const [startedAt, share, fleet] = metadata.annotations?.[ANNOTATION.sizedFor]?.split(' ') ?? [];
+  return { startedAt, share, fleet: Number(fleet) || 0 };
+}
+
+function planSizing(
+  context: Context,
+  deployment: Deployment,
+  pods: number,
+  percentage: number,
+  annotations?: Record<string, string>,
+): void {
+  const raise = pods > wantedPods(deployment);
+  context.act({
+    kind: 'updateDeployment',
+    ref: refTo(deployment),
+    change: { annotations, spec: raise ? { replicas: pods } : {} },
+    why: `size Deployment ${deployment.metadata.name} for ${percentage}% of the traffic: ${counted(pods, 'pod')}`,
+    event: raise ? 'DeploymentScaled' : undefined,
+  });
 }

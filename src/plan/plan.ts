@@ -7,13 +7,14 @@ import { Context } from './context.ts';
 import { planDeletion } from './deletion.ts';
 import type { Question } from './facts.ts';
 import { planOwnFinalizer } from './finalizers.ts';
+import { planHeadroomForReturn } from './headroom.ts';
 import { findOutages, type Outage } from './outages.ts';
 import { planProgress } from './progress.ts';
 import type { Hold } from './records.ts';
 import { planRetention, versionsInTheWay } from './retention.ts';
 import { planRevisions } from './revisions.ts';
 import type { Progress } from './rollout.ts';
-import { planClearRamp } from './routing.ts';
+import { foreignManager, planClearRamp } from './routing.ts';
 
 import type { Snapshot } from './snapshot.ts';
 import { type Fate, fateOf } from './sunset.ts';
@@ -79,16 +80,24 @@ function planLiving(context: Context): Findings {
   for (const [version, fate] of fates) planWorkers(context, version, fate, !(heldBack && version === target));
   planRevisions(context, fates, true);
 
-  // Traffic leaves a build that is no longer wanted at once, whatever the health of the one that is.
-  const ramp = temporal?.routing.ramp;
-  const oursToClear = context.rollout.aborted ?? (desired && desired.strategy !== 'Manual');
-  if (oursToClear && ramp && ramp.buildID !== context.wanted?.buildID) {
-    planClearRamp(context, ramp.buildID === target?.buildID ? 'its rollout is aborted' : 'it is not the target');
-  }
+  planUnwantedRamp(context);
 
   const progress = heldBack ? { verdict: heldBack } : planProgress(context);
   const holds = desired && temporal && planRetention(context, { desired, progress, inTheWay, fates });
   return { fates, holds, progress: progress && whileMakingRoom(context, progress, inTheWay) };
+}
+
+/** Traffic leaves a build that is no longer wanted at once, whatever the health of the one that is. */
+function planUnwantedRamp(context: Context): void {
+  const { temporal, desired, target, wanted, rollout, versions } = context;
+  const ramp = temporal?.routing.ramp;
+  if (!ramp || ramp.buildID === wanted?.buildID || foreignManager(context)) return;
+  const ofTarget = ramp.buildID === target?.buildID;
+  // Under Manual, a ramp is a person's unless a command says otherwise.
+  if (!(desired && desired.strategy !== 'Manual') && !(rollout.aborted && (ofTarget || rollout.aborted.heldOn))) return;
+  planClearRamp(context, ofTarget ? 'its rollout is aborted' : 'it is not the target');
+  const ramping = versions.find(({ buildID }) => buildID === ramp.buildID);
+  if (ramping) planHeadroomForReturn(context, ramping);
 }
 
 /** A full deployment needs no person while pruning is making room, unless that takes too long. */

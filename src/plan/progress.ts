@@ -1,4 +1,6 @@
 import type { Desired } from '../api/desired.ts';
+import { buildHash } from '../render/build-id.ts';
+import { toExactTimestamp } from '../support/time.ts';
 import { abortedVerdict } from './abort.ts';
 import type { Context } from './context.ts';
 import { groupOf } from './pods.ts';
@@ -26,6 +28,7 @@ export function planProgress(context: Context): Progress | undefined {
     return planServing(context, target, desired);
   }
 
+  trackTemplates(context, desired);
   trackPause(context, target.status === 'Ramping' ? temporal?.routing.ramp : undefined);
   if (!temporal) return undefined;
   context.rollout.step = undefined;
@@ -40,6 +43,20 @@ export function planProgress(context: Context): Progress | undefined {
       message: `paused until ${until}: ${progress.verdict.message}`,
     },
   };
+}
+
+/** A custom build ID can get new code in the middle of a ramp, and the old code's trial says nothing about it. */
+function trackTemplates({ rollout, now }: Context, { customBuildID, groups }: Desired): void {
+  const templateHash = customBuildID && buildHash(groups).slice(0, 16);
+  if (rollout.templateHash && templateHash && rollout.templateHash !== templateHash) {
+    Object.assign(rollout, {
+      templateChangedAt: toExactTimestamp(now),
+      analysis: undefined,
+      promotedStep: undefined,
+      pausedFor: undefined,
+    });
+  }
+  rollout.templateHash = templateHash;
 }
 
 /** While another build keeps a share of the traffic the spec is not met, and nothing may hold up taking it away. */
@@ -68,7 +85,14 @@ function planAborted(context: Context, desired: Desired): Progress {
         wanted ? 'waiting for Temporal to answer' : 'nothing is left of the earlier build',
       ),
     };
+  // Clearing a ramp must not depend on any read about the earlier build.
+  if (context.actions.some(({ kind }) => kind === 'route'))
+    return { verdict: abortedVerdict(context, 'clearing the ramp') };
   const { verdict, waitingSince } = planRollout(context, wanted, asItRan(wanted, desired));
+  if (verdict.phase === 'Degraded') {
+    const occurrence = `${context.rollout.startedAt} ${verdict.reason}`;
+    context.notices.push({ type: 'Warning', reason: 'UndoStalled', message: verdict.message, occurrence });
+  }
   return { verdict: abortedVerdict(context, verdict.message), waitingSince };
 }
 

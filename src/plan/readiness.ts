@@ -5,7 +5,7 @@ import type { TaskQueue } from '../temporal/model.ts';
 import type { Context } from './context.ts';
 import type { Wait } from './deadline.ts';
 import { isPolling } from './pollers.ts';
-import { availableSince, groupOf, hasAvailablePods, isObserved } from './pods.ts';
+import { availableSince, groupOf, hasAvailablePods, hasOutdatedPods, isObserved } from './pods.ts';
 import { diagnoseRegistration } from './registration.ts';
 import type { Deployment } from './snapshot.ts';
 import { degraded, rollingOut } from './verdict.ts';
@@ -51,11 +51,16 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
     verdict: rollingOut('WaitingForPollers', message),
   });
 
+  // Old pods can keep a Deployment Available while its new ones never start, so a roll in place must finish first.
   const changing = new Set(context.actions.flatMap((action) => ('ref' in action ? action.ref.uid : [])));
   const pending = groupsLacking(
     target,
     desired,
-    (deployment) => hasAvailablePods(deployment) && isObserved(deployment) && !changing.has(deployment.metadata.uid),
+    (deployment) =>
+      hasAvailablePods(deployment) &&
+      isObserved(deployment) &&
+      !hasOutdatedPods(deployment) &&
+      !changing.has(deployment.metadata.uid),
   );
   if (pending.length > 0) {
     const wait = waiting(`${build} is waiting for available pods${inGroups(pending)}`);

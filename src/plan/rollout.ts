@@ -34,7 +34,9 @@ export function planRollout(context: Context, target: Version, desired: Desired)
   const manual = desired.strategy === 'Manual' && !undo && !rollout.promotedTo;
   const goingBack =
     undo ||
-    (desired.strategy !== 'Manual' && isFastRollback(target, context.versions, desired.rollbackWindowMs, context.now));
+    (desired.strategy !== 'Manual' &&
+      !rollout.retries &&
+      isFastRollback(target, context.versions, desired.rollbackWindowMs, context.now));
   const trial = !goingBack && rollout.promotedTo !== 'Full';
   const stepwise = trial && desired.strategy === 'Progressive';
   const paused = !undo && isPaused(context);
@@ -43,12 +45,18 @@ export function planRollout(context: Context, target: Version, desired: Desired)
   const stage = stepwise && ramp ? watchRamp(context, target, desired, ramp) : undefined;
   if (!undo && context.rollout.aborted) return { verdict: abortedVerdict(context) };
   const readiness = checkReadiness(context, target, desired);
-  // An old build is raised while its first pod starts. Going back does not wait for the rest.
-  if (goingBack && !paused) planHeadroom(context, target, desired, 100);
+
   if (!readiness.ready)
     return {
       queues: readiness.queues,
-      ...(readiness.timed ? awaitPods(context, target, desired, readiness) : { verdict: readiness.verdict }),
+      ...(readiness.timed
+        ? awaitPods(
+            context,
+            target,
+            { ...desired, progressDeadlineAbort: desired.progressDeadlineAbort && !goingBack },
+            readiness,
+          )
+        : { verdict: readiness.verdict }),
     };
 
   const gated =
@@ -88,8 +96,9 @@ function planNextMove(
   const percentage = next?.step.percentage;
   const moving = (message: string) =>
     rollingOut(target.status === 'Ramping' ? 'Ramping' : 'WaitingForPromotion', message);
-  const missing = goingBack ? 0 : planHeadroom(context, target, desired, percentage ?? 100);
-  if (missing > 0) {
+  const missing = planHeadroom(context, target, desired, percentage ?? 100);
+  // Going back does not wait for the extra pods: the bad build may hold the very room that they need.
+  if (missing > 0 && !goingBack) {
     const verdict = moving(
       `${build} is waiting for ${counted(missing, 'more pod')} before it takes ${percentage ?? 100}% of the traffic`,
     );
@@ -111,9 +120,7 @@ function planNextMove(
 
 function awaitPods(context: Context, target: Version, desired: Desired, wait: Wait): Progress {
   const { missed, ...progress } = underDeadline(context, target, desired, wait);
-  return missed && desired.progressDeadlineAbort && target === context.target
-    ? { verdict: abort(context, 'Deadline', missed) }
-    : progress;
+  return missed && desired.progressDeadlineAbort ? { verdict: abort(context, 'Deadline', missed) } : progress;
 }
 
 /** With no current build, a ramp leaves the rest of the traffic to unversioned workers, so they must cover every queue. */

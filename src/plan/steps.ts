@@ -46,5 +46,9 @@ function pausedMsOf({ rollout: { pausedFor } }: Context, ramp: Ramp): number {
  */
 export function stepEnd(context: Context, step: Step, ramp: Ramp): number | undefined {
   if (isPaused(context) || step.pauseMs === undefined || ramp.changedAt === undefined) return undefined;
-  return ramp.changedAt + step.pauseMs + pausedMsOf(context, ramp);
+  return (
+    Math.max(ramp.changedAt, fromTimestamp(context.rollout.templateChangedAt) ?? 0) +
+    step.pauseMs +
+    pausedMsOf(context, ramp)
+  );
 }

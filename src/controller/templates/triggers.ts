@@ -9,7 +9,7 @@ import { reportedEntries } from '../../plan/versions.ts';
 export function templateInputs(object: WorkerDeployment | undefined, deployments: Deployment[]): string {
   const { uid, generation, finalizers } = object?.metadata ?? {};
   return JSON.stringify([
-    [uid, generation, finalizers],
+    [uid, generation, finalizers, object?.status?.targetVersion?.buildID, object?.status?.rollout?.aborted],
     reportedEntries(object?.status).map(({ buildID, status, pinnedWorkflows }) => [buildID, status, !!pinnedWorkflows]),
     deployments.map((deployment) => [
       deployment.metadata.uid,

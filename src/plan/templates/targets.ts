@@ -35,7 +35,7 @@ export class Targets {
           name: copyName(name, slot, spec.workerGroup !== undefined),
           deploymentName: deployment.metadata.name,
           temporalNamespace: namespace ?? object.spec?.workerOptions.temporalNamespace ?? '',
-          needsPod: !status || status === 'Ramping' || (this.isTarget(slot.buildID) && status !== 'Current'),
+          needsPod: !status || status === 'Ramping' || (this.isWanted(slot.buildID) && status !== 'Current'),
         };
       });
   }
@@ -64,7 +64,7 @@ export class Targets {
     if (wantedPods(deployment) > 0) return false;
     if (this.desired?.groups.find(({ name }) => name === groupOf(deployment))?.replicas === 0) return true;
     const buildID = buildOf(deployment);
-    return !this.isTarget(buildID) && this.entryOf(buildID) !== undefined && !this.hasWork(buildID);
+    return !this.isWanted(buildID) && this.entryOf(buildID) !== undefined && !this.hasWork(buildID);
   }
 
   /** A Deployment that was lost is rebuilt within seconds. Machines that were deleted with it would not be. */
@@ -72,7 +72,10 @@ export class Targets {
     const { object } = this.workers;
     if (!object || !this.entryOf(buildID)) return false;
     if (isTerminating(object)) return object.spec?.deletionPolicy !== 'Immediate' && this.hasWork(buildID);
-    return !this.isTarget(buildID) || (this.desired?.groups.some(({ name }) => name === group) ?? true);
+    if (object.status?.targetVersion?.buildID !== buildID) return true;
+    // An aborted target stays in the status after it has been retired.
+    if (object.status.rollout?.aborted) return this.hasWork(buildID);
+    return this.desired?.groups.some(({ name }) => name === group) ?? true;
   }
 
   private hasWork(buildID: string): boolean {
@@ -80,9 +83,15 @@ export class Targets {
     return ['Current', 'Ramping', 'Draining'].includes(status) || !!pinnedWorkflows;
   }
 
-  private isTarget(buildID: string): boolean {
+  /** The build that should get the traffic: the target, or the one that an undo goes back to. */
+  private isWanted(buildID: string): boolean {
     const { object } = this.workers;
-    return !!object && !isTerminating(object) && object.status?.targetVersion?.buildID === buildID;
+    const { rollout, targetVersion } = object?.status ?? {};
+    return (
+      !!object &&
+      !isTerminating(object) &&
+      (rollout?.aborted ? rollout.aborted.heldOn : targetVersion?.buildID) === buildID
+    );
   }
 
   private entryOf(buildID: string) {

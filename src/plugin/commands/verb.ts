@@ -39,7 +39,7 @@ function commandFor({ metadata, status }: WorkerDeployment, verb: Verb, { full, 
   const common = { nonce: randomUUID(), uid: metadata.uid, buildID: build.buildID };
   switch (verb) {
     case 'promote':
-      return { verb, full, ...common };
+      return { verb, full, atPercentage: status?.targetVersion?.rampPercentage ?? 0, ...common };
     case 'undo':
       return { verb, toBuildID: toBuild, ...common };
     case 'restart':

@@ -89,6 +89,21 @@ describe('a Prometheus check', () => {
   });
 });
 
+test('new code under a custom build ID starts its step and its analysis again', () => {
+  const scene = ramping({ analysis: { prometheus: [{ name: 'p', query: 'q', max: 5 }] } }, { metric: [1] });
+  const { status } = decide(scene);
+  expect(stepsOf({ ...scene, status })).toEqual(['route v2 50']);
+  const edited = decide({
+    ...scene,
+    status: { ...status, rollout: { ...status.rollout, templateHash: 'of-older-code' } },
+  });
+  expect([edited.actions, edited.status.rollout.analysis, Date.parse(edited.status.rollout.step.endsAt)]).toEqual([
+    [],
+    undefined,
+    NOW + 10 * MINUTE,
+  ]);
+});
+
 test('time paused does not count toward a step, however often it is paused', () => {
   const at = (minute: number, paused: boolean, status?: object) =>
     ramping({ paused }, { now: NOW + minute * MINUTE, ramp: { percentage: 10, changedAt: NOW }, status });
