@@ -21,7 +21,10 @@ const code = (value: unknown) => `\`${typeof value === 'string' && value ? value
 const sentence = (text: string) => (/[.!?]$/.test(text) ? text : `${text}.`);
 const cell = (text: string) => text.replaceAll('|', '\\|').replaceAll('\n', ' ');
 const isPodTemplate = (schema: Schema) => !!schema.properties?.spec?.properties?.containers;
-const rulesOf = (schema: Schema) => (schema['x-kubernetes-validations'] ?? []).map(({ message, rule, fieldPath }) => [fieldPath && code(fieldPath.slice(1)), message ?? code(rule)].filter(Boolean).join(' '));
+const rulesOf = (schema: Schema) =>
+  (schema['x-kubernetes-validations'] ?? []).map(({ message, rule, fieldPath }) =>
+    [fieldPath && code(fieldPath.slice(1)), message ?? code(rule)].filter(Boolean).join(' '),
+  );
 
 function typeOf(schema: Schema): string {
   if (isPodTemplate(schema)) return 'PodTemplateSpec';
@@ -54,7 +57,8 @@ function rowsOf(parent: Schema, prefix: string, seen: Map<string, Schema['proper
     const path = `${prefix}.${name}${field.items?.properties ? '[]' : ''}`;
     const inner = field.items ?? field;
     const nested = isPodTemplate(field) ? undefined : inner.properties;
-    const twin = nested && Object.keys(nested).length > 1 && [...seen].find(([, other]) => isDeepStrictEqual(other, nested))?.[0];
+    const twin =
+      nested && Object.keys(nested).length > 1 && [...seen].find(([, other]) => isDeepStrictEqual(other, nested))?.[0];
     if (nested && !twin) seen.set(path, nested);
     const fallback = field.default === undefined ? '' : code(field.default);
     const cells = [
@@ -81,7 +85,10 @@ function sectionOf({ spec }: Definition, earlier: Definition[]): string[] {
   if (twin) return [...head, `Its fields are those of ${twin.spec.names.kind}.`];
   const tables = ['spec', 'status'].flatMap((part) => {
     const rows = rowsOf(schema.properties?.[part] ?? {}, part, new Map());
-    return [`### ${names.kind} ${part}`, ['| Field | Type | Default | Meaning | Rules |', '|---|---|---|---|---|', ...rows].join('\n')];
+    return [
+      `### ${names.kind} ${part}`,
+      ['| Field | Type | Default | Meaning | Rules |', '|---|---|---|---|---|', ...rows].join('\n'),
+    ];
   });
   const rules = [...rulesOf(schema), ...rulesOf(schema.properties?.spec ?? {})];
   return [...head, 'Rules on the whole object:', rules.map((rule) => `- ${sentence(rule)}`).join('\n'), ...tables];

@@ -55,7 +55,7 @@ const sites: Record<string, Site> = {};
 const reports: Record<string, { code: number; objects: any[] }> = {};
 let identity: string;
 let rampBefore: any;
-let writesByPreflight: number;
+let versionsAroundPreflight: string[];
 let copyUID: string;
 
 async function workersOf(tenant: Tenant) {
@@ -182,10 +182,11 @@ beforeAll(async () => {
     prepare('one-sync', (go) => oneBuild(go, TWD, identity)),
     prepare('newer', (go) => go.create(WD, 'orders', { ...goSpec(standIn('v1')), sunset: { inventedLater: true } })),
   ]);
-  const versions = () => kubectl(['get', 'workerdeployments,connections', '-A', '-o=jsonpath={..resourceVersion}']);
+  const versions = () =>
+    kubectl(['get', 'workerdeployments,connections', '-A', '-o=jsonpath={.items[*].metadata.resourceVersion}']);
   const before = await versions();
   [reports.all, reports.settled] = await Promise.all([preflight(), preflight('-n', 'settled', '--no-pruning')]);
-  writesByPreflight = Number(before !== (await versions()));
+  versionsAroundPreflight = [before, await versions()];
 
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: customResourceDefinitions() });
   await kubectl(['apply', '--server-side', '--force-conflicts', '--filename=-'], { input });
@@ -204,7 +205,9 @@ describe.concurrent('in the first namespaces', () => {
       finding('ok', 'from 25%'),
       finding('hazard', 'pruning is not chosen'),
     ]);
-    expect([reports.all!.code, reports.settled!.code, writesByPreflight]).toEqual([1, 0, 0]);
+    expect([reports.all!.code, reports.settled!.code]).toEqual([1, 0]);
+    expect(versionsAroundPreflight[0]).toMatch(/^\d+ \d+/);
+    expect(versionsAroundPreflight[1]).toBe(versionsAroundPreflight[0]);
   });
 
   test('duplicate variables, stale hashes and old names restart nothing, until the template changes', async () => {

@@ -68,6 +68,8 @@ function convertObject(object: JsonMap, options: ConvertOptions): Converted | un
   )
     return undefined;
   if (object.apiVersion !== API_VERSION) throw new Error(`apiVersion: write ${API_VERSION}`);
+  if (!valueAt(object, 'metadata', 'name') && !valueAt(object, 'metadata', 'generateName'))
+    throw new Error('metadata.name is missing; add it');
   return to === 'shiftboss' ? up(object) : down(object, to);
 }
 

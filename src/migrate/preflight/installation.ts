@@ -15,10 +15,7 @@ const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 const asWord = (text: string | undefined, placeholder: string) =>
   text && /^[a-z0-9][-a-z0-9.]*$/.test(text) ? text : placeholder;
 
-export function checkWebhooks(
-  { kind, metadata, webhooks = [] }: WebhookConfiguration,
-  namespace?: string,
-): Finding[] {
+export function checkWebhooks({ kind, metadata, webhooks = [] }: WebhookConfiguration, namespace?: string): Finding[] {
   const closed = webhooks.filter(
     ({ name, clientConfig, failurePolicy, namespaceSelector }) =>
       (GO_WEBHOOK_NAME.test(name) || GO_WEBHOOK_PATH.test(clientConfig.service?.path ?? '')) &&

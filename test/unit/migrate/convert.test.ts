@@ -22,7 +22,10 @@ const manifest = (kind: string, fields: object) => ({
   ...fields,
 });
 const worker = (spec: object, status?: object) =>
-  renderData(manifest('WorkerDeployment', { spec: { workerOptions, deployment: { template: standIn('v1') }, ...spec }, status }), 'yaml');
+  renderData(
+    manifest('WorkerDeployment', { spec: { workerOptions, deployment: { template: standIn('v1') }, ...spec }, status }),
+    'yaml',
+  );
 
 const OTHER = '# Left alone.\napiVersion:   v1\nkind: ConfigMap\ndata: {  a: on }\n';
 const OLD = `${OTHER}---
@@ -51,7 +54,10 @@ test('the old kind and form are rewritten around their comments, and back', () =
   const { text, findings } = convert(OLD);
   const renamed = OLD.replace('TemporalWorker', 'Worker');
   const moved = /( {2}# Enough[^]*0440}\n)/;
-  expect([text, findings]).toEqual([renamed.replace(moved, (lines) => `  deployment:\n${lines.replace(/^ /gm, '   ')}`), []]);
+  expect([text, findings]).toEqual([
+    renamed.replace(moved, (lines) => `  deployment:\n${lines.replace(/^ /gm, '   ')}`),
+    [],
+  ]);
   expect(convert(text, 'go').text).toBe(renamed);
   expect(convert(text).text).toBe(text);
 });
@@ -79,16 +85,27 @@ test('a list from kubectl stays JSON, and loses what belonged to the stored obje
 
 test('only a named Deployment becomes a WorkerDeployment, and lint accepts it', () => {
   const spec = { replicas: 2, selector: { matchLabels: { app: 'orders' } }, template: standIn('v1') };
-  const source = renderData(manifest('Deployment', { apiVersion: 'apps/v1', spec }), 'yaml').replace('selector:', 'selector: # why');
+  const source = renderData(manifest('Deployment', { apiVersion: 'apps/v1', spec }), 'yaml').replace(
+    'selector:',
+    'selector: # why',
+  );
   expect(convert(source).text).toBe(source);
-  const { text } = convert(source, 'shiftboss', { deployment: ['orders'], connection: 'temporal', temporalNamespace: 'default' });
+  const { text } = convert(source, 'shiftboss', {
+    deployment: ['orders'],
+    connection: 'temporal',
+    temporalNamespace: 'default',
+  });
   expect(valueIn(text).spec).toEqual({ workerOptions, deployment: { replicas: 2, template: standIn('v1') } });
   expect(text).toContain('# why');
   expect(lintSources([{ file: 'f', text }]).findings.filter(({ severity }) => severity === 'error')).toEqual([]);
 });
 
 test('going back holds a paused rollout and a held step, and warns of a deletion under way', () => {
-  const rollout = { strategy: 'Progressive', paused: true, steps: [{ rampPercentage: 5, pauseDuration: '1s' }, { rampPercentage: 50 }] };
+  const rollout = {
+    strategy: 'Progressive',
+    paused: true,
+    steps: [{ rampPercentage: 5, pauseDuration: '1s' }, { rampPercentage: 50 }],
+  };
   const source = worker({ rollout }, { phase: 'Deleting', targetVersion: { buildID: 'v1', status: 'Current' } });
   const { spec, status } = valueIn(convert(source, 'go').text);
   expect(spec.rollout.strategy).toBe('Manual');
@@ -108,10 +125,17 @@ test('an edit made in the older form wins, and what it displaced stays carried',
 
 test.for([
   [worker({ template: standIn('v2') }), /exactly one of deployment/],
-  [worker({}).replace('name: orders', 'annotations: {shiftboss/carried: "[1"}'), /shiftboss\/carried is damaged/],
+  [
+    worker({}).replace('name: orders', '{name: orders, annotations: {shiftboss/carried: "[1"}}'),
+    /shiftboss\/carried is damaged/,
+  ],
+  [worker({}).replace('name: orders', 'name:'), /metadata.name is missing/],
   [worker({}).replace('v1alpha1', 'v1'), /apiVersion: write/],
 ] as const)('bad input names its field: %#', ([source, message]) => {
-  expect(convert(source)).toMatchObject({ text: source, findings: [{ severity: 'error', message: expect.stringMatching(message) }] });
+  expect(convert(source)).toMatchObject({
+    text: source,
+    findings: [{ severity: 'error', message: expect.stringMatching(message) }],
+  });
 });
 
 test('--in-place writes no file unless every file converts', () => {
@@ -120,16 +144,21 @@ test('--in-place writes no file unless every file converts', () => {
   const [good, bad] = [join(directory, 'good.yaml'), join(directory, 'bad.yaml')];
   writeFileSync(good, OLD);
   writeFileSync(bad, 'a: [');
-  const run = (...files: string[]) => spawnSync(process.execPath, ['dist/shiftboss.js', 'convert', '-i', ...files]).status;
+  const run = (...files: string[]) =>
+    spawnSync(process.execPath, ['dist/shiftboss.js', 'convert', '-i', ...files]).status;
   expect([run(good, bad), readFileSync(good, 'utf8')]).toEqual([1, OLD]);
   expect([run(good), readFileSync(good, 'utf8')]).toEqual([0, convert(OLD).text]);
 });
 
-const some = (fields: Record<string, fc.Arbitrary<unknown>>, ...requiredKeys: string[]) => fc.record(fields, { requiredKeys });
+const some = (fields: Record<string, fc.Arbitrary<unknown>>, ...requiredKeys: string[]) =>
+  fc.record(fields, { requiredKeys });
 const oneOf = fc.constantFrom;
 const count = fc.nat(9);
 const text = fc.oneof(oneOf('no', '0644', '1e3', '', '# x', 'a\nb', '2026-01-01', '\u001b[0m'), fc.string());
-const gate = some({ workflowType: text, input: fc.oneof(text, count), encoding: oneOf('json/protobuf'), messageType: text }, 'workflowType');
+const gate = some(
+  { workflowType: text, input: fc.oneof(text, count), encoding: oneOf('json/protobuf'), messageType: text },
+  'workflowType',
+);
 const deployment = some(
   {
     template: text.map((value) => standIn('v1', { MODE: value })),
@@ -162,11 +191,20 @@ const settings = some(
 );
 const pods = fc.oneof(
   fc.record({ deployment }),
-  fc.tuple(deployment, deployment).map((both) => ({ workerGroups: both.map((one, index) => ({ name: `g${index}`, deployment: one })) })),
+  fc
+    .tuple(deployment, deployment)
+    .map((both) => ({ workerGroups: both.map((one, index) => ({ name: `g${index}`, deployment: one })) })),
 );
-const status = some({ phase: oneOf('Deleting', 'Running'), targetVersion: some({ buildID: text, adoptedSpecHash: text }) });
+const status = some({
+  phase: oneOf('Deleting', 'Running'),
+  targetVersion: some({ buildID: text, adoptedSpecHash: text }),
+});
 const workers = some({ spec: fc.tuple(settings, pods).map((parts) => Object.assign({}, ...parts)), status }, 'spec');
-const connections = some({ hostPort: text, tls: some({ caCertSecretRef: some({ name: text }) }), maxVersionsPerDeployment: count });
+const connections = some({
+  hostPort: text,
+  tls: some({ caCertSecretRef: some({ name: text }) }),
+  maxVersionsPerDeployment: count,
+});
 const objects = fc.oneof(
   { weight: 5, arbitrary: workers.map((fields) => manifest('WorkerDeployment', fields)) },
   { weight: 1, arbitrary: connections.map((spec) => manifest('Connection', { spec })) },

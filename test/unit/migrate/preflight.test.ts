@@ -31,7 +31,9 @@ async function hazards(objects: any[], choices: object = {}, refusedKind = '') {
     },
   };
   const defaults = { pruning: false, allowedResources: parseAllowedResources(DEFAULT_ALLOWED_RESOURCES) };
-  const findings = reportOn(await takeInventory(kube), { ...defaults, ...choices }, 0).flatMap((entry) => entry.findings);
+  const findings = reportOn(await takeInventory(kube), { ...defaults, ...choices }, 0).flatMap(
+    (entry) => entry.findings,
+  );
   return findings.filter(({ level }) => level === 'hazard').map(({ message }) => message);
 }
 const just = (text: string) => [expect.stringContaining(text)];
@@ -63,7 +65,9 @@ test('a webhook is a hazard while it fails closed for the namespace', async () =
       webhooks: [{ name: 'vworkerresourcetemplate.kb.io', clientConfig: {}, ...fields }],
     }),
   ];
-  const namespaceSelector = { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: ['a'] }] };
+  const namespaceSelector = {
+    matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: ['a'] }],
+  };
   expect(await hazards(configured({}))).toEqual(just('kubectl delete validatingwebhookconfiguration go-wrt'));
   expect(await hazards(configured({ namespaceSelector }), { namespace: 'a' })).toHaveLength(1);
   expect(await hazards(configured({ namespaceSelector }), { namespace: 'b' })).toEqual([]);
@@ -85,7 +89,9 @@ test("a CRD of the Go controller's chart is a hazard even when marked to be kept
 
 test('a template of a kind that is not allowed, and a kind that cannot be read, are hazards', async () => {
   const template = { apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject', spec: { anything: 1 } };
-  const keda = object('WorkerResourceTemplate', 'keda', { spec: { workerDeploymentRef: { name: 'orders' }, template } });
+  const keda = object('WorkerResourceTemplate', 'keda', {
+    spec: { workerDeploymentRef: { name: 'orders' }, template },
+  });
   expect(await hazards([keda])).toEqual(just('ScaledObject.keda.sh is not allowed'));
   expect(await hazards([], {}, 'WorkerDeployment')).toEqual(just('cannot be checked'));
 });
