@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Command } from '../../api/command.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
-import { toTimestamp } from '../../support/time.ts';
+import { toExactTimestamp } from '../../support/time.ts';
 import type { VerbOptions } from '../options.ts';
 import { withPatience } from '../patience.ts';
 import { sendCommand } from '../send.ts';
@@ -43,7 +43,7 @@ function commandFor({ metadata, status }: WorkerDeployment, verb: Verb, { full, 
     case 'undo':
       return { verb, toBuildID: toBuild, ...common };
     case 'restart':
-      return { verb, at: toTimestamp(Date.now()), ...common };
+      return { verb, at: toExactTimestamp(Date.now()), ...common };
     default:
       return { verb, ...common };
   }
