@@ -1,5 +1,6 @@
 import type { LabelSelector } from 'kubernetes-types/meta/v1';
 import type { KubeObject } from '../../kube/objects.ts';
+import { valueAt } from '../../support/json.ts';
 import { type Finding, hazard } from './finding.ts';
 import type { WebhookConfiguration } from './inventory.ts';
 
@@ -8,6 +9,8 @@ import type { WebhookConfiguration } from './inventory.ts';
 const GO_WEBHOOK_NAME = /^[vm](temporal)?worker(deployment|resourcetemplate)\.kb\.io$/;
 const GO_WEBHOOK_PATH = /^\/(validate|mutate)-temporal-io-/;
 const NAME_LABEL = 'kubernetes.io/metadata.name';
+const POLICY = 'helm.sh/resource-policy';
+const GENERATED_FROM_GO = 'controller-gen.kubebuilder.io/version';
 const RELEASE = 'meta.helm.sh/release-name';
 const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 
@@ -44,9 +47,7 @@ function excludes({ matchLabels, matchExpressions = [] }: LabelSelector = {}, na
 export function checkDefinition(definition: KubeObject): Finding[] {
   const { name, annotations = {} } = definition.metadata;
   if (!annotations[RELEASE]) return [];
-  // Helm uninstalls by the manifest that it stored, so marking a live CRD of the Go chart to be kept saves nothing.
-  const isOurs = !annotations['controller-gen.kubebuilder.io/version'];
-  if (isOurs && annotations['helm.sh/resource-policy'] === 'keep') return [];
+  if (outlastsItsRelease(definition)) return [];
   const release = asWord(annotations[RELEASE], 'RELEASE');
   const namespace = asWord(annotations[RELEASE_NAMESPACE], 'NAMESPACE');
   return [
@@ -54,4 +55,13 @@ export function checkDefinition(definition: KubeObject): Finding[] {
       `uninstalling Helm release ${release} would delete this CRD, every object of its kind and their pods. Make Helm forget it instead: \`kubectl delete secret -n ${namespace} -l owner=helm,name=${release}\`, then \`kubectl annotate crd ${name} ${RELEASE}- ${RELEASE_NAMESPACE}-\``,
     ),
   ];
+}
+
+/** Helm uninstalls by the manifest that it stored, so marking a live CRD of the Go chart to be kept saves nothing. */
+function outlastsItsRelease({ metadata: { annotations = {}, managedFields = [] } }: KubeObject): boolean {
+  const markedByHelm = managedFields.some(
+    ({ manager, fieldsV1 }) =>
+      manager?.startsWith('helm') && valueAt(fieldsV1, 'f:metadata', 'f:annotations', `f:${POLICY}`),
+  );
+  return annotations[POLICY] === 'keep' && (markedByHelm || !annotations[GENERATED_FROM_GO]);
 }

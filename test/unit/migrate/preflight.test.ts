@@ -85,6 +85,11 @@ test("a CRD of the Go controller's chart is a hazard even when marked to be kept
   expect(await hazards(chart('crds', generated))).toEqual(just('owner=helm,name=crds`'));
   expect(await hazards(chart('a; b', generated))).toEqual(just('owner=helm,name=RELEASE`'));
   expect(await hazards(chart('shiftboss'))).toEqual([]);
+
+  const [adopted]: any[] = chart('shiftboss', generated);
+  const fieldsV1 = { 'f:metadata': { 'f:annotations': { 'f:helm.sh/resource-policy': {} } } };
+  adopted.metadata.managedFields = [{ manager: 'helm', fieldsV1 }];
+  expect(await hazards([adopted])).toEqual([]);
 });
 
 test('a template of a kind that is not allowed, and a kind that cannot be read, are hazards', async () => {
