@@ -1,0 +1,6 @@
+apiVersion: v2
+name: shiftboss
+description: A Kubernetes controller that rolls out Temporal workers with Worker Versioning
+type: application
+version: 0.1.0
+appVersion: 0.1.0

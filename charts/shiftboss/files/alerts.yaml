@@ -1,0 +1,44 @@
+# Each takes the maximum over replicas, so that a change of leader neither repeats an alert nor renames it.
+groups:
+  - name: shiftboss
+    rules:
+      - alert: ShiftbossRolloutStuck
+        # A paused rollout waits on purpose, and a degraded one has its own alert.
+        expr: |
+          time() - max by (namespace, name) (shiftboss_rollout_start_time_seconds) > 6 * 3600
+          unless on (namespace, name) shiftboss_phase{phase=~"Paused|Degraded|Deleting"}
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has been rolling out for over 6 hours. Its status.message says what it waits for."
+      - alert: ShiftbossDegraded
+        expr: max by (namespace, name, phase) (shiftboss_phase{phase=~"Degraded|Unknown"}) == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} is {{ $labels.phase }}. Its status.message says what to do."
+      - alert: ShiftbossNearVersionCap
+        expr: max by (namespace, name) (shiftboss_version_records / shiftboss_version_records_limit) >= 0.8
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} uses {{ $value | humanizePercentage }} of Temporal's version records. Set or lower sunset.minVersionsToKeep."
+      - alert: ShiftbossDeletionStuck
+        expr: time() - max by (namespace, name) (shiftboss_deletion_start_time_seconds) > 3600
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has been deleting for over an hour. Its Deleting condition says what holds it."
+      - alert: ShiftbossBuildWithoutWorkers
+        expr: max by (namespace, name, build_id) (shiftboss_build_outage) == 1
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "Build {{ $labels.build_id }} of {{ $labels.namespace }}/{{ $labels.name }} has work but no worker. Look at its pods."
+      - alert: ShiftbossNoLeader
+        # Other controllers export this series too, under the names of their own Leases.
+        expr: max by (job, name) (leader_election_master_status{name=~"98e39f52.temporal.io.*"}) == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "No replica of {{ $labels.job }} holds the Lease, so nothing is rolled out. Read their logs."

@@ -1,0 +1,140 @@
+{{- $values := .Values }}
+{{- $kinds := list }}
+{{- range include "shiftboss.allowed" . | fromJsonArray }}
+  {{- $kinds = append $kinds (printf "%s=%s" .name .plural) }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "shiftboss.metadata" (list . "manager") | nindent 2 }}
+  {{- with include "shiftboss.unused" . | fromJson }}
+  annotations:
+    {{- /* For those who never see the release's notes, as under Argo CD. */}}
+    shiftboss/values-without-effect: {{ keys . | sortAlpha | join ", " | quote }}
+  {{- end }}
+spec:
+  replicas: {{ int $values.replicas }}
+  selector:
+    matchLabels: {{- include "shiftboss.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge dict ($values.podLabels | default dict) (include "shiftboss.labels" . | fromYaml) | toYaml | nindent 8 }}
+      {{- with $values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "shiftboss.serviceAccount" . | quote }}
+      terminationGracePeriodSeconds: {{ int $values.terminationGracePeriodSeconds }}
+      securityContext:
+        {{- if $values.podSecurityContext }}
+        {{- toYaml $values.podSecurityContext | nindent 8 }}
+        {{- else }}
+        runAsNonRoot: true
+        {{- if $values.securityContext.seccompProfile.enabled }}
+        seccompProfile:
+          type: RuntimeDefault
+        {{- end }}
+        {{- end }}
+      containers:
+        - name: manager
+          image: {{ printf "%s:%s" $values.image.repository ($values.image.tag | default (print "v" .Chart.AppVersion)) | quote }}
+          imagePullPolicy: {{ $values.image.pullPolicy }}
+          args:
+            - run
+            - --leader-elect
+            - --health-probe-bind-address=:8081
+            - --metrics-bind-address={{ ternary (printf ":%d" (int $values.metrics.port)) "0" $values.metrics.enabled }}
+            {{- if include "shiftboss.secureMetrics" . }}
+            - --metrics-secure
+            {{- end }}
+            {{- with $values.controller }}
+            - --log-level={{ .logLevel }}
+            {{- if not (kindIs "invalid" .defaultMinVersionsToKeep) }}
+            - --default-min-versions-to-keep={{ int .defaultMinVersionsToKeep }}
+            {{- end }}
+            {{- range $flag, $value := dict
+              "predecessor-identities" (join "," .predecessorIdentities)
+              "watch-label-selector" .watchLabelSelector
+              "prometheus-address" .prometheusAddress
+              "settled-check-interval" .settledCheckInterval }}
+            {{- if $value }}
+            - {{ printf "--%s=%s" $flag $value | quote }}
+            {{- end }}
+            {{- end }}
+            {{- end }}
+          env:
+            - name: CONTROLLER_IDENTITY
+              value: {{ $values.controller.identity | default (printf "%s/%s" .Release.Name .Release.Namespace) | quote }}
+            - name: POD_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+            - name: ALLOWED_KINDS
+              value: {{ join "," $kinds | quote }}
+            - name: WRT_HPA_MATCH_LABELS_STRIP_TEMPORAL_PREFIX
+              value: {{ quote $values.workerResourceTemplate.hpaMatchLabelsStripTemporalPrefix }}
+            {{- with $values.rbac.restrictWatchNamespaces }}
+            - name: WATCH_NAMESPACES
+              value: {{ join "," . | quote }}
+            {{- end }}
+            {{- if not (kindIs "invalid" $values.controller.maxVersionsIneligibleForDeletion) }}
+            - name: CONTROLLER_MAX_DEPLOYMENT_VERSIONS_INELIGIBLE_FOR_DELETION
+              value: {{ int $values.controller.maxVersionsIneligibleForDeletion | quote }}
+            {{- end }}
+            {{- with $values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          ports:
+            - name: health
+              containerPort: 8081
+            {{- if $values.metrics.enabled }}
+            - name: metrics
+              containerPort: {{ int $values.metrics.port }}
+            {{- end }}
+          livenessProbe:
+            httpGet: { path: /healthz, port: health }
+            initialDelaySeconds: 15
+            periodSeconds: 20
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /readyz, port: health }
+            periodSeconds: 5
+            timeoutSeconds: 5
+          securityContext:
+            {{- if $values.containerSecurityContext }}
+            {{- toYaml $values.containerSecurityContext | nindent 12 }}
+            {{- else }}
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+            {{- end }}
+          {{- range $field, $value := dict "resources" $values.resources "volumeMounts" $values.extraVolumeMounts }}
+          {{- with $value }}
+          {{ $field }}: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          {{- end }}
+      {{- with $values.image.pullSecrets }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ if kindIs "string" . }}{{ quote . }}{{ else }}{{ quote .name }}{{ end }}
+        {{- end }}
+      {{- end }}
+      {{- range $field, $value := merge (pick $values "affinity" "nodeSelector" "tolerations" "topologySpreadConstraints" "priorityClassName") (dict "volumes" $values.extraVolumes) }}
+      {{- with $value }}
+      {{ $field }}: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+      {{- if not (kindIs "invalid" $values.priority) }}
+      priority: {{ int $values.priority }}
+      {{- end }}
+      {{- if and $values.defaultPodAntiAffinity (not $values.affinity) }}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {{- include "shiftboss.selector" . | nindent 20 }}
+      {{- end }}

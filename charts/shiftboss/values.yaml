@@ -1,0 +1,111 @@
+# docs/install.md explains these. An unknown key is an error.
+
+image:
+  # No image is published. Build one, push it, and name it here.
+  repository: shiftboss
+  # Empty means v<appVersion>.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# One leads and the others stand by.
+replicas: 2
+terminationGracePeriodSeconds: 10
+
+# Provisional. Memory grows with the number of WorkerDeployments.
+resources:
+  requests: { cpu: 50m, memory: 128Mi }
+  limits: { memory: 256Mi }
+
+controller:
+  logLevel: info
+  # Turns pruning of Temporal's version records on wherever sunset.minVersionsToKeep is not set.
+  defaultMinVersionsToKeep: null
+  # Holds a new build back while this many old ones cannot be deleted yet.
+  maxVersionsIneligibleForDeletion: null
+  # Empty means <release>/<namespace>.
+  identity: ""
+  # Manager identities in Temporal that this controller takes over.
+  predecessorIdentities: []
+  # Makes this release a shard, with a Lease of its own.
+  watchLabelSelector: ""
+  # The Prometheus that rollout.analysis.prometheus queries.
+  prometheusAddress: ""
+  settledCheckInterval: ""
+
+crds:
+  # They are upgraded with the release, and never deleted.
+  create: true
+
+admissionPolicy:
+  # Without it, whoever may write a WorkerResourceTemplate may make any allowed kind.
+  create: true
+
+workerResourceTemplate:
+  # Each entry names one API group. This list sets the controller's flags, its rights and the admission policy.
+  allowedResources:
+    - kinds: [HorizontalPodAutoscaler]
+      apiGroups: [autoscaling]
+      resources: [horizontalpodautoscalers]
+  hpaMatchLabelsStripTemporalPrefix: false
+
+rbac:
+  create: true
+  # Watch only these namespaces, with a Role in each. They must exist.
+  restrictWatchNamespaces: []
+  # An unbound editor and viewer ClusterRole for each kind.
+  createEndUserRoles: true
+
+serviceAccount:
+  create: true
+  # Empty means <release>-service-account.
+  name: ""
+
+namespace:
+  # For `helm template`. With `helm install`, pass --create-namespace instead.
+  create: false
+
+metrics:
+  enabled: true
+  port: 8080
+  # Serves plain HTTP to anyone, in place of HTTPS with a token review.
+  disableAuth: false
+
+# These need the Prometheus Operator.
+prometheus:
+  # A ServiceMonitor.
+  enabled: false
+  # A PrometheusRule.
+  rules:
+    enabled: false
+  # For both.
+  labels: {}
+
+grafanaDashboard:
+  # A ConfigMap for Grafana's dashboard sidecar.
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+topologySpreadConstraints: []
+affinity: {}
+# Prefers separate nodes while `affinity` is empty.
+defaultPodAntiAffinity: true
+priorityClassName: ""
+priority: null
+
+# The defaults meet the restricted Pod Security Standard. A non-empty value replaces its default whole.
+podSecurityContext: {}
+containerSecurityContext: {}
+securityContext:
+  seccompProfile:
+    # Part of the default podSecurityContext.
+    enabled: true
+
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { LOG_LEVELS } from '../../src/support/log-levels.ts';
+
+// Helm drops a value that is set to null, so only what the templates cannot do without is required.
+const text = z.string().nullish();
+const count = z.int().min(0).max(999_999_999);
+const passedOn = z.looseObject({}).nullish();
+const listPassedOn = z.array(z.looseObject({})).nullish();
+const strings = z.record(z.string(), z.string()).nullish();
+const names = (pattern: RegExp) => z.array(z.string().regex(pattern)).min(1);
+const enabled = z.strictObject({ enabled: z.boolean() });
+const create = z.strictObject({ create: z.boolean() });
+const withoutEffect = passedOn.describe('A value of the Go chart. It has no effect here, and the release says so.');
+
+const values = z.strictObject({
+  image: z.strictObject({
+    repository: z.string().min(1),
+    tag: text,
+    pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']),
+    pullSecrets: z.array(z.union([z.string(), z.strictObject({ name: z.string() })])).nullish(),
+  }),
+  replicas: count,
+  terminationGracePeriodSeconds: count,
+  resources: passedOn,
+  controller: z.strictObject({
+    logLevel: z.enum(LOG_LEVELS),
+    defaultMinVersionsToKeep: count.nullish(),
+    maxVersionsIneligibleForDeletion: count.nullish(),
+    identity: text,
+    predecessorIdentities: z.array(z.string().regex(/^[^,]+$/)).nullish(),
+    watchLabelSelector: text,
+    prometheusAddress: z
+      .string()
+      .regex(/^(https?:\/\/.+)?$/)
+      .nullish(),
+    settledCheckInterval: z
+      .string()
+      .regex(/^([0-9.]+(ms|s|m|h))*$/)
+      .nullish(),
+  }),
+  crds: create,
+  admissionPolicy: create,
+  namespace: create,
+  workerResourceTemplate: z.strictObject({
+    allowedResources: z
+      .array(
+        z.strictObject({
+          kinds: names(/^[A-Z][A-Za-z0-9]*$/),
+          apiGroups: names(/^([a-z0-9][-a-z0-9.]*)?$/),
+          resources: names(/^[a-z][-a-z0-9]*$/),
+        }),
+      )
+      .nullish(),
+    hpaMatchLabelsStripTemporalPrefix: z.boolean(),
+  }),
+  rbac: create.extend({
+    restrictWatchNamespaces: z
+      .array(z.string().regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/))
+      .meta({ uniqueItems: true })
+      .nullish(),
+    createEndUserRoles: z.boolean(),
+  }),
+  serviceAccount: create.extend({ name: text }),
+  metrics: enabled.extend({ port: z.int().min(1).max(65_535), disableAuth: z.boolean() }),
+  prometheus: enabled.extend({ rules: enabled, labels: strings }),
+  grafanaDashboard: enabled.extend({ labels: strings }),
+  podAnnotations: strings,
+  podLabels: strings,
+  nodeSelector: strings,
+  tolerations: listPassedOn,
+  topologySpreadConstraints: listPassedOn,
+  affinity: passedOn,
+  defaultPodAntiAffinity: z.boolean(),
+  priorityClassName: text,
+  priority: z.int32().nullish(),
+  podSecurityContext: passedOn,
+  containerSecurityContext: passedOn,
+  securityContext: z.strictObject({ seccompProfile: enabled }),
+  extraEnv: z.array(z.looseObject({ name: z.string() })).nullish(),
+  extraVolumes: listPassedOn,
+  extraVolumeMounts: listPassedOn,
+  webhook: withoutEffect,
+  certmanager: withoutEffect,
+  kubeRBACProxy: withoutEffect,
+  authProxy: withoutEffect,
+  global: passedOn.describe('Helm adds it when this chart is a dependency.'),
+});
+
+export function valuesSchema(): object {
+  return z.toJSONSchema(values, { target: 'draft-7', io: 'input' });
+}
