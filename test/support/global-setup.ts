@@ -1,3 +1,4 @@
+import { findHelm } from '../../scripts/chart/helm.ts';
 import { findPrograms } from '../../src/sandbox/sandbox.ts';
 import { findPrometheus } from './prometheus.ts';
 
@@ -5,4 +6,5 @@ import { findPrometheus } from './prometheus.ts';
 export default async function setup() {
   await findPrograms({ onProgress: console.log });
   await findPrometheus();
+  await findHelm();
 }

@@ -24,14 +24,15 @@ export async function serveMetrics(world: World, lines: () => string[]) {
 }
 
 /** A real Prometheus that scrapes one target every second. Resolves to its URL once it has. */
-export async function startPrometheus(world: World, target: string) {
+export async function startPrometheus(world: World, target: string, { job = {}, ruleFiles = [] as string[] } = {}) {
   const { directory } = world.sandbox;
   const ports = await reservePorts();
   world.onStop(() => ports.release());
   const address = `127.0.0.1:${ports.apiServer}`;
   const config = {
-    global: { scrape_interval: '1s' },
-    scrape_configs: [{ job_name: 'test', static_configs: [{ targets: [target] }] }],
+    global: { scrape_interval: '1s', evaluation_interval: '1s' },
+    scrape_configs: [{ job_name: 'test', static_configs: [{ targets: [target] }], ...job }],
+    rule_files: ruleFiles,
   };
   writeFileSync(join(directory, 'prometheus.yml'), JSON.stringify(config));
   const flags = [

@@ -9,6 +9,7 @@ import { type Sandbox, type SandboxProcess, startSandbox } from '../../src/sandb
 import { connectLocally } from '../../src/sandbox/temporal-connection.ts';
 import { systemClock } from '../../src/support/clock.ts';
 import { createLog } from '../../src/support/log.ts';
+import { installRights } from './chart.ts';
 import { eventually } from './eventually.ts';
 import { Tenant } from './tenant.ts';
 
@@ -18,6 +19,8 @@ export const SHIFTBOSS = [process.execPath, resolve('dist/shiftboss.js')];
 const ONE_PARTITION = { 'matching.numTaskqueueReadPartitions': 1, 'matching.numTaskqueueWritePartitions': 1 };
 export const DEFAULT_PARTITIONS = Object.fromEntries(Object.keys(ONE_PARTITION).map((key) => [key, undefined]));
 
+const REFUSAL = /system:serviceaccount:[-\w]+:[-\w]+-service-account\W+cannot .*/;
+
 export interface WorldOptions {
   temporalConfig?: Record<string, unknown>;
   manifests?: object[];
@@ -25,6 +28,8 @@ export interface WorldOptions {
   crds?: object[];
   controllerFlags?: string[];
   controllerEnv?: Record<string, string>;
+  /** In place of the CRDs and the first controller. */
+  install?: (sandbox: Sandbox) => Promise<unknown>;
 }
 
 /** A state that the API server held. Resource versions order the states of all kinds, since they share one etcd. */
@@ -44,13 +49,15 @@ export class World {
   private readonly stopping = new AbortController();
   private readonly loops: Promise<void>[] = [];
   private readonly cleanUps: (() => unknown)[] = [];
+  private readonly accounts = new Map<string, Promise<string>>();
 
   constructor(private readonly options: WorldOptions = {}) {}
 
   async start() {
     const temporalConfig = { ...ONE_PARTITION, ...this.options.temporalConfig };
-    const { manifests = [], crds = customResourceDefinitions() } = this.options;
+    const { install, manifests = [], crds = install ? [] : customResourceDefinitions() } = this.options;
     this.sandbox = await startSandbox({ temporalConfig, manifests: [...crds, ...manifests] });
+    await install?.(this.sandbox);
     const connection = connectLocally(this.sandbox.temporalAddress);
     this.client = new Client({ connection, identity: 'tester' });
     this.onStop(() => connection.close());
@@ -69,25 +76,30 @@ export class World {
       this.loops.push(cache.run(this.stopping.signal));
       await cache.synced;
     }
-    await this.startController();
+    if (!install) await this.startController();
   }
 
   async stop() {
     this.stopping.abort();
     await Promise.all(this.loops);
     for (const cleanUp of this.cleanUps.toReversed()) await cleanUp();
+    // The controller rides some refusals out, such as that of an Event, so no other check would notice them.
+    const refusal = this.controller && REFUSAL.exec(readFileSync(this.controller.logFile, 'utf8'));
     await this.sandbox?.stop();
+    if (refusal) throw new Error(`the chart lacks a right: ${refusal[0]}`);
   }
 
   onStop(cleanUp: () => unknown) {
     this.cleanUps.push(cleanUp);
   }
 
+  /** It has the chart's rights and no others, unless `env` names a KUBECONFIG. */
   async startController(flags = this.options.controllerFlags ?? [], env = this.options.controllerEnv) {
     const starts = () => this.controllerLog().filter(({ msg }) => msg === 'controller started');
     const before = this.controller ? starts().length : 0;
     const command = [...SHIFTBOSS, 'run', '--health-probe-bind-address=127.0.0.1:0', '--log-level=debug', ...flags];
-    this.controller = this.sandbox.spawn('controller', command, { env });
+    const KUBECONFIG = env?.KUBECONFIG ?? (await this.accountFor(flags, env));
+    this.controller = this.sandbox.spawn('controller', command, { env: { ...env, KUBECONFIG } });
     return eventually('the controller to start', () => starts()[before]);
   }
 
@@ -110,5 +122,15 @@ export class World {
     const tenant = new Tenant(this, namespace);
     if (connection) await tenant.connect(connection);
     return tenant;
+  }
+
+  /** A release for each home namespace and list of allowed kinds. */
+  private accountFor(flags: string[], env: Record<string, string> = {}) {
+    const namespace = env.POD_NAMESPACE ?? 'default';
+    const kinds = /--allowed-resources[= ](\S*)/.exec(flags.join(' '))?.[1] ?? env.ALLOWED_KINDS;
+    const key = `${namespace} ${kinds}`;
+    if (!this.accounts.has(key))
+      this.accounts.set(key, installRights(this.sandbox, `world${this.accounts.size}`, namespace, kinds));
+    return this.accounts.get(key)!;
   }
 }

@@ -1,0 +1,81 @@
+# For `promtool test rules`. Time starts at 0, so a start time of 0 is as old as eval_time.
+rule_files: [../charts/shiftboss/files/alerts.yaml]
+evaluation_interval: 5m
+tests:
+  - name: a rollout is stuck after six hours, unless it is paused
+    interval: 5m
+    input_series:
+      - { series: 'shiftboss_rollout_start_time_seconds{namespace="shop",name="slow"}', values: 0x80 }
+      - { series: 'shiftboss_phase{namespace="shop",name="slow",phase="RollingOut"}', values: 1x80 }
+      - { series: 'shiftboss_rollout_start_time_seconds{namespace="shop",name="held"}', values: 0x80 }
+      - { series: 'shiftboss_phase{namespace="shop",name="held",phase="Paused"}', values: 1x80 }
+    alert_rule_test:
+      - { alertname: ShiftbossRolloutStuck, eval_time: 6h, exp_alerts: [] }
+      - alertname: ShiftbossRolloutStuck
+        eval_time: 6h15m
+        exp_alerts:
+          - exp_labels: { namespace: shop, name: slow, severity: warning }
+            exp_annotations:
+              summary: shop/slow has been rolling out for over 6 hours. Its status.message says what it waits for.
+
+  - name: the cap is near from 80%
+    interval: 5m
+    input_series:
+      - { series: 'shiftboss_version_records{namespace="shop",name="full"}', values: 80x9 }
+      - { series: 'shiftboss_version_records_limit{namespace="shop",name="full"}', values: 100x9 }
+      - { series: 'shiftboss_version_records{namespace="shop",name="roomy"}', values: 79x9 }
+      - { series: 'shiftboss_version_records_limit{namespace="shop",name="roomy"}', values: 100x9 }
+    alert_rule_test:
+      - alertname: ShiftbossNearVersionCap
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { namespace: shop, name: full, severity: warning }
+            exp_annotations:
+              summary: shop/full uses 80% of Temporal's version records. Set or lower sunset.minVersionsToKeep.
+
+  - name: a deletion is stuck after an hour, and a change of leader does not restart the alert
+    interval: 5m
+    input_series:
+      - { series: 'shiftboss_deletion_start_time_seconds{namespace="shop",name="old",pod="a"}', values: 0x13 stale }
+      - { series: 'shiftboss_deletion_start_time_seconds{namespace="shop",name="old",pod="b"}', values: _x14 0x5 }
+    alert_rule_test:
+      - { alertname: ShiftbossDeletionStuck, eval_time: 1h, exp_alerts: [] }
+      - alertname: ShiftbossDeletionStuck
+        eval_time: 1h10m
+        exp_alerts:
+          - exp_labels: { namespace: shop, name: old, severity: warning }
+            exp_annotations:
+              summary: shop/old has been deleting for over an hour. Its Deleting condition says what holds it.
+
+  - name: faults that need a person
+    interval: 5m
+    input_series:
+      - { series: 'shiftboss_phase{namespace="shop",name="bad",phase="Degraded"}', values: 1x9 }
+      - { series: 'shiftboss_phase{namespace="shop",name="good",phase="Running"}', values: 1x9 }
+      - { series: 'shiftboss_build_outage{namespace="shop",name="bad",build_id="v1"}', values: 1x9 }
+    alert_rule_test:
+      - alertname: ShiftbossDegraded
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { namespace: shop, name: bad, phase: Degraded, severity: warning }
+            exp_annotations: { summary: shop/bad is Degraded. Its status.message says what to do. }
+      - alertname: ShiftbossBuildWithoutWorkers
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { namespace: shop, name: bad, build_id: v1, severity: critical }
+            exp_annotations: { summary: Build v1 of shop/bad has work but no worker. Look at its pods. }
+
+  - name: a standby is no fault while another replica leads
+    interval: 5m
+    input_series:
+      - { series: 'leader_election_master_status{job="boss",name="98e39f52.temporal.io",pod="a"}', values: 1x3 0x5 }
+      - { series: 'leader_election_master_status{job="boss",name="98e39f52.temporal.io",pod="b"}', values: 0x9 }
+      - { series: 'leader_election_master_status{job="other",name="other"}', values: 0x9 }
+    alert_rule_test:
+      - { alertname: ShiftbossNoLeader, eval_time: 15m, exp_alerts: [] }
+      - alertname: ShiftbossNoLeader
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { job: boss, name: 98e39f52.temporal.io, severity: critical }
+            exp_annotations:
+              summary: No replica of boss holds the Lease, so nothing is rolled out. Read their logs.

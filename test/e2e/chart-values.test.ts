@@ -1,0 +1,160 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import manifest from '../../package.json' with { type: 'json' };
+import { CHART } from '../../scripts/chart/helm.ts';
+import { admissionPolicy } from '../../src/api/admission-policy.ts';
+import { parseAllowedResources } from '../../src/api/allowed-resources.ts';
+import { allowing, renderChart } from '../support/chart.ts';
+
+const ofKind = (manifests: any[], kind: string) => manifests.find((it) => it.kind === kind);
+const podOf = (manifests: any[]) => ofKind(manifests, 'Deployment').spec.template.spec;
+const chartFile = (name: string) => parse(readFileSync(`${CHART}/${name}`, 'utf8'));
+
+test("the chart has the package's version", () => {
+  expect(chartFile('Chart.yaml')).toMatchObject({ version: manifest.version, appVersion: manifest.version });
+});
+
+test.each([
+  ['', false],
+  ['ScaledObject,ConfigMap,Goose.example.com=geese', true],
+])('the policy for "%s" is that of `shiftboss policy`', async (kinds, strip) => {
+  const rendered = await renderChart({
+    workerResourceTemplate: { ...allowing(kinds), hpaMatchLabelsStripTemporalPrefix: strip },
+  });
+  const allowed = parseAllowedResources(kinds);
+  const [policy] = admissionPolicy({ allowed, stripMetricPrefix: strip }) as any[];
+  expect(ofKind(rendered, 'ValidatingAdmissionPolicy').spec).toEqual(policy.spec);
+  const { value } = podOf(rendered).containers[0].env.find(({ name }: any) => name === 'ALLOWED_KINDS');
+  expect(parseAllowedResources(value)).toEqual(allowed);
+});
+
+test('each value reaches the pod', async () => {
+  const passedOn = {
+    nodeSelector: { pool: 'system' },
+    tolerations: [{ operator: 'Exists' }],
+    topologySpreadConstraints: [{ maxSkew: 1 }],
+    affinity: { nodeAffinity: {} },
+    priorityClassName: 'high',
+    priority: 1_000_000,
+    terminationGracePeriodSeconds: 30,
+  };
+  const rendered = await renderChart({
+    ...passedOn,
+    replicas: 3,
+    image: { repository: 'example.com/boss', tag: 'one', pullPolicy: 'Always', pullSecrets: ['a', { name: 'b' }] },
+    serviceAccount: { create: false, name: 'mine' },
+    podLabels: { team: 'x' },
+    podAnnotations: { note: 'y' },
+    podSecurityContext: { runAsUser: 7 },
+    containerSecurityContext: { runAsGroup: 8 },
+    resources: { limits: { memory: '1Gi' } },
+    extraEnv: [{ name: 'A', value: 'b' }],
+    extraVolumes: [{ name: 'ca' }],
+    extraVolumeMounts: [{ name: 'ca', mountPath: '/ca' }],
+    metrics: { port: 9090, disableAuth: true },
+    workerResourceTemplate: {
+      allowedResources: [{ kinds: ['Policy', 'PolicySet'], apiGroups: ['a.b'], resources: ['policysets', 'policies'] }],
+    },
+    controller: {
+      logLevel: 'warn',
+      defaultMinVersionsToKeep: 0,
+      maxVersionsIneligibleForDeletion: 0,
+      identity: 'me',
+      predecessorIdentities: ['a/b', 'c'],
+      watchLabelSelector: 'shard in (a, b)',
+      prometheusAddress: 'http://prometheus:9090',
+      settledCheckInterval: '1m',
+    },
+  });
+  expect(ofKind(rendered, 'ServiceAccount')).toBeUndefined();
+  expect(ofKind(rendered, 'Deployment').spec).toMatchObject({
+    replicas: 3,
+    template: { metadata: { labels: { team: 'x' }, annotations: { note: 'y' } } },
+  });
+  const { containers, ...pod } = podOf(rendered);
+  expect(pod).toEqual({
+    ...passedOn,
+    serviceAccountName: 'mine',
+    securityContext: { runAsUser: 7 },
+    imagePullSecrets: [{ name: 'a' }, { name: 'b' }],
+    volumes: [{ name: 'ca' }],
+  });
+  expect(containers[0]).toMatchObject({
+    image: 'example.com/boss:one',
+    imagePullPolicy: 'Always',
+    securityContext: { runAsGroup: 8 },
+    resources: { limits: { memory: '1Gi' } },
+    volumeMounts: [{ name: 'ca', mountPath: '/ca' }],
+    args: [
+      'run',
+      '--leader-elect',
+      '--health-probe-bind-address=:8081',
+      '--metrics-bind-address=:9090',
+      '--log-level=warn',
+      '--default-min-versions-to-keep=0',
+      '--predecessor-identities=a/b,c',
+      '--prometheus-address=http://prometheus:9090',
+      '--settled-check-interval=1m',
+      '--watch-label-selector=shard in (a, b)',
+    ],
+  });
+  expect(Object.fromEntries(containers[0].env.map(({ name, value }: any) => [name, value]))).toMatchObject({
+    A: 'b',
+    CONTROLLER_IDENTITY: 'me',
+    ALLOWED_KINDS: 'Policy.a.b=policies,PolicySet.a.b=policysets',
+    CONTROLLER_MAX_DEPLOYMENT_VERSIONS_INELIGIBLE_FOR_DELETION: '0',
+  });
+});
+
+test('with everything optional turned off, only the Deployment and its account are left', async () => {
+  const off = { create: false };
+  const values = { rbac: off, admissionPolicy: off, metrics: { enabled: false }, defaultPodAntiAffinity: false };
+  const rendered = await renderChart(values);
+  expect(rendered.map(({ kind }) => kind)).toEqual(['ServiceAccount', 'Deployment']);
+  expect(podOf(rendered).containers[0].args).toContain('--metrics-bind-address=0');
+  expect(podOf(rendered).affinity).toBeUndefined();
+});
+
+test.each([
+  ['https', false],
+  ['http', true],
+])('the ServiceMonitor scrapes the Service over %s', async (scheme, disableAuth) => {
+  const labels = { release: 'monitoring' };
+  const rendered = await renderChart({
+    metrics: { disableAuth },
+    prometheus: { enabled: true, rules: { enabled: true }, labels },
+    grafanaDashboard: { enabled: true },
+  });
+  const [service, monitor] = ['Service', 'ServiceMonitor'].map((kind) => ofKind(rendered, kind));
+  expect(service.metadata.labels).toMatchObject(monitor.spec.selector.matchLabels);
+  expect(monitor).toMatchObject({
+    metadata: { labels },
+    spec: { endpoints: [{ port: service.spec.ports[0].name, scheme, honorLabels: true }] },
+  });
+  expect('bearerTokenFile' in monitor.spec.endpoints[0]).toBe(!disableAuth);
+  expect(ofKind(rendered, 'PrometheusRule')).toMatchObject({
+    metadata: { labels },
+    spec: chartFile('files/alerts.yaml'),
+  });
+  expect(JSON.parse(ofKind(rendered, 'ConfigMap').data['shiftboss.json']).title).toBe('Shiftboss');
+});
+
+const resources = (entry: object) => ({
+  workerResourceTemplate: { allowedResources: [{ kinds: ['A'], apiGroups: ['a'], resources: ['as'], ...entry }] },
+});
+
+test.each([
+  [{ replicaCount: 1 }, /replicaCount/],
+  [{ metrics: { port: 8081 } }, /metrics.port: 8081 serves the health probes/],
+  [{ metrics: { enabled: false }, prometheus: { enabled: true } }, /prometheus.enabled: .* set metrics.enabled/],
+  [{ image: { repository: 'temporalio/temporal-worker-controller' } }, /image.repository: this is the Go/],
+  [{ serviceAccount: { create: false } }, /serviceAccount.name: name an existing/],
+  [{ podLabels: { 'app.kubernetes.io/name': 'x' } }, /podLabels: .* selector/],
+  [{ extraEnv: [{ name: 'ALLOWED_KINDS' }] }, /set workerResourceTemplate.allowedResources instead/],
+  [resources({ apiGroups: ['a', 'b'] }), /allowedResources\[0\].apiGroups: name one group/],
+  [resources({ kinds: ['A', 'Goose'], resources: ['as', 'geese'] }), /plural of Goose/],
+  [resources({ resources: ['*'] }), /allowedResources.0.resources/],
+])('%j is refused', async (values, message) => {
+  await expect(renderChart(values)).rejects.toThrow(message);
+});

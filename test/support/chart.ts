@@ -1,0 +1,56 @@
+import { parseAllDocuments } from 'yaml';
+import { CHART, helm } from '../../scripts/chart/helm.ts';
+import { parseAllowedResources } from '../../src/api/allowed-resources.ts';
+import { resource } from '../../src/kube/resources.ts';
+import type { Sandbox } from '../../src/sandbox/sandbox.ts';
+import { eventually } from './eventually.ts';
+
+const accessReviews = resource<any>('authorization.k8s.io/v1', 'SubjectAccessReview', 'subjectaccessreviews');
+
+export function parseManifests(text: string): any[] {
+  return parseAllDocuments(text, { version: '1.1' }).flatMap((document) => document.toJS() ?? []);
+}
+
+/** Leaves the CRDs out unless asked, since parsing them is slow. */
+export async function renderChart(values: object = {}, release = 'boss', namespace = 'ops') {
+  const args = ['template', release, CHART, `--namespace=${namespace}`];
+  return parseManifests(await helm(args, { crds: { create: false }, ...values }));
+}
+
+/** The chart's values for what `--allowed-resources` would be given. */
+export function allowing(kinds: string) {
+  const entries = parseAllowedResources(kinds);
+  return {
+    allowedResources: entries.map((it) => ({ kinds: [it.kind], apiGroups: [it.group], resources: [it.plural] })),
+  };
+}
+
+/** Installs only the chart's ServiceAccount and rights. Resolves to a kubeconfig for it. */
+export async function installRights(sandbox: Sandbox, release: string, namespace: string, kinds?: string) {
+  const workerResourceTemplate = kinds === undefined ? {} : allowing(kinds);
+  const rendered = await renderChart(
+    { rbac: { createEndUserRoles: false }, workerResourceTemplate },
+    release,
+    namespace,
+  );
+  const rights = rendered.filter(({ kind }) => /ServiceAccount|Role/.test(kind));
+  for (const { apiVersion, kind, ...manifest } of rights) {
+    const plural = `${kind.toLowerCase()}s`;
+    await sandbox.kube.create(resource(apiVersion, kind, plural), { namespace: manifest.metadata.namespace }, manifest);
+  }
+  await untilGranted(sandbox, rights, namespace, `${release}-service-account`);
+  return sandbox.kubeconfigFor(namespace, `${release}-service-account`);
+}
+
+/** The authorizer learns of a role a moment after it is stored. */
+async function untilGranted(sandbox: Sandbox, rights: any[], namespace: string, account: string) {
+  for (const { rules } of rights.filter((role) => role.rules?.[0].resources)) {
+    const [{ apiGroups, resources, verbs }] = rules;
+    const resourceAttributes = { namespace, group: apiGroups[0], resource: resources[0], verb: verbs[0] };
+    const spec = { user: `system:serviceaccount:${namespace}:${account}`, resourceAttributes };
+    await eventually(
+      'the rights to hold',
+      async () => (await sandbox.kube.create(accessReviews, {}, { spec })).status.allowed,
+    );
+  }
+}
