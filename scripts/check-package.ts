@@ -1,5 +1,5 @@
 // Installs the package as a user would, and runs its demo outside the checkout. The demo starts `shiftboss run`.
-// With --git, the last commit is installed from a git URL in place of the tarball.
+// With --git, the tarball is made from a git URL of the last commit.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -19,26 +19,16 @@ function run(program: string, ...args: string[]): void {
   execFileSync(program, args, { cwd: directory, env, stdio: 'inherit', timeout: 10 * 60_000 });
 }
 
-function source(): string[] {
-  if (git) {
-    const commit = execFileSync('git', ['rev-parse', 'HEAD'], { encoding: 'utf8', timeout: 30_000 }).trim();
-    return ['--install-links', `git+${pathToFileURL(checkout).href}#${commit}`];
-  }
-  run('npm', 'pack', '--loglevel=warn', checkout);
-  return readdirSync(directory).map((tarball) => join(directory, tarball));
+function gitUrl(): string {
+  const commit = execFileSync('git', ['rev-parse', 'HEAD'], { encoding: 'utf8', timeout: 30_000 }).trim();
+  return `git+${pathToFileURL(checkout).href}#${commit}`;
 }
 
 try {
-  run(
-    'npm',
-    'install',
-    '--global',
-    `--prefix=${directory}`,
-    '--prefer-offline',
-    '--no-audit',
-    '--no-fund',
-    ...source(),
-  );
+  const quietly = ['--loglevel=warn', '--prefer-offline', '--no-audit', '--no-fund'];
+  run('npm', 'pack', ...quietly, git ? gitUrl() : checkout);
+  const tarballs = readdirSync(directory).map((name) => join(directory, name));
+  run('npm', 'install', '--global', `--prefix=${directory}`, ...quietly, ...tarballs);
   run(join(directory, 'bin', 'kubectl-shiftboss'), '--version');
   run(join(directory, 'bin', 'shiftboss'), 'demo');
 } finally {

@@ -1,4 +1,4 @@
-// Plain JavaScript, because a global install from a git URL runs it without having installed the build's tools.
+// Plain JavaScript, because a global install of a fresh clone runs it without having installed the build's tools.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 
