@@ -18,11 +18,19 @@ export class TemporalProxy {
 
   static async start(world: World, tls?: http2.SecureServerOptions) {
     const proxy = new TemporalProxy();
-    const upstream = http2.connect(`http://${world.sandbox.temporalAddress}`).on('error', () => {});
-    const sessions = new Set<http2.Http2Session>([upstream]);
+    const sessions = new Set<http2.Http2Session>();
+    let session: http2.ClientHttp2Session | undefined;
+    // The server closes connections that are idle or old.
+    const upstream = () => {
+      if (!session || session.closed || session.destroyed) {
+        session = http2.connect(`http://${world.sandbox.temporalAddress}`).on('error', () => {});
+        sessions.add(session);
+      }
+      return session;
+    };
     const server: http2.Http2Server = tls ? http2.createSecureServer(tls) : http2.createServer();
     server.on('session', (session) => sessions.add(session));
-    server.on('stream', (stream, headers) => proxy.relay(upstream, stream, headers));
+    server.on('stream', (stream, headers) => proxy.relay(upstream(), stream, headers));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     proxy.address = `127.0.0.1:${(server.address() as any).port}`;
     world.onStop(() => {
