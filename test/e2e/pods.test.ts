@@ -167,7 +167,7 @@ describe.concurrent("a build's Deployment", () => {
     await tenant.until('v1 to be scaled down', (status) => oldVersion(status, v1)?.eligibleForDeletion);
     await tenant.deploy(spec('v1'));
     await tenant.untilPhase('Running');
-    expect(changes(tenant.deploymentHistory(v1).map(({ object }) => object.spec.replicas))).toEqual([1, 3, 0, 1]);
+    expect(changes(tenant.deploymentHistory(v1).map(({ object }) => object.spec.replicas))).toEqual([1, 3, 0, 1, 3]);
   });
 
   test('goes through both sunset delays, and says until when', async () => {

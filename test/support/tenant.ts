@@ -85,6 +85,17 @@ export class Tenant {
     return (await this.until(`the answer to ${verb}`, (status) => status.lastCommand?.nonce === nonce)).lastCommand;
   }
 
+  /** Removes the object and its workers, and leaves Temporal as it is. */
+  async abandon() {
+    const { kube } = this.world.sandbox;
+    const name = { namespace: this.namespace, name: this.name };
+    // Best effort: the object may be gone, or invalid on purpose.
+    await kube.patch(workerDeployments, name, { spec: { deletionPolicy: 'Orphan' } }).catch(() => {});
+    await kube.delete(workerDeployments, name).catch(() => {});
+    await eventually('the object to go', async () => !(await this.object()), 3_000).catch(() => {});
+    for (const { metadata } of await this.deployments()) await kube.delete(deployments, metadata);
+  }
+
   object(): Promise<any> {
     return this.world.sandbox.kube.get(workerDeployments, { namespace: this.namespace, name: this.name });
   }

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Client } from '@temporalio/client';
@@ -49,6 +50,7 @@ export class World {
   private readonly stopping = new AbortController();
   private readonly loops: Promise<void>[] = [];
   private readonly cleanUps: (() => unknown)[] = [];
+  private readonly temporaryTenants = new AsyncLocalStorage<Tenant[]>();
   private readonly accounts = new Map<string, Promise<string>>();
 
   constructor(private readonly options: WorldOptions = {}) {}
@@ -120,8 +122,16 @@ export class World {
   async tenant(namespace: string, connection: object | false = {}) {
     await this.sandbox.kube.create(namespaces, {}, { metadata: { name: namespace } });
     const tenant = new Tenant(this, namespace);
+    this.temporaryTenants.getStore()?.push(tenant);
     if (connection) await tenant.connect(connection);
     return tenant;
+  }
+
+  /** Afterwards stops the workers of the tenants that the work made, at no cost to Temporal. */
+  async withTemporaryTenants(work: () => Promise<void>) {
+    const tenants: Tenant[] = [];
+    await this.temporaryTenants.run(tenants, work);
+    await Promise.all(tenants.map((tenant) => tenant.abandon()));
   }
 
   /** A release for each home namespace and list of allowed kinds. */

@@ -37,7 +37,8 @@ export function temporalSpec(program: string, ports: Ports, config: Record<strin
       '--sqlite-pragma=synchronous=OFF',
       ...dynamicConfigFlags(config),
     ],
-    env: { TEMPORAL_VERSION_CHECK_DISABLED: '1' },
+    // Its heap is small, so at Go's default pace it spends much of its time collecting.
+    env: { TEMPORAL_VERSION_CHECK_DISABLED: '1', GOGC: '300' },
     async check() {
       const connection = connectLocally(`${LOOPBACK}:${ports.temporal}`);
       try {
