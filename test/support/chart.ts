@@ -54,3 +54,20 @@ async function untilGranted(sandbox: Sandbox, rights: any[], namespace: string, 
     );
   }
 }
+
+const REFUSAL =
+  /(system:serviceaccount:[-\w]+:[-\w]+-service-account)\W+cannot (\w+) resource \W+([\w/]+)\W+in API group \\*"([\w.]*)\\*"(?: in the namespace \W+([-\w]+))?/g;
+
+/**
+ * The first refusal in a controller's log that the API server stands by. For a moment after it restarts, it refuses
+ * everything, because it has not loaded the roles yet.
+ */
+export async function missingRight(sandbox: Sandbox, log: string) {
+  const refusals = new Map([...log.matchAll(REFUSAL)].map((match) => [match[0], match]));
+  for (const [text, user, verb, path, group, namespace] of refusals.values()) {
+    const [resource, subresource] = path.split('/');
+    const spec = { user, resourceAttributes: { namespace, group, resource, subresource, verb } };
+    if (!(await sandbox.kube.create(accessReviews, {}, { spec })).status.allowed) return text;
+  }
+  return undefined;
+}

@@ -10,7 +10,7 @@ import { type Sandbox, type SandboxProcess, startSandbox } from '../../src/sandb
 import { connectLocally } from '../../src/sandbox/temporal-connection.ts';
 import { systemClock } from '../../src/support/clock.ts';
 import { createLog } from '../../src/support/log.ts';
-import { installRights } from './chart.ts';
+import { installRights, missingRight } from './chart.ts';
 import { eventually } from './eventually.ts';
 import { Tenant } from './tenant.ts';
 
@@ -19,8 +19,6 @@ export const SHIFTBOSS = [process.execPath, resolve('dist/shiftboss.js')];
 /** Spares the server most of its idle work. The demo and the tests of restarts run on the default of four. */
 const ONE_PARTITION = { 'matching.numTaskqueueReadPartitions': 1, 'matching.numTaskqueueWritePartitions': 1 };
 export const DEFAULT_PARTITIONS = Object.fromEntries(Object.keys(ONE_PARTITION).map((key) => [key, undefined]));
-
-const REFUSAL = /system:serviceaccount:[-\w]+:[-\w]+-service-account\W+cannot .*/;
 
 export interface WorldOptions {
   temporalConfig?: Record<string, unknown>;
@@ -86,9 +84,10 @@ export class World {
     await Promise.all(this.loops);
     for (const cleanUp of this.cleanUps.toReversed()) await cleanUp();
     // The controller rides some refusals out, such as that of an Event, so no other check would notice them.
-    const refusal = this.controller && REFUSAL.exec(readFileSync(this.controller.logFile, 'utf8'));
+    const refusal =
+      this.controller && (await missingRight(this.sandbox, readFileSync(this.controller.logFile, 'utf8')));
     await this.sandbox?.stop();
-    if (refusal) throw new Error(`the chart lacks a right: ${refusal[0]}`);
+    if (refusal) throw new Error(`the chart lacks a right: ${refusal}`);
   }
 
   onStop(cleanUp: () => unknown) {
