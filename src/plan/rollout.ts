@@ -46,18 +46,10 @@ export function planRollout(context: Context, target: Version, desired: Desired)
   if (!undo && context.rollout.aborted) return { verdict: abortedVerdict(context) };
   const readiness = checkReadiness(context, target, desired);
 
-  if (!readiness.ready)
-    return {
-      queues: readiness.queues,
-      ...(readiness.timed
-        ? awaitPods(
-            context,
-            target,
-            { ...desired, progressDeadlineAbort: desired.progressDeadlineAbort && !goingBack },
-            readiness,
-          )
-        : { verdict: readiness.verdict }),
-    };
+  if (!readiness.ready) {
+    const { timed, verdict, queues } = readiness;
+    return { queues, ...(timed ? awaitPods(context, target, desired, readiness, goingBack) : { verdict }) };
+  }
 
   const gated =
     trial && desired.gate ? planGate(context, target, desired, { gate: desired.gate }, readiness) : undefined;
@@ -102,7 +94,7 @@ function planNextMove(
     const verdict = moving(
       `${build} is waiting for ${counted(missing, 'more pod')} before it takes ${percentage ?? 100}% of the traffic`,
     );
-    return awaitPods(context, target, desired, { verdict });
+    return awaitPods(context, target, desired, { verdict }, goingBack);
   }
   const change = { buildID: target.buildID, percentage, ignoreMissingTaskQueues: desired.allowRemovedTaskQueues };
   if (next) planMove(context, { ...change, why: `ramp ${build} to ${describeStep(next, desired)}`, event: 'Ramped' });
@@ -118,9 +110,12 @@ function planNextMove(
   };
 }
 
-function awaitPods(context: Context, target: Version, desired: Desired, wait: Wait): Progress {
+/** Aborting a rollback would leave the traffic on the very build that it is getting away from. */
+function awaitPods(context: Context, target: Version, desired: Desired, wait: Wait, goingBack: boolean): Progress {
   const { missed, ...progress } = underDeadline(context, target, desired, wait);
-  return missed && desired.progressDeadlineAbort ? { verdict: abort(context, 'Deadline', missed) } : progress;
+  return missed && desired.progressDeadlineAbort && !goingBack
+    ? { verdict: abort(context, 'Deadline', missed) }
+    : progress;
 }
 
 /** With no current build, a ramp leaves the rest of the traffic to unversioned workers, so they must cover every queue. */
