@@ -53,7 +53,14 @@ tests:
       - { series: 'shiftboss_phase{namespace="shop",name="bad",phase="Degraded"}', values: 1x9 }
       - { series: 'shiftboss_phase{namespace="shop",name="good",phase="Running"}', values: 1x9 }
       - { series: 'shiftboss_build_outage{namespace="shop",name="bad",build_id="v1"}', values: 1x9 }
+      - { series: 'shiftboss_build_missing_config{namespace="shop",name="bad",build_id="v2"}', values: 2x9 }
     alert_rule_test:
+      - alertname: ShiftbossBuildLacksConfig
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { namespace: shop, name: bad, build_id: v2, severity: warning }
+            exp_annotations:
+              summary: Build v2 of shop/bad needs a ConfigMap or Secret that is gone. Its ConfigPresent condition names it.
       - alertname: ShiftbossDegraded
         eval_time: 15m
         exp_alerts:

@@ -53,6 +53,8 @@ rbac:
   create: true
   # Watch only these namespaces, with a Role in each. They must exist.
   restrictWatchNamespaces: []
+  # Allows sunset.holdConfig, with the right to patch ConfigMaps and Secrets.
+  holdConfig: false
   # An unbound editor and viewer ClusterRole for each kind.
   createEndUserRoles: true
 

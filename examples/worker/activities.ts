@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { ApplicationFailure } from '@temporalio/common';
 
 /** Stands for real work. Returns the build that did it, which makes a rollout visible. */
@@ -6,7 +7,16 @@ export async function fulfilOrder(): Promise<string> {
   if (Math.random() * 100 < Number(process.env.FAIL_ORDERS_PERCENT)) {
     throw ApplicationFailure.nonRetryable('FAIL_ORDERS_PERCENT is set', 'OrderFailed');
   }
+  // Set JAM_ORDERS=1 on a build to see its workflows retry until it is mended.
+  if (process.env.JAM_ORDERS === '1')
+    throw ApplicationFailure.create({ message: 'JAM_ORDERS is set', nextRetryDelay: '1s' });
   return process.env.TEMPORAL_WORKER_BUILD_ID || 'unversioned';
+}
+
+/** Stands for slow work. */
+export async function packOrder(ms: number): Promise<string> {
+  await delay(ms);
+  return fulfilOrder();
 }
 
 /** Stands for a smoke test. Set FAIL_CHECKS=1 on a build to see its gate fail. */

@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { NativeConnection, Worker } from '@temporalio/worker';
+import { NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import * as activities from './activities.ts';
 import { connectionOptions, deploymentOptions } from './settings.ts';
 
@@ -8,6 +8,9 @@ const { env } = process;
 
 // A volume outlasts a container, so the file may be left from a run that crashed.
 if (env.READY_FILE) rmSync(env.READY_FILE, { force: true });
+
+// Autoscaling reads these heartbeats to tell when a draining build is idle. The SDK's default is a minute.
+Runtime.install({ workerHeartbeatInterval: '5s' });
 
 const connection = await NativeConnection.connect(connectionOptions(env));
 try {
@@ -19,6 +22,7 @@ try {
     // Bundled at build time, which saves seconds on every start.
     workflowBundle: { codePath: fileURLToPath(new URL('workflows.bundle.js', import.meta.url)) },
     activities,
+    maxConcurrentActivityTaskExecutions: Number(env.ACTIVITY_SLOTS) || undefined,
     // On SIGTERM the SDK stops polling and gives running activities this long. Keep it below the pod's
     // terminationGracePeriodSeconds.
     shutdownGraceTime: '20s',

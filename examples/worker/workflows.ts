@@ -2,15 +2,21 @@ import {
   ActivityFailure,
   ApplicationFailure,
   condition,
+  defineQuery,
   defineSignal,
   proxyActivities,
   setHandler,
+  sleep,
 } from '@temporalio/workflow';
 import type * as activities from './activities.ts';
 
 const { fulfilOrder, runChecks } = proxyActivities<typeof activities>({ startToCloseTimeout: '10s' });
 
+// With one attempt, an interrupted activity shows as a failed workflow.
+const { packOrder } = proxyActivities<typeof activities>({ startToCloseTimeout: '10m', retry: { maximumAttempts: 1 } });
+
 export const release = defineSignal('release');
+export const isReleased = defineQuery<boolean>('isReleased');
 
 /** Returns the build ID that served it. */
 export function placeOrder(): Promise<string> {
@@ -23,8 +29,15 @@ export async function holdOrder(): Promise<string> {
   setHandler(release, () => {
     released = true;
   });
+  setHandler(isReleased, () => released);
   await condition(() => released);
   return fulfilOrder();
+}
+
+/** Waits on a timer, which needs no worker, and then works for a while, which does. */
+export async function scheduleOrder(waitMs: number, workMs: number): Promise<string> {
+  if (waitMs > 0) await sleep(waitMs);
+  return packOrder(workMs);
 }
 
 /** A rollout gate: the build gets traffic only if this completes on it. Returns its input. */

@@ -58,6 +58,7 @@ const values = z.strictObject({
       .array(z.string().regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/))
       .meta({ uniqueItems: true })
       .nullish(),
+    holdConfig: z.boolean().nullish(),
     createEndUserRoles: z.boolean(),
   }),
   serviceAccount: create.extend({ name: text }),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MOST_LISTED_WORKFLOWS } from './names.ts';
 
 /** An operator's command is one annotation, never an edit of the spec, so that GitOps self-healing cannot undo it. */
 export const COMMAND_ANNOTATION = 'shiftboss/command';
@@ -8,14 +9,14 @@ const text = () => z.string().min(1).max(128);
 const common = {
   /** Makes each command distinct. The controller answers with it in `status.lastCommand`. */
   nonce: text(),
-  /** The build that the sender saw: the target, or for `restart` the current one. If that has changed, it is refused. */
+  /** The build that it is about. For a rollout's verbs, the target that the sender saw: if that has changed, it is refused. */
   buildID: text(),
   /** The object that it is meant for, so that one restored from a backup does not run it again. */
   uid: text().optional(),
 };
 
 const command = z.discriminatedUnion('verb', [
-  z.strictObject({ verb: z.enum(['pause', 'resume', 'abort', 'retry', 'claim']), ...common }),
+  z.strictObject({ verb: z.enum(['pause', 'resume', 'abort', 'retry', 'claim', 'cancelMove']), ...common }),
   z.strictObject({
     verb: z.literal('promote'),
     full: z.boolean().optional(),
@@ -24,7 +25,16 @@ const command = z.discriminatedUnion('verb', [
     ...common,
   }),
   z.strictObject({ verb: z.literal('undo'), toBuildID: text().optional(), ...common }),
-  z.strictObject({ verb: z.literal('restart'), at: z.iso.datetime(), ...common }),
+  z.strictObject({
+    verb: z.literal('restart'),
+    at: z.iso.datetime(),
+    /** Without it, the build must still be the current one. */
+    scope: z.enum(['build', 'all']).optional(),
+    refreshConnection: z.boolean().optional(),
+    ...common,
+  }),
+  z.strictObject({ verb: z.literal('workflows'), limit: z.int().min(1).max(MOST_LISTED_WORKFLOWS), ...common }),
+  z.strictObject({ verb: z.literal('move'), toBuildID: text(), dryRun: z.boolean().optional(), ...common }),
 ]);
 
 /** The annotation's value is this, as JSON. */

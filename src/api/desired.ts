@@ -56,6 +56,7 @@ export interface Desired {
   scaledownDelayMs: number;
   deleteDelayMs: number;
   minVersionsToKeep?: number;
+  holdConfig: boolean;
   revisionHistoryLimit: number;
   /** Fields that are set but have no effect in this spec, each with the reason. */
   ineffective: string[];
@@ -109,6 +110,7 @@ function desiredFrom(spec: WorkerDeploymentSpec): Desired {
     scaledownDelayMs: ms(sunset.scaledownDelay),
     deleteDelayMs: ms(sunset.deleteDelay),
     minVersionsToKeep: sunset.minVersionsToKeep,
+    holdConfig: sunset.holdConfig ?? false,
     revisionHistoryLimit: spec.revisionHistoryLimit,
     ineffective: ineffectiveFields(spec),
   };

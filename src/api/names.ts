@@ -6,6 +6,9 @@ export const API_VERSION = `${API_GROUP}/v1alpha1`;
 /** The one group of a spec that has no `workerGroups`. */
 export const DEFAULT_GROUP = 'default';
 
+/** They travel in the status. */
+export const MOST_LISTED_WORKFLOWS = 50;
+
 export const FINALIZER = 'temporal.io/delete-protection';
 export const REVISION_FINALIZER = 'shiftboss/keep-revision';
 export const TEMPLATE_FINALIZER = 'shiftboss/remove-copies';
@@ -35,6 +38,8 @@ export const ANNOTATION = {
   scaledDown: 'shiftboss/scaled-down',
   /** The rollout's start, the share of traffic and the current build's pods that a Deployment was last raised for. */
   sizedFor: 'shiftboss/sized-for',
+  /** On a Deployment: the patches of `versionOverrides` that its pods run with, and its pod template without them. */
+  override: 'shiftboss/override',
   /** On a pod template, as `kubectl rollout restart` sets it. */
   restartedAt: 'kubectl.kubernetes.io/restartedAt',
 } as const;

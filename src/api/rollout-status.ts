@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { pinnedWorkflow } from './care-status.ts';
 import { int32, timestamp } from './fields.ts';
 
 const time = (description: string) => timestamp().optional().describe(description);
@@ -80,6 +81,8 @@ export const lastCommand = z.object({
   accepted: z.boolean().describe('False when the command was refused, and changed nothing.'),
   message: z.string().describe('What happens now, or why it was refused.'),
   time: timestamp().describe('When it was answered.'),
+  pinned: z.int().optional().describe('For workflows and move: how many open workflows are pinned to the build.'),
+  workflows: z.array(pinnedWorkflow).optional().describe('For workflows: the oldest of them, oldest first.'),
 });
 
 export type RolloutStatus = z.output<typeof rolloutStatus>;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { configRef, moveStatus, restartStatus } from './care-status.ts';
 import { condition, int32, timestamp } from './fields.ts';
 import { lastCommand, rolloutStatus } from './rollout-status.ts';
 
@@ -38,6 +39,11 @@ const version = z.object({
     .optional()
     .describe('Open workflows pinned to a build that is being retired, at the last count.'),
   outage: text('Set while the build has work but no worker to do it, with the cause.'),
+  override: text('How its versionOverrides stand: Applied, Rolling, Stalled or Refused.'),
+  missingConfig: z
+    .array(z.string())
+    .optional()
+    .describe('ConfigMaps and Secrets that its pods need, and that are gone.'),
   lastCurrentTime: time('When the build last became current.'),
   missingSince: time('Since when Temporal has not listed this build, although it had registered.'),
 });
@@ -100,6 +106,12 @@ export const workerDeploymentStatus = z.object({
   deprecatedVersions: z.array(deprecatedVersion).optional().describe('Other builds that have workers or need them.'),
   rollout: rolloutStatus.optional().describe('The state of the present rollout.'),
   lastCommand: lastCommand.optional().describe("The answer to the operator's last command."),
+  restart: restartStatus.optional().describe('The restart command that is under way.'),
+  move: moveStatus.optional().describe('The last move command.'),
+  heldConfig: z
+    .array(configRef)
+    .optional()
+    .describe('What sunset.holdConfig has put its finalizer on, or is about to.'),
   versionCount: count('How many version records Temporal holds. Absent when there are none.'),
   versionRecords: versionRecords.optional().describe("Temporal's version records, against their limit."),
   versionConflictToken: z

@@ -17,6 +17,10 @@ import type { WorkerDeploymentStatus } from './worker-deployment-status.ts';
 
 const MOST_GROUPS = 32;
 const MOST_LABELS = 64;
+const MOST_OVERRIDES = 64;
+
+/** In place of a build ID. */
+export const EVERY_OLD_BUILD = '*';
 
 const workerOptions = z.object({
   connectionRef: connectionRef.describe('The Temporal server to use.'),
@@ -76,6 +80,22 @@ const sunset = z.object({
   minVersionsToKeep: atLeast(0)
     .optional()
     .describe("Turns on pruning of Temporal's version records: this many of the most recently retired ones stay."),
+  holdConfig: z
+    .boolean()
+    .optional()
+    .describe(
+      "Keeps the ConfigMaps and Secrets that a build's pods use, with a finalizer, for as long as the build has workers. The chart's rbac.holdConfig must allow it.",
+    ),
+});
+
+const versionOverride = z.object({
+  buildID: z
+    .string()
+    .min(1)
+    .max(63)
+    .describe(`The build to mend, or "${EVERY_OLD_BUILD}" for each that is neither the target nor gets new workflows.`),
+  workerGroup: z.string().min(1).max(24).optional().describe('Mends only this group of the build.'),
+  patch: z.looseObject({}).describe('A strategic merge patch on the pod template, as in {spec: {containers: [...]}}.'),
 });
 
 const OLD_FORM = 'Older form, used with the top-level template.';
@@ -110,6 +130,11 @@ export const workerDeploymentSpec = withRules(
       .describe("Labels for every build's Deployments, but not for their pods."),
     rollout: rolloutSpec.prefault({}).describe('How traffic moves to a new build.'),
     sunset: sunset.prefault({}).describe('What happens to a build once no workflow is pinned to it.'),
+    versionOverrides: z
+      .array(versionOverride)
+      .max(MOST_OVERRIDES)
+      .optional()
+      .describe('Changes the pods of a build in place, with no new build ID and no change of routing.'),
     revisionHistoryLimit: atLeast(0)
       .default(10)
       .describe(

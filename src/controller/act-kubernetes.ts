@@ -6,6 +6,7 @@ import { controllerOf, isTerminating } from '../kube/objects.ts';
 import { controllerRevisions, deployments } from '../kube/resources.ts';
 import type { DeploymentChange, KubernetesStep, ObjectRef } from '../plan/actions.ts';
 import { type Cluster, type ClusterView, workerDeployments } from './cluster.ts';
+import { holdConfig } from './config.ts';
 import type { Ports } from './ports.ts';
 
 export interface KubernetesActor {
@@ -39,6 +40,8 @@ export async function actOnKubernetes(actor: KubernetesActor, step: KubernetesSt
         { namespace, name: step.ref.name },
         { propagationPolicy: 'Foreground', preconditions: preconditionsOf(step.ref) },
       );
+    case 'holdConfig':
+      return holdConfig(kube, namespace, step);
     case 'createRevision':
       return cluster.revisions.record(await kube.create(controllerRevisions, { namespace }, step.revision));
     case 'updateRevision':

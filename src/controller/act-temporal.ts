@@ -5,6 +5,7 @@ import { faultOf } from '../temporal/errors.ts';
 import type { Fault } from '../temporal/model.ts';
 import { readGateInput } from './gate-input.ts';
 import { gatewayOf } from './gateway.ts';
+import { moveWorkflows } from './move-workflows.ts';
 import type { Pass } from './observe.ts';
 
 const GATE_TIMEOUT_SECONDS = 3600;
@@ -42,6 +43,9 @@ export async function actOnTemporal(
       });
       return undefined;
     }
+    case 'moveWorkflows':
+      memory.sweep = await moveWorkflows(gateway, deploymentName, step, memory.sweep, () => ports.clock.now());
+      return undefined;
     case 'deleteTemporalDeployment':
       await gateway.deleteDeployment(deploymentName);
       return undefined;

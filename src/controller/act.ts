@@ -1,6 +1,7 @@
 import { KubeError } from '../kube/errors.ts';
 import { type Action, isTemporalStep } from '../plan/actions.ts';
 import type { Notice } from '../plan/context.ts';
+import { factKey } from '../plan/facts.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Failure } from '../status/verdict.ts';
 import { messageOf } from '../support/errors.ts';
@@ -35,6 +36,8 @@ export async function act(pass: Pass, { actions, context }: Plan): Promise<Outco
   const { ports, cluster, memory, key } = pass;
   const outcome: Outcome = { view: { ...context.snapshot }, notices: [] };
   for (const action of actions) {
+    // Even a write that fails may have happened.
+    if (action.kind === 'holdConfig') memory.answers.delete(factKey('config', action.config));
     try {
       const fault = isTemporalStep(action)
         ? await actOnTemporal(pass, context, action)

@@ -1,5 +1,4 @@
 import { temporalNameOf } from '../api/names.ts';
-import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { isTerminating, type KubeObject } from '../kube/objects.ts';
 import { namespaces, pods, type Resource, resource } from '../kube/resources.ts';
 import type { Fact, FactKind, FactTypes, HeldObject, Question } from '../plan/facts.ts';
@@ -7,7 +6,10 @@ import { FOREGROUND } from '../plan/finalizers.ts';
 import { buildOf } from '../plan/pods.ts';
 import { faultOf } from '../temporal/errors.ts';
 import type { Priority, TemporalGateway } from '../temporal/gateway.ts';
+import { oldestPinned } from '../temporal/oldest.ts';
 import { type ClusterView, childSelection } from './cluster.ts';
+import { readConfig } from './config.ts';
+import { refusalOf } from './dry-run.ts';
 import { gatewayOf } from './gateway.ts';
 import type { Keys } from './keyring.ts';
 import type { Memory } from './memory.ts';
@@ -23,12 +25,12 @@ type Fetchers = {
 /** Answers the planner's questions, by key. Never rejects: a failed read is a fact that is not known. */
 export async function fetchFacts(
   ports: Ports,
-  { object }: ClusterView,
+  view: ClusterView,
   memory: Memory,
   questions: Question[],
 ): Promise<Map<string, Fact<unknown>>> {
   const gateway = (as?: keyof Keys) => gatewayOf(ports, memory, as);
-  const fetchers = fetchersFor(ports, object, gateway, questions);
+  const fetchers = fetchersFor(ports, view, gateway, questions);
   const fetch = <K extends FactKind>({ kind, about, essential }: Question<K>) =>
     fetchers[kind](about, essential ? 'rollout' : 'housekeeping');
   const answer = async (question: Question): Promise<[string, Fact<unknown>]> => {
@@ -42,11 +44,12 @@ export async function fetchFacts(
 }
 
 function fetchersFor(
-  { kube, prometheus }: Ports,
-  { metadata }: WorkerDeployment,
+  { kube, prometheus, clock }: Ports,
+  view: ClusterView,
   gateway: (as?: keyof Keys) => TemporalGateway,
   questions: Question[],
 ): Fetchers {
+  const { metadata } = view.object;
   const deploymentName = temporalNameOf(metadata);
   const likelyZero = questions.flatMap((question) =>
     question.kind === 'pinned' && question.likelyZero ? question.about.buildID : [],
@@ -67,6 +70,9 @@ function fetchersFor(
     workflows: (scope) => gateway().countWorkflows(deploymentName, scope),
     metric: ({ query }) => prometheus.query(query),
     workerAccess: () => gateway('workers').checkAccess(),
+    holders: ({ buildID, most }) => oldestPinned(gateway(), { deploymentName, buildID }, most, clock.now()),
+    refusal: (write) => refusalOf(kube, view, write),
+    config: (ref) => readConfig(kube, metadata.namespace, ref),
     async pods() {
       const { items } = await kube.list(pods, childSelection(metadata));
       return items

@@ -1,5 +1,5 @@
 import type { Answer } from '../plan/facts.ts';
-import type { Probe, Refusal, TemporalReading } from '../plan/snapshot.ts';
+import type { Probe, Refusal, Sweep, TemporalReading } from '../plan/snapshot.ts';
 import type { AccessFinding } from '../status/connection.ts';
 import type { Failure } from '../status/verdict.ts';
 import type { Endpoint } from '../temporal/model.ts';
@@ -24,6 +24,7 @@ export class Memory {
   refusals = new Map<string, Refusal>();
   probe?: Probe;
   metadataFailedAt?: number;
+  sweep?: Sweep;
   failure?: Failure;
   /** The last plan's actions, and in how many passes in a row they have come up again. */
   lastActions = '';
@@ -38,6 +39,12 @@ export class Memory {
     readonly uid: string,
     readonly endpoint: Endpoint | undefined,
   ) {}
+
+  /** What the planner may know of it. */
+  get forPlanner() {
+    const { answers, refusals, probe, metadataFailedAt, sweep } = this;
+    return { answers, refusals, probe, metadataFailedAt, sweep };
+  }
 
   /** Makes the next pass read Temporal. */
   forgetReading(): void {

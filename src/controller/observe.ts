@@ -57,8 +57,8 @@ async function planWithFacts(
   const now = ports.clock.now();
   let temporal = reading;
   for (;;) {
-    const { answers, refusals, probe, metadataFailedAt } = memory;
-    const result = plan({ ...view, now, settings, temporal, answers, refusals, probe, metadataFailedAt });
+    const { answers } = memory;
+    const result = plan({ ...view, now, settings, temporal, ...memory.forPlanner });
     const essential = result.questions.filter((question) => question.essential);
     // Housekeeping may have to wait for its budget, and a rollout's next move must not wait with it.
     const moveIsDue =

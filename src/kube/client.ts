@@ -30,7 +30,8 @@ export interface Watch<T> extends Selection {
   onEvent(event: WatchEvent<T>): void;
 }
 
-type Target = ObjectName & { subresource?: string };
+/** With `dryRun`, the write is judged as usual but not stored. */
+type Target = ObjectName & { subresource?: string; dryRun?: 'All' };
 
 /** The port to the API server. Objects are plain JSON, so fields that we do not know pass through. */
 export interface KubeClient {
@@ -94,7 +95,7 @@ export class HttpKubeClient implements KubeClient {
   async create<T extends KubeObject>(resource: Resource<T>, where: Partial<Target>, object: object): Promise<T> {
     const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...object };
     // Strict, so that a pod field this cluster does not know is refused and not silently dropped.
-    const query = { fieldValidation: 'Strict' };
+    const query = { fieldValidation: 'Strict', dryRun: where.dryRun };
     return (await this.transport.json({ method: 'POST', path: pathOf(resource, where), query, body })) as T;
   }
 
@@ -102,7 +103,7 @@ export class HttpKubeClient implements KubeClient {
     return (await this.transport.json({
       method: 'PATCH',
       path: pathOf(resource, target),
-      query: { fieldValidation: 'Strict' },
+      query: { fieldValidation: 'Strict', dryRun: target.dryRun },
       contentType: Array.isArray(patch) ? 'application/json-patch+json' : 'application/merge-patch+json',
       body: patch,
     })) as T;

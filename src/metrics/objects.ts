@@ -44,6 +44,12 @@ const GAUGES: [name: string, help: string, samples: (object: WorkerDeployment) =
     byBuild(({ outage }) => (outage ? 1 : undefined)),
     'build_id',
   ],
+  [
+    'build_missing_config',
+    "ConfigMaps and Secrets that a build's pods need, and that are gone.",
+    byBuild(({ missingConfig }) => missingConfig?.length),
+    'build_id',
+  ],
   ['rollout_start_time_seconds', 'When the rollout began, while the target is not current.', rolloutStart],
   [
     'deletion_start_time_seconds',

@@ -1,5 +1,6 @@
 import type { ControllerRevision, DeploymentSpec, Deployment as KubernetesDeployment } from 'kubernetes-types/apps/v1';
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import type { ConfigRef } from '../api/care-status.ts';
 import type { Gate } from '../api/rollout-spec.ts';
 import type { StoredMeta } from '../kube/objects.ts';
 
@@ -22,6 +23,7 @@ export type KubernetesStep =
   | { kind: 'createDeployment'; deployment: KubernetesDeployment; fallbackNames: string[] }
   | { kind: 'updateDeployment'; ref: ObjectRef; change: DeploymentChange }
   | { kind: 'deleteDeployment'; ref: ObjectRef }
+  | { kind: 'holdConfig'; config: ConfigRef; finalizer: string; held: boolean }
   | { kind: 'createRevision'; revision: ControllerRevision }
   | { kind: 'updateRevision'; ref: ObjectRef; owners: OwnerReference[]; finalizers: string[] }
   | { kind: 'deleteRevision'; ref: ObjectRef; finalizers: string[] };
@@ -38,6 +40,7 @@ export type TemporalStep =
       memo: Record<string, string>;
       replace: boolean;
     }
+  | { kind: 'moveWorkflows'; nonce: string; buildID: string; toBuildID: string; taskQueues: string[] }
   | { kind: 'setMetadata'; buildID: string; entries: Record<string, string> }
   | { kind: 'probeRegistration'; buildID: string }
   | { kind: 'deleteVersion'; buildID: string; skipDrainage: boolean }
@@ -54,6 +57,7 @@ const TEMPORAL_KINDS: Record<TemporalStep['kind'], true> = {
   route: true,
   claim: true,
   startGate: true,
+  moveWorkflows: true,
   setMetadata: true,
   probeRegistration: true,
   deleteVersion: true,

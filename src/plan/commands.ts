@@ -1,17 +1,14 @@
 import { COMMAND_ANNOTATION, type Command, readCommand } from '../api/command.ts';
-import { ANNOTATION } from '../api/names.ts';
-import type { RolloutStatus } from '../api/rollout-status.ts';
 import { sha256Hex } from '../render/hash.ts';
 import { listed, printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
-import { refTo } from './actions.ts';
+import type { Answer } from './answer.ts';
 import type { Context } from './context.ts';
+import { answerCancelMove, answerMove, answerWorkflows } from './move.ts';
+import { answerRestart } from './restart.ts';
 import { foreignManager } from './routing.ts';
 import { activeStep } from './steps.ts';
 import type { Version } from './versions.ts';
-
-/** An accepted command says what happens now, and how it changes the rollout's state. */
-type Answer = { refused: string } | { message: string; state?: RolloutStatus };
 
 /** Runs the operator's command, if there is one that has not been answered. */
 export function planCommand(context: Context): void {
@@ -27,7 +24,16 @@ export function planCommand(context: Context): void {
   const accepted = !('refused' in answer);
   const message = printable(accepted ? answer.message : answer.refused, 1000);
   if (accepted && answer.state) context.commit(answer.state);
-  context.lastCommand = { nonce, verb: command?.verb, accepted, message, time: toTimestamp(context.now) };
+  const { pinned, workflows } = accepted ? answer : {};
+  context.lastCommand = {
+    nonce,
+    verb: command?.verb,
+    accepted,
+    message,
+    time: toTimestamp(context.now),
+    pinned,
+    workflows,
+  };
   const [type, reason] = accepted ? (['Normal', 'CommandAccepted'] as const) : (['Warning', 'CommandRefused'] as const);
   context.notices.push({ type, reason, message: `${command?.verb ?? 'command'}: ${message}`, occurrence: nonce });
 }
@@ -39,8 +45,12 @@ function answerTo(context: Context, command: Command): Answer | undefined {
   if (command.uid && command.uid !== snapshot.object.metadata.uid)
     return { refused: 'it was meant for an earlier object of this name' };
   if (command.verb === 'claim') return claim(context);
-  if (deletion) return { refused: 'the WorkerDeployment is being deleted' };
-  if (command.verb === 'restart') return restart(context, command);
+  if (command.verb === 'workflows') return answerWorkflows(context, command);
+  if (command.verb === 'move') return answerMove(context, command);
+  if (command.verb === 'cancelMove') return answerCancelMove(context);
+  // A deletion that waits for workflows needs their workers to work.
+  if (command.verb === 'restart' && (deletion ?? 'Drain') === 'Drain') return answerRestart(context, command);
+  if (deletion || command.verb === 'restart') return { refused: 'the WorkerDeployment is being deleted' };
   if (!target || command.buildID !== target.buildID)
     return {
       refused: `it was meant for build ${command.buildID}, but the target is now ${target?.buildID ?? 'unknown'}`,
@@ -173,29 +183,6 @@ function undo(context: Context, target: Version, toBuildID: string | undefined):
   const aborted = { time, by: 'Undo', message: 'an operator undid it', heldOn: earlier.buildID };
   const message = `the routing goes to build ${earlier.buildID}, and stays there until the spec's build changes or retry${caveat(context)}`;
   return { message, state: { ...rollout, startedAt: time, waitingSince: undefined, aborted } };
-}
-
-/** Does what `kubectl rollout restart` does. The mark comes from the command, so a repeated pass restarts nothing twice. */
-function restart(context: Context, { buildID, at }: Command & { verb: 'restart' }): Answer | undefined {
-  const { current } = context;
-  if (current?.buildID !== buildID)
-    return { refused: `it was meant for build ${buildID}, but the current build is now ${current?.buildID ?? 'none'}` };
-  if (current.deployments.length === 0) return { refused: `build ${buildID} has no Deployment` };
-  const paused = current.deployments.find(({ spec }) => spec?.paused);
-  if (paused) return { refused: `Deployment ${paused.metadata.name} is paused` };
-  const pending = current.deployments.filter(
-    ({ spec }) => spec?.template.metadata?.annotations?.[ANNOTATION.restartedAt] !== at,
-  );
-  for (const deployment of pending) {
-    const { metadata, ...template } = deployment.spec?.template ?? {};
-    const marked = {
-      ...template,
-      metadata: { ...metadata, annotations: { ...metadata?.annotations, [ANNOTATION.restartedAt]: at } },
-    };
-    const why = `restart the pods of Deployment ${deployment.metadata.name}`;
-    context.act({ kind: 'updateDeployment', ref: refTo(deployment), change: { spec: { template: marked } }, why });
-  }
-  return pending.length > 0 ? undefined : { message: `the pods of build ${buildID} are being replaced` };
 }
 
 /** The one way in which another manager is displaced. */

@@ -1,4 +1,5 @@
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import type { ConfigRef, MoveStatus, RestartStatus } from '../api/care-status.ts';
 import { type Desired, readSpec } from '../api/desired.ts';
 import { temporalNameOf } from '../api/names.ts';
 import type { LastCommand, RolloutStatus } from '../api/rollout-status.ts';
@@ -48,9 +49,16 @@ export class Context {
 
   readonly actions: Action[] = [];
   readonly notices: Notice[] = [];
-  /** The rollout's state as it will be written. */
+  /** Trouble that leaves the phase alone, and is added to its message. */
+  readonly asides: string[] = [];
+  /** Why the overrides of a Deployment cannot be applied. */
+  readonly refusedOverrides: { version: Version; message: string }[] = [];
+  // State that lives in the status, as it will be written.
   rollout: RolloutStatus;
-  /** Whether it holds a decision that must be stored before anything is done about it. */
+  restart?: RestartStatus;
+  move?: MoveStatus;
+  heldConfig: ConfigRef[];
+  /** Whether that holds a decision that must be stored before anything is done about it. */
   uncommitted = false;
   lastCommand?: LastCommand;
   /** Why pods cannot use their own credentials, while the controller can use its. */
@@ -79,10 +87,13 @@ export class Context {
         (conflictWithRunning(snapshot, this.target, desired) ?? identityClash(object.metadata, this.target, desired)));
     this.workerAccessFault = workerSecretFault(snapshot);
 
-    const { rollout, lastCommand } = this.reported;
+    const { rollout, lastCommand, restart, move, heldConfig = [] } = this.reported;
     this.rollout =
       rollout && rollout.buildID === targetID ? { ...rollout } : { buildID: targetID, startedAt: toTimestamp(now) };
     this.lastCommand = lastCommand;
+    this.restart = restart;
+    this.move = move;
+    this.heldConfig = heldConfig;
 
     const offsetMs = Number.parseInt(sha256Hex(object.metadata.uid).slice(0, 6), 16);
     const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
@@ -113,10 +124,17 @@ export class Context {
     return Math.min(this.earliestWake, this.facts.expiresAt);
   }
 
-  commit(rollout: RolloutStatus): void {
+  /** Makes this pass only write the status. The next one acts on it. */
+  commit(rollout = this.rollout): void {
     this.rollout = rollout;
     this.uncommitted = true;
     this.wakeAt(this.now + 1);
+  }
+
+  /** Tells of trouble that is no verdict on the spec: in one Event, and in the message for as long as it lasts. */
+  warn(reason: string, message: string, occurrence: string): void {
+    this.notices.push({ type: 'Warning', reason, message, occurrence });
+    this.asides.push(message);
   }
 
   act(action: Action): void {

@@ -2,6 +2,7 @@ import { FINALIZER } from '../api/names.ts';
 import { controllerOf, hasFinalizer } from '../kube/objects.ts';
 import { counted, listed } from '../support/text.ts';
 import { fromTimestamp } from '../support/time.ts';
+import { planHolds } from './config.ts';
 import type { Context } from './context.ts';
 import { awaitCopies, awaitReleaseOfCopies, mentioningCopies } from './copy-deletion.ts';
 import { periodAfter } from './facts.ts';
@@ -14,6 +15,7 @@ import {
   WAY_OUT,
   waitingForFinalizers,
 } from './finalizers.ts';
+import { sparedByMove } from './move.ts';
 import { sumOf, wantedPods } from './pods.ts';
 import { type Hold, oldestFirst, planRecordDeletion } from './records.ts';
 import { planRevisions } from './revisions.ts';
@@ -35,7 +37,9 @@ export interface Deletion {
 /** Takes the object apart in order: routing, workflows, pods, records, and our finalizer last. */
 export function planDeletion(context: Context): Deletion {
   const { object } = context.snapshot;
-  const fates = new Map(context.versions.map((version) => [version, fateOf(context, version, true)]));
+  const fates = new Map(
+    context.versions.map((version) => [version, sparedByMove(context, version, fateOf(context, version, true))]),
+  );
   if (!hasFinalizer(object, FINALIZER)) return { fates, verdict: waitingForFinalizers(context) };
 
   const namespaceGoing = context.facts.ask('namespaceTerminating', null, { everyMs: 16_000 }).value ?? false;
@@ -61,6 +65,7 @@ export function planDeletion(context: Context): Deletion {
     (isTemporalClean(context) ? awaitCopies(context) : undefined);
   if (verdict || !isTemporalClean(context)) {
     planRevisions(context, fates, mayCreate);
+    planHolds(context, fates);
     return { fates, verdict: mentioningCopies(context, verdict) };
   }
   return { fates, verdict: planRelease(context, 'delete') };

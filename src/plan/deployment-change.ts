@@ -1,23 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { DEFAULT_PROGRESS_DEADLINE_SECONDS } from '../api/deployment-spec.ts';
 import { completeStrategy, type DeploymentSettings } from '../api/desired.ts';
 import { ANNOTATION, LABEL } from '../api/names.ts';
-import { templateHash } from '../render/build-id.ts';
-import { connectionHash, connectsAs, credentialUse, reconnected } from '../render/connection.ts';
+import { connectionHash, credentialUse } from '../render/connection.ts';
 import { keyList } from '../render/deployment.ts';
-import { workerTemplate } from '../render/pod-template.ts';
 import { counted } from '../support/text.ts';
-import { type DeploymentChange, refTo } from './actions.ts';
+import { refTo } from './actions.ts';
 import type { Context } from './context.ts';
-import { groupOf, templateHashOf, wantedPods } from './pods.ts';
-import { replicasFor, type Workload } from './scaling.ts';
+import { templateChange } from './live-template.ts';
+import { wantedPods } from './pods.ts';
+import { replicasFor } from './scaling.ts';
 import type { Deployment } from './snapshot.ts';
-import { worksForPods } from './worker-access.ts';
-
-type Live = Workload & { deployment: Deployment };
-/** One concern's share of the update. Without `what` it is bookkeeping. */
-type Part = DeploymentChange & { what?: string };
+import type { Live, Part } from './workload.ts';
 
 const KUBERNETES_DEFAULTS: Required<DeploymentSettings> = {
   strategy: completeStrategy({}),
@@ -30,7 +24,7 @@ const KUBERNETES_DEFAULTS: Required<DeploymentSettings> = {
 /** Brings what we own on a live Deployment in line, in one write: a new strategy then governs a restart in the same edit. */
 export function planUpdate(context: Context, live: Live): void {
   const { deployment, version } = live;
-  const parts = [ownership, replicas, inheritedCredentials, template, settings, labels].map((part) =>
+  const parts = [ownership, replicas, inheritedCredentials, templateChange, settings, labels].map((part) =>
     part(context, live),
   );
   const merged = <K extends 'labels' | 'annotations' | 'spec'>(key: K) =>
@@ -91,42 +85,6 @@ function inheritedCredentials({ snapshot: { connection } }: Context, { deploymen
   const liveConnection = deployment.spec?.template.metadata?.annotations?.[ANNOTATION.connectionHash];
   if (liveConnection !== connectionHash(endpoint, security)) return {};
   return { annotations: { [ANNOTATION.credentialUse]: credentialUse(security) ?? null } };
-}
-
-/** Any change here restarts the pods. So it is decided from annotations alone, and hand edits are left as they are. */
-function template(context: Context, { deployment, version, group }: Live): Part {
-  const { snapshot, desired, specProblem, deletion } = context;
-  const { endpoint, security } = snapshot.connection ?? {};
-  const live = deployment.spec?.template;
-  const isTarget = version === context.target;
-  // A build that an undo goes back to needs today's connection too, unless its workflows are on another server.
-  const follows =
-    isTarget || version.status === 'Current' || (version === context.wanted && version.missingSince === undefined);
-  if (!endpoint || !live || specProblem || deletion || !follows) return {};
-
-  const liveConnection = live.metadata?.annotations?.[ANNOTATION.connectionHash];
-  const use = credentialUse(security);
-  const liveUse = deployment.metadata.annotations?.[ANNOTATION.credentialUse] ?? use;
-  // An inherited hash can be stale while the pods are right.
-  const hashChanged = liveConnection !== connectionHash(endpoint, security) && !connectsAs(live, endpoint, security);
-  const connectionChanged = liveConnection !== undefined && (hashChanged || liveUse !== use);
-  if (connectionChanged && !worksForPods(context)) return {};
-  const replacing = (next: PodTemplateSpec, what: string): Part => ({
-    spec: { template: next },
-    annotations: { [ANNOTATION.assumedTemplateHash]: null, [ANNOTATION.credentialUse]: use ?? null },
-    what,
-  });
-  if (isTarget && group && desired?.customBuildID) {
-    const [known, wanted] = [templateHashOf(deployment), templateHash(group.template)];
-    if (known === undefined) return { annotations: { [ANNOTATION.assumedTemplateHash]: wanted } };
-    const slot = { owner: snapshot.object.metadata, buildID: version.buildID, group: groupOf(deployment) };
-    if (known !== wanted && !context.adoptedSpecHash)
-      return replacing(workerTemplate(slot, group.template, endpoint, security), 'new pod template');
-  }
-  if (!connectionChanged) return {};
-  const next = reconnected(live, endpoint, security);
-  if (isDeepStrictEqual(next, live)) return { annotations: { [ANNOTATION.credentialUse]: use ?? null } };
-  return replacing(next, `new connection to ${endpoint.hostPort}`);
 }
 
 function settings(context: Context, { deployment, version, group }: Live): Part {

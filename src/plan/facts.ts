@@ -1,5 +1,8 @@
+import type { Deployment } from 'kubernetes-types/apps/v1';
+import type { ConfigRef } from '../api/care-status.ts';
 import type {
   Fault,
+  Holders,
   Poller,
   TaskQueue,
   VersionDetail,
@@ -22,6 +25,11 @@ export interface HeldObject {
   finalizers: string[];
 }
 
+export interface ConfigFacts {
+  finalizers: string[];
+  deleting: boolean;
+}
+
 /** The facts that cost a call: what is asked, and what comes back. */
 export interface FactTypes {
   pinned: { about: { buildID: string }; value: number };
@@ -32,6 +40,12 @@ export interface FactTypes {
   metric: { about: { query: string }; value: number[] };
   /** Known when Temporal lets in the credentials that only the pods use. */
   workerAccess: { about: Security; value: void };
+  /** The nonce keeps one command's answer from serving the next. */
+  holders: { about: { buildID: string; most: number; nonce: string }; value: Holders };
+  /** Why the API server would refuse this Deployment, or with `uid` this change to a live one. */
+  refusal: { about: { deployment: Deployment; uid?: string }; value: string | undefined };
+  /** Undefined when it does not exist. */
+  config: { about: ConfigRef; value: ConfigFacts | undefined };
   pods: { about: null; value: PodFacts[] };
   heldObjects: { about: null; value: HeldObject[] };
   namespaceTerminating: { about: null; value: boolean };

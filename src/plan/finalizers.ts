@@ -2,6 +2,7 @@ import { FINALIZER, REVISION_FINALIZER } from '../api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating, type KubeObject } from '../kube/objects.ts';
 import { listed } from '../support/text.ts';
 import { heldCopies } from './attachments.ts';
+import { holdOnly } from './config.ts';
 import type { Context } from './context.ts';
 import type { HeldObject } from './facts.ts';
 import { deletionOf, releaseOf } from './revisions.ts';
@@ -36,6 +37,11 @@ export function planRelease(context: Context, revisions: 'delete' | 'orphan'): V
     if (revisions === 'delete' && (holding || !isTerminating(revision))) context.act(deletionOf(revision));
     if (revisions === 'orphan' && (holding || controllerOf(revision)))
       context.act(releaseOf(revision, object.metadata.uid));
+  }
+  holdOnly(context, []);
+  if (context.heldConfig.length > 0) {
+    const names = listed(context.heldConfig.map(({ kind, name }) => `${kind} ${name}`));
+    return deleting('WaitingForFinalizers', `releasing ${names}, which sunset.holdConfig holds`);
   }
   if (context.actions.length === 0) planFinalizerRemoval(context, FINALIZER, `remove finalizer ${FINALIZER}`);
   return waitingForFinalizers(context);

@@ -2,8 +2,9 @@ import { counted } from '../support/text.ts';
 import { fromTimestamp } from '../support/time.ts';
 import type { Context } from './context.ts';
 import { podTrouble } from './deadline.ts';
+import { hasOlderConnection } from './live-template.ts';
 import { isPolling } from './pollers.ts';
-import { conditionOf, wantedPods } from './pods.ts';
+import { conditionOf, groupOf, wantedPods } from './pods.ts';
 import { podsReadySince } from './readiness.ts';
 import type { Deployment } from './snapshot.ts';
 import type { Fate } from './sunset.ts';
@@ -13,6 +14,12 @@ import type { Version } from './versions.ts';
 export interface Outage {
   version: Version;
   message: string;
+}
+
+interface Cause {
+  reason: string;
+  text: string;
+  since?: number;
 }
 
 /** Long enough for a pod to be replaced or rescheduled. */
@@ -28,31 +35,22 @@ export function findOutages(context: Context, fates: Map<Version, Fate>): Outage
     const cause = hasWork && causeOf(context, version, Math.min(GRACE_MS, snapshot.settings.settledIntervalMs));
     if (!cause) return [];
     const message = `build ${version.buildID} ${pinned ? `has ${counted(pinned, 'pinned workflow')}` : 'is current'}, but ${cause.text}`;
-    context.notices.push({
-      type: 'Warning',
-      reason: cause.reason,
-      message,
-      occurrence: `${version.buildID} ${cause.since}`,
-    });
+    context.warn(cause.reason, message, `${version.buildID} ${cause.since}`);
     return { version, message };
   });
 }
 
-function causeOf(
-  context: Context,
-  version: Version,
-  graceMs: number,
-): { reason: string; text: string; since?: number } | undefined {
+function causeOf(context: Context, version: Version, graceMs: number): Cause | undefined {
   const { deployments, saved, buildID } = version;
   if (deployments.length === 0 && saved.size === 0) {
     if (isPolled(context, version, graceMs) !== false) return undefined;
     return {
       reason: 'WorkersMissing',
-      text: 'no Deployment, no saved pod template and no worker elsewhere. Run its workers again, or pin its workflows to another build',
+      text: 'no Deployment, no saved pod template and no worker elsewhere. Run its workers again, or pin its workflows to another build with `shiftboss move`',
     };
   }
   const running = deployments.filter((deployment) => wantedPods(deployment) > 0);
-  if (running.length === 0) return undefined;
+  if (running.length === 0) return heldAtZero(context, version);
 
   const [down] = running.filter(({ status }) => !status?.availableReplicas);
   const since = down ? downSince(down) : podsReadySince(version);
@@ -62,15 +60,31 @@ function causeOf(
     return {
       reason: 'WorkersUnavailable',
       since,
-      text: `Deployment ${down.metadata.name} has no available pod${trouble ? `: ${trouble}` : ''}. Mend that Deployment`,
+      text: `Deployment ${down.metadata.name} has no available pod${trouble ? `: ${trouble}` : ''}. ${remedy(context, version, 'Mend it with spec.versionOverrides')}`,
     };
   }
   if (isPolled(context, version, graceMs) !== false) return undefined;
   return {
     reason: 'WorkersUnavailable',
     since,
-    text: `none of its pods polls Temporal. Check the logs of the pods labelled temporal.io/build-id=${buildID}`,
+    text: `none of its pods polls Temporal. ${remedy(context, version, `Check the logs of the pods labelled temporal.io/build-id=${buildID}`)}`,
   };
+}
+
+/** Anything else that is at zero is woken, by us or by an autoscaler. */
+function heldAtZero({ desired }: Context, { deployments, status }: Version): Cause | undefined {
+  const isHeld = (deployment: Deployment) =>
+    desired?.groups.find(({ name }) => name === groupOf(deployment))?.replicas === 0;
+  if (status === 'Current' || desired?.drainingReplicas || deployments.length === 0 || !deployments.every(isHeld))
+    return undefined;
+  return { reason: 'WorkersUnavailable', text: 'replicas is 0. Raise it, or set spec.drainingDeployment.replicas' };
+}
+
+function remedy(context: Context, { buildID, deployments }: Version, otherwise: string): string {
+  const { name, namespace } = context.snapshot.object.metadata;
+  return deployments.some((deployment) => hasOlderConnection(context, deployment))
+    ? `The Connection has changed since they started: run \`shiftboss restart ${name} -n ${namespace} --build ${buildID} --refresh-connection\``
+    : otherwise;
 }
 
 function downSince(deployment: Deployment): number {

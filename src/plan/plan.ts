@@ -3,19 +3,22 @@ import { type Action, isTemporalStep } from './actions.ts';
 import { scalerOf } from './attachments.ts';
 import { ineligibleLimitReached } from './capacity.ts';
 import { planCommand } from './commands.ts';
+import { type ConfigFindings, findMissingConfig, planHolds } from './config.ts';
 import { Context } from './context.ts';
 import { planDeletion } from './deletion.ts';
 import type { Question } from './facts.ts';
 import { planOwnFinalizer } from './finalizers.ts';
 import { planHeadroomForReturn } from './headroom.ts';
+import { planMoving, sparedByMove } from './move.ts';
 import { findOutages, type Outage } from './outages.ts';
+import { judgeOverrides, type OverrideFindings } from './overrides.ts';
 import { planProgress } from './progress.ts';
 import type { Hold } from './records.ts';
+import { planRestart } from './restart.ts';
 import { planRetention, versionsInTheWay } from './retention.ts';
 import { planRevisions } from './revisions.ts';
 import type { Progress } from './rollout.ts';
 import { foreignManager, planClearRamp } from './routing.ts';
-
 import type { Snapshot } from './snapshot.ts';
 import { type Fate, fateOf } from './sunset.ts';
 import { rollingOut } from './verdict.ts';
@@ -34,6 +37,8 @@ interface Findings {
 export interface Plan extends Findings {
   context: Context;
   outages: Outage[];
+  overrides: OverrideFindings;
+  config: ConfigFindings;
   /** In the order to run them. */
   actions: Action[];
   /** Facts that the plan lacked. Until they are answered it is cautious, and with an essential one open it is void. */
@@ -46,8 +51,12 @@ export function plan(snapshot: Snapshot): Plan {
   const context = new Context(snapshot);
   context.wakeAt(context.facts.endOfPeriod(snapshot.settings.settledIntervalMs));
   planCommand(context);
+  planRestart(context);
   const findings = context.deletion ? planDying(context) : planLiving(context);
+  planMoving(context);
   const outages = findOutages(context, findings.fates);
+  const config = findMissingConfig(context, findings.fates);
+  const overrides = judgeOverrides(context);
   // A Temporal write may have to wait its turn, and should not hold up the rest.
   const ordered = context.actions.toSorted((a, b) => Number(isTemporalStep(a)) - Number(isTemporalStep(b)));
   const actions = context.uncommitted ? [] : ordered;
@@ -55,6 +64,8 @@ export function plan(snapshot: Snapshot): Plan {
     ...findings,
     context,
     outages,
+    overrides,
+    config,
     actions,
     questions: [...context.facts.open.values()],
     wakeAt: context.nextWake,
@@ -75,10 +86,14 @@ function planLiving(context: Context): Findings {
   const inTheWay = versionsInTheWay(context);
   const heldBack = ineligibleLimitReached(context);
   const fates = new Map(
-    context.versions.map((version) => [version, fateOf(context, version, inTheWay.includes(version))]),
+    context.versions.map((version) => [
+      version,
+      sparedByMove(context, version, fateOf(context, version, inTheWay.includes(version))),
+    ]),
   );
   for (const [version, fate] of fates) planWorkers(context, version, fate, !(heldBack && version === target));
   planRevisions(context, fates, true);
+  planHolds(context, fates);
 
   planUnwantedRamp(context);
 

@@ -41,6 +41,17 @@ export function hasOutdatedPods({ status }: Deployment): boolean {
   return (status?.replicas ?? 0) > (status?.updatedReplicas ?? 0);
 }
 
+/** Whether every pod runs the present template and is available. */
+export function isRolledOut(deployment: Deployment): boolean {
+  const available = deployment.status?.availableReplicas ?? 0;
+  return isObserved(deployment) && !hasOutdatedPods(deployment) && available >= wantedPods(deployment);
+}
+
+/** By Kubernetes' own deadline. */
+export function hasStalled(deployment: Deployment): boolean {
+  return isObserved(deployment) && conditionOf(deployment, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
+}
+
 export function templateHashOf({ metadata, spec }: Deployment): string | undefined {
   return (
     spec?.template.metadata?.annotations?.[ANNOTATION.templateHash] ??

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
-import { ANNOTATION, REVISION_FINALIZER } from '../api/names.ts';
+import { REVISION_FINALIZER } from '../api/names.ts';
 import { isTerminating } from '../kube/objects.ts';
+import { baseTemplateOf } from '../render/override.ts';
+import { withRestartMark } from '../render/pod-template.ts';
 import { type BuildTemplates, renderRevision } from '../render/revision.ts';
 import { type Action, refTo } from './actions.ts';
 import type { Context } from './context.ts';
@@ -10,7 +11,7 @@ import type { Revision } from './snapshot.ts';
 import type { Fate } from './sunset.ts';
 import { hasDeployments, retiredAt, type Version } from './versions.ts';
 
-/** Keeps a copy of each build's live pod templates, so that its workers can be brought back. */
+/** Keeps a copy of each build's live pod templates, without overrides, so that its workers can be brought back. */
 export function planRevisions(context: Context, fates: Map<Version, Fate>, mayCreate: boolean): void {
   const { snapshot } = context;
   const expired = expiredHistory(context, fates);
@@ -74,20 +75,16 @@ function planOwnership(context: Context, revision: Revision): void {
 function templatesToSave({ target, desired, specProblem }: Context, version: Version): BuildTemplates {
   const templatesOf = (deployments: Version['deployments']): BuildTemplates =>
     new Map(
-      deployments.flatMap((deployment) =>
-        deployment.spec ? [[groupOf(deployment), withoutRestartMark(deployment.spec.template)]] : [],
-      ),
+      deployments.flatMap((deployment) => {
+        const template = baseTemplateOf(deployment);
+        return template ? [[groupOf(deployment), withRestartMark(template, undefined)]] : [];
+      }),
     );
   // A group whose Deployment is gone keeps its saved template, unless the spec itself dropped the group.
   const stillWanted = ([name]: [string, unknown]) =>
     version !== target || !!specProblem || !!desired?.groups.some((group) => group.name === name);
   const remembered = [...templatesOf(version.leaving), ...version.saved].filter(stillWanted);
   return new Map([...remembered, ...templatesOf(version.deployments)]);
-}
-
-function withoutRestartMark(template: PodTemplateSpec): PodTemplateSpec {
-  const { [ANNOTATION.restartedAt]: restartedAt, ...annotations } = template.metadata?.annotations ?? {};
-  return restartedAt === undefined ? template : { ...template, metadata: { ...template.metadata, annotations } };
 }
 
 /** Builds that have no workers, are known to need none, and are beyond the history limit. */

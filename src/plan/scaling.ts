@@ -1,20 +1,9 @@
-import type { Group } from '../api/desired.ts';
 import { ANNOTATION } from '../api/names.ts';
 import { scalerOf } from './attachments.ts';
 import type { Context } from './context.ts';
 import { groupOf, wantedPods } from './pods.ts';
-import type { Deployment } from './snapshot.ts';
-import { type Fate, recentCount } from './sunset.ts';
-import type { Version } from './versions.ts';
-
-export interface Workload {
-  version: Version;
-  fate: Fate;
-  /** Absent when the spec has no such group, or is invalid. */
-  group?: Group;
-  /** Absent when it is about to be created. */
-  deployment?: Deployment;
-}
+import { recentCount } from './sunset.ts';
+import type { Workload } from './workload.ts';
 
 /** How many pods a Deployment should have. Undefined leaves the count to whoever owns it. */
 export function replicasFor(context: Context, workload: Workload): number | undefined {

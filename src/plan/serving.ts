@@ -5,7 +5,7 @@ import { scalerOf } from './attachments.ts';
 import type { Context } from './context.ts';
 import { podTrouble, underDeadline } from './deadline.ts';
 import { isPolling } from './pollers.ts';
-import { conditionOf, groupOf, hasAvailablePods, hasOutdatedPods, isObserved, sumOf, wantedPods } from './pods.ts';
+import { groupOf, hasAvailablePods, hasOutdatedPods, hasStalled, isObserved, sumOf, wantedPods } from './pods.ts';
 import { groupsLacking, inGroups, podsReadySince } from './readiness.ts';
 import type { Progress } from './rollout.ts';
 import { degraded, type PollerState, rollingOut, type Verdict } from './verdict.ts';
@@ -80,10 +80,7 @@ function isRollingPods({ actions, reported }: Context, { deployments }: Version,
 /** Here Kubernetes' own deadline serves, since old pods can keep the build available while the new ones never start. */
 function rollingPods(context: Context, target: Version): Verdict {
   const message = `the pods of current build ${target.buildID} are being replaced`;
-  const stuck = target.deployments.some(
-    (deployment) =>
-      isObserved(deployment) && conditionOf(deployment, 'Progressing')?.reason === 'ProgressDeadlineExceeded',
-  );
+  const stuck = target.deployments.some(hasStalled);
   const fixOnItsWay = context.actions.some(
     (action) => action.kind === 'updateDeployment' && action.change.spec?.template,
   );

@@ -44,6 +44,18 @@ export interface Probe {
   fault?: Fault;
 }
 
+/** How far a move has got in its sweep through the pinned workflows. */
+export interface Sweep {
+  nonce: string;
+  /** When the last batch ended. */
+  at: number;
+  /** Where the next begins. Absent at the top. */
+  token?: string;
+  /** The first failure of this sweep, and that of the last whole one. */
+  failure?: string;
+  lastFailure?: string;
+}
+
 /** Everything that one pass decides from. */
 export interface Snapshot {
   now: number;
@@ -64,9 +76,10 @@ export interface Snapshot {
   attachments?: Attachment[];
   temporal: TemporalReading;
   answers: Answers;
-  // These three only spare the server. Losing them costs one more call each.
+  // These only spare the server. Losing them costs a few more calls.
   /** Refused deletes, by build ID. */
   refusals: ReadonlyMap<string, Refusal>;
   probe?: Probe;
   metadataFailedAt?: number;
+  sweep?: Sweep;
 }

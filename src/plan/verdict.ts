@@ -38,6 +38,9 @@ export type Verdict = { message: string } & (
   | { phase: 'Running' | 'ScalingUp' | 'ScalingDown'; reason: PollerState }
 );
 
+/** A condition that stands beside the phase. */
+export type Finding = [holds: boolean, reason: string, message?: string];
+
 export function degraded(reason: FaultReason, message: string): Verdict & { phase: 'Degraded' } {
   return { phase: 'Degraded', reason, message };
 }

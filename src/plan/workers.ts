@@ -8,6 +8,7 @@ import { refTo } from './actions.ts';
 import type { Context } from './context.ts';
 import { planUpdate } from './deployment-change.ts';
 import { periodAfter } from './facts.ts';
+import { overriddenManifest } from './overrides.ts';
 import { groupOf } from './pods.ts';
 import { replicasFor } from './scaling.ts';
 import type { Deployment } from './snapshot.ts';
@@ -33,7 +34,7 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
     const { metadata } = context.snapshot.object;
     const group = groupNamed(name);
     const { paused, ...settings } = group?.settings ?? {};
-    const deployment = renderDeployment(
+    const manifest = renderDeployment(
       { owner: metadata, buildID: version.buildID, group: name },
       {
         template,
@@ -43,6 +44,8 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
         owners: context.ownersFor(undefined, true),
       },
     );
+    const deployment = overriddenManifest(context, version, name, manifest);
+    if (!deployment) continue;
     const fallbackNames = [1, 2, 3].map((attempt) =>
       fallbackDeploymentName(metadata.name, name, version.buildID, `${metadata.uid}/${attempt}`),
     );

@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { parseDuration } from '../api/duration.ts';
+import { MOST_LISTED_WORKFLOWS } from '../api/names.ts';
 
 const TYPE = /^(wd|wdeployment|workerdeployments?)((\.v1alpha1)?\.temporal\.io)?$/i;
 const NAME = /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/;
@@ -31,4 +32,11 @@ export function parseTimeout(text: string): number {
   const ms = parseDuration(text);
   if (ms === undefined) throw new InvalidArgumentError('Write a duration such as 90s or 10m, or 0 for no limit.');
   return ms;
+}
+
+export function parseLimit(text: string): number {
+  const count = /^\d+$/.test(text) ? Number(text) : 0;
+  if (count < 1 || count > MOST_LISTED_WORKFLOWS)
+    throw new InvalidArgumentError(`Write a number from 1 to ${MOST_LISTED_WORKFLOWS}.`);
+  return count;
 }

@@ -1,3 +1,5 @@
+import type { Command } from '../api/command.ts';
+
 // Apart from the commands, so that parsing flags loads none of them.
 
 export interface ClusterOptions {
@@ -29,6 +31,29 @@ export interface VerbOptions {
   timeout: number;
   full?: boolean;
   toBuild?: string;
+  build?: string;
+  allVersions?: boolean;
+  refreshConnection?: boolean;
+}
+
+/** The verbs that print the controller's answer and do no more. */
+export type PlainVerb = Exclude<Command['verb'], 'workflows' | 'move' | 'cancelMove'>;
+
+export interface WorkflowsOptions {
+  timeout: number;
+  build: string;
+  limit: number;
+  output?: DataFormat;
+}
+
+export interface MoveOptions {
+  timeout: number;
+  from?: string;
+  to?: string;
+  dryRun?: boolean;
+  yes?: boolean;
+  wait: boolean;
+  cancel?: boolean;
 }
 
 export interface LintOptions {

@@ -1,21 +1,23 @@
 import { basename } from 'node:path';
 import { Argument, type Command, Option } from 'commander';
-import type { Command as ControllerCommand } from '../api/command.ts';
 import { messageOf } from '../support/errors.ts';
 import { printable } from '../support/text.ts';
-import { parseName, parseText, parseTimeout, withoutEquals } from './arguments.ts';
+import { parseLimit, parseName, parseText, parseTimeout, withoutEquals } from './arguments.ts';
 import type {
   ClusterOptions,
   DataFormat,
   GetOptions,
   LintOptions,
   ListOptions,
+  MoveOptions,
+  PlainVerb,
   StatusOptions,
   VerbOptions,
+  WorkflowsOptions,
 } from './options.ts';
 import type { Session } from './session.ts';
 
-const VERBS: [ControllerCommand['verb'], description: string, ...Option[]][] = [
+const VERBS: [PlainVerb, description: string, ...Option[]][] = [
   ['pause', 'hold a rollout where it is'],
   ['resume', 'carry on with a paused rollout'],
   [
@@ -26,7 +28,13 @@ const VERBS: [ControllerCommand['verb'], description: string, ...Option[]][] = [
   ['abort', 'take new workflows away from the target build'],
   ['retry', 'start an aborted, undone or failed rollout again'],
   ['claim', "take Temporal's manager identity over, as for a rebuilt cluster"],
-  ['restart', "replace the current build's pods in place"],
+  [
+    'restart',
+    "replace a build's pods in place",
+    new Option('--build <id>', 'the build (default: the current one)').argParser(parseText).conflicts('allVersions'),
+    new Option('--all-versions', 'every build that has pods, one at a time, oldest first'),
+    new Option('--refresh-connection', 'also give the pods the Connection as it is now'),
+  ],
   [
     'undo',
     'hold the routing on an earlier build',
@@ -49,13 +57,14 @@ export function registerPlugin(program: Command): void {
     const command = namedCommand(program, verb, description);
     for (const option of options) command.addOption(option);
     command
-      .addOption(timeoutOption("how long to wait for the controller's answer").default(ANSWER_TIMEOUT_MS, '30s'))
+      .addOption(answerTimeoutOption())
       .action(
         onObject<VerbOptions>(async (session, name, options) =>
           (await import('./commands/verb.ts')).sendVerb(session, name, verb, options),
         ),
       );
   }
+  addWorkflowCommands(program);
   addOfflineCommands(program);
   program.commandsGroup('Other commands:').helpCommand(true);
 }
@@ -95,6 +104,33 @@ function addReadingCommands(program: Command): void {
     .action(
       onObject<{ output?: DataFormat }>(async (session, name, { output }) =>
         (await import('./commands/history.ts')).history(session, name, output),
+      ),
+    );
+}
+
+function addWorkflowCommands(program: Command): void {
+  namedCommand(program, 'workflows', 'list the oldest workflows that are pinned to a build')
+    .requiredOption('--build <id>', 'the build', parseText)
+    .option('--limit <count>', 'how many to list', parseLimit, 20)
+    .addOption(outputOption())
+    .addOption(answerTimeoutOption())
+    .action(
+      onObject<WorkflowsOptions>(async (session, name, options) =>
+        (await import('./commands/workflows.ts')).listWorkflows(session, name, options),
+      ),
+    );
+
+  namedCommand(program, 'move', "pin a build's open workflows to another build")
+    .option('--from <id>', 'the build that they leave', parseText)
+    .option('--to <id>', 'the build that gets them, which must be able to replay them', parseText)
+    .option('--dry-run', 'count them, and move none')
+    .option('-y, --yes', 'do not ask')
+    .option('--no-wait', 'return once the move has begun')
+    .addOption(new Option('--cancel', 'stop the move that is under way').conflicts(['from', 'to', 'dryRun']))
+    .addOption(answerTimeoutOption())
+    .action(
+      onObject<MoveOptions>(async (session, name, options) =>
+        (await import('./commands/move.ts')).move(session, name, options),
       ),
     );
 }
@@ -164,6 +200,10 @@ function outputOption(...more: string[]): Option {
 
 function timeoutOption(description: string): Option {
   return new Option('--timeout <duration>', `${description}; 0 for no limit`).argParser(parseTimeout);
+}
+
+function answerTimeoutOption(): Option {
+  return timeoutOption("how long to wait for the controller's answer").default(ANSWER_TIMEOUT_MS, '30s');
 }
 
 function onObject<T>(run: (session: Session, name: string, options: T) => Promise<boolean>) {

@@ -74,6 +74,20 @@ export function connectsAs(template: PodTemplateSpec, endpoint: Endpoint, securi
   return isDeepStrictEqual(effect(template), effect(reconnected(template, endpoint, security)));
 }
 
+/** A container, given the connection of a live template's first one, and those of its variables that are named. */
+export function connectedLike({ spec }: PodTemplateSpec, container: Container, alsoVariables: string[]): Container {
+  const { env: theirVariables = [], volumeMounts: theirMounts = [] } = spec?.containers[0] ?? {};
+  const { env = [], volumeMounts = [] } = container;
+  const variables = [...VARIABLES, ...alsoVariables]
+    .filter((name) => env.every((own) => own.name !== name))
+    .flatMap((name) => theirVariables.findLast((variable) => variable.name === name) ?? []);
+  const mounts = theirMounts.filter(
+    ({ name, mountPath }) =>
+      VOLUMES.some((volume) => volume.name === name) && volumeMounts.every((own) => own.mountPath !== mountPath),
+  );
+  return { ...container, env: [...variables, ...env], volumeMounts: [...volumeMounts, ...mounts] };
+}
+
 /** Entries of the user's under names that a Connection may set: `container/VARIABLE`, or the name of a volume. */
 function listOwn(
   { spec }: PodTemplateSpec,

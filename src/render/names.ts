@@ -14,6 +14,11 @@ export function nameLabelValue(workerDeploymentName: string): string {
   return dnsName(workerDeploymentName).slice(0, MAX_LABEL_VALUE_LENGTH);
 }
 
+/** Several WorkerDeployments can use one ConfigMap or Secret, so each has a finalizer of its own. */
+export function holdFinalizer(workerDeploymentName: string): string {
+  return `held-by.shiftboss/${nameLabelValue(workerDeploymentName).replace(/-+$/, '')}`;
+}
+
 /** The name that Temporal's Go controller gives this Deployment. Different builds can get the same one. */
 export function deploymentName(workerDeploymentName: string, group: string, buildID: string): string {
   if (group !== DEFAULT_GROUP) {

@@ -61,6 +61,17 @@ function placed(template: PodTemplateSpec, buildID: string): PodTemplateSpec {
   return { ...template, spec: { ...template.spec, ...placement } };
 }
 
+export const restartMarkOf = (template: PodTemplateSpec | undefined) =>
+  template?.metadata?.annotations?.[ANNOTATION.restartedAt];
+
+/** Sets or removes the annotation by which `kubectl rollout restart` replaces pods. */
+export function withRestartMark(template: PodTemplateSpec, mark: string | undefined): PodTemplateSpec {
+  const { [ANNOTATION.restartedAt]: present, ...others } = template.metadata?.annotations ?? {};
+  if (present === mark) return template;
+  const annotations = mark === undefined ? others : { ...others, [ANNOTATION.restartedAt]: mark };
+  return { ...template, metadata: { ...template.metadata, annotations } };
+}
+
 /** Of two entries with one name the later wins, and ours come last. */
 export function injectedValue(template: PodTemplateSpec | undefined, variable: string): string | undefined {
   const env = template?.spec?.containers.flatMap((container) => container.env ?? []);

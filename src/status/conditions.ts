@@ -3,12 +3,10 @@ import { capacityOf, describeSlots } from '../plan/capacity.ts';
 import type { Context } from '../plan/context.ts';
 import type { Plan } from '../plan/plan.ts';
 import { hasAvailablePods, wantedPods } from '../plan/pods.ts';
-import type { Verdict } from '../plan/verdict.ts';
+import type { Finding, Verdict } from '../plan/verdict.ts';
 import { counted, listed, printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
 import { accessFault, describeOutages } from './verdict.ts';
-
-type Finding = [holds: boolean, reason: string, message?: string];
 
 export const LONGEST_MESSAGE = 2000;
 const NEAR_LIMIT = 0.8;
@@ -19,24 +17,28 @@ const TYPES = [
   'Stalled',
   'Deleting',
   'PodsAvailable',
+  'OverridesApplied',
+  'ConfigPresent',
   'VersionCapacity',
   'ConnectionHealthy',
   'RolloutComplete',
 ];
 
-/** A condition with no finding stays as it was. */
-export function conditionsOf({ context, outages }: Plan, verdict: Verdict | undefined): Condition[] {
-  const findings: Record<string, Finding | undefined> = {
+/** A condition with no finding stays as it was. One whose feature is not in use is null, and goes. */
+export function conditionsOf({ context, outages, overrides, config }: Plan, verdict: Verdict | undefined): Condition[] {
+  const findings: Record<string, Finding | null | undefined> = {
     ...(verdict && fromVerdict(verdict)),
     PodsAvailable:
       outages.length > 0 ? [false, 'WorkersUnavailable', describeOutages(outages)] : podsAvailable(context),
+    OverridesApplied: overrides.condition ?? null,
+    ConfigPresent: config.condition ?? null,
     VersionCapacity: versionCapacity(context, verdict),
     ConnectionHealthy: connectionHealthy(context),
   };
   return TYPES.flatMap((type) => {
     const previous = context.reported.conditions?.find((condition) => condition.type === type);
     const finding = findings[type];
-    if (!finding) return previous ?? [];
+    if (!finding) return (finding === undefined && previous) || [];
     const [holds, reason, message = ''] = finding;
     const status = holds ? 'True' : 'False';
     return {

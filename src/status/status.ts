@@ -13,7 +13,7 @@ const MOST_HELD_RECORDS = 10;
 
 /** The whole status, from the snapshot that the plan was made from. With no verdict, the last one stands. */
 export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploymentStatus {
-  const { snapshot, reported, target, current } = plan.context;
+  const { snapshot, reported, target, current, lastCommand, restart, move, heldConfig } = plan.context;
   const targetVersion = target && targetEntry(plan, target);
   const deprecated = deprecatedEntries(plan);
   const status: WorkerDeploymentStatus = {
@@ -29,7 +29,10 @@ export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploy
     },
     deprecatedVersions: deprecated.length > 0 ? deprecated : undefined,
     rollout: rolloutState(plan),
-    lastCommand: plan.context.lastCommand,
+    lastCommand,
+    restart,
+    move,
+    heldConfig: heldConfig.length > 0 ? heldConfig : undefined,
     ...temporalFields(plan),
   };
   // Drops what is undefined, so that the result can be compared with what is stored.

@@ -34,9 +34,10 @@ const JUDGED_WITHOUT_TEMPORAL: FaultReason[] = [
 /** Undefined means that the last report still stands. */
 export function overallVerdict(plan: Plan, failure: Failure | undefined): Verdict | undefined {
   const verdict = gravest(plan, failure);
-  // An old build's outage is no verdict on the spec, so it leaves the phase alone. It must be seen all the same.
-  return verdict && plan.outages.length > 0
-    ? { ...verdict, message: `${verdict.message}. Also, ${describeOutages(plan.outages)}` }
+  const { asides } = plan.context;
+  // An old build's trouble is no verdict on the spec, so it leaves the phase alone. It must be seen all the same.
+  return verdict && asides.length > 0
+    ? { ...verdict, message: `${verdict.message}. Also, ${listed(asides, 2, '; ')}` }
     : verdict;
 }
 

@@ -51,7 +51,7 @@ function retiringEntry(plan: Plan, version: Version): DeprecatedEntry {
   };
 }
 
-export function versionEntry({ outages }: Plan, version: Version): VersionEntry {
+export function versionEntry({ outages, overrides, config }: Plan, version: Version): VersionEntry {
   const { buildID, status, deployments, lastCurrentAt, missingSince } = version;
   const outage = outages.find((found) => found.version === version);
   const grouped = deployments.some((deployment) => groupOf(deployment) !== DEFAULT_GROUP);
@@ -69,6 +69,8 @@ export function versionEntry({ outages }: Plan, version: Version): VersionEntry 
     workerGroups: grouped ? groups.sort((a, b) => (a.name < b.name ? -1 : 1)) : undefined,
     healthySince: allAvailable ? toTimestamp(Math.max(...since)) : undefined,
     outage: outage && printable(outage.message, 500),
+    override: overrides.states.get(version),
+    missingConfig: config.missing.get(version),
     lastCurrentTime: toTimestamp(lastCurrentAt),
     missingSince: toTimestamp(missingSince),
   };

@@ -1,6 +1,7 @@
 import type { google, temporal } from '@temporalio/proto';
 import type {
   DeploymentState,
+  OpenWorkflow,
   Poller,
   Routing,
   TaskQueue,
@@ -115,6 +116,16 @@ export function decodeRun(info: temporal.api.workflow.v1.IWorkflowExecutionInfo 
     runID: info?.execution?.runId ?? '',
     status: RUN_STATUS[info?.status ?? 0] ?? 'Running',
     memo: decodeStrings(info?.memo?.fields),
+  };
+}
+
+export function decodeOpenWorkflow(info: temporal.api.workflow.v1.IWorkflowExecutionInfo): OpenWorkflow {
+  return {
+    workflowID: info.execution?.workflowId ?? '',
+    runID: info.execution?.runId ?? '',
+    type: info.type?.name ?? '',
+    taskQueue: info.taskQueue ?? '',
+    startedAt: millis(info.startTime) ?? 0,
   };
 }
 

@@ -1,6 +1,8 @@
 import type {
   DeploymentState,
   DeploymentSummary,
+  Execution,
+  OpenWorkflow,
   Poller,
   TaskQueue,
   VersionDetail,
@@ -41,6 +43,19 @@ export interface PinnedStart {
   replace: boolean;
 }
 
+/** The open workflows that are pinned to a build. */
+export interface WorkflowFilter {
+  version: VersionName;
+  /** Only those that started no later than this. */
+  startedBy?: number;
+}
+
+export interface Page {
+  size: number;
+  /** Absent for the first. */
+  token?: string;
+}
+
 /** The port to one Temporal namespace. Every failure is a TemporalError. */
 export interface TemporalGateway {
   /** Makes a call that a worker's credentials allow too. */
@@ -52,6 +67,15 @@ export interface TemporalGateway {
   /** Open workflows pinned to any of the builds. */
   countPinned(deploymentName: string, buildIDs: string[], priority: Priority): Promise<number>;
   countWorkflows(deploymentName: string, scope: WorkflowScope): Promise<WorkflowCounts>;
+  countOpen(filter: WorkflowFilter, priority: Priority): Promise<number>;
+  /** Newest first. `next` is absent after the last page. */
+  listOpen(
+    filter: WorkflowFilter,
+    page: Page,
+    priority: Priority,
+  ): Promise<{ workflows: OpenWorkflow[]; next?: string }>;
+  /** Succeeds too when the run has closed. */
+  repin(execution: Execution, version: VersionName): Promise<void>;
   pollers(queue: TaskQueue, priority: Priority): Promise<Poller[]>;
   latestRun(workflowID: string): Promise<WorkflowRun | undefined>;
   startPinned(start: PinnedStart): Promise<void>;

@@ -4,6 +4,7 @@ import { messageOf } from '../support/errors.ts';
 import {
   countEndedBadly,
   decodeDeployment,
+  decodeOpenWorkflow,
   decodePoller,
   decodeRouting,
   decodeRun,
@@ -11,10 +12,25 @@ import {
   QUEUE_TYPE,
 } from './decode.ts';
 import { fromGrpc, isFault } from './errors.ts';
-import type { PinnedStart, Priority, RoutingChange, TemporalGateway, VersionName } from './gateway.ts';
+import type {
+  Page,
+  PinnedStart,
+  Priority,
+  RoutingChange,
+  TemporalGateway,
+  VersionName,
+  WorkflowFilter,
+} from './gateway.ts';
 import type { Cost, NamespaceLimits } from './limits.ts';
-import { type DeploymentSummary, type FaultKind, NO_DEPLOYMENT, type TaskQueue, type WorkflowScope } from './model.ts';
-import { PROBLEMS_ATTRIBUTE, pinnedQuery, workflowQueries } from './queries.ts';
+import {
+  type DeploymentSummary,
+  type Execution,
+  type FaultKind,
+  NO_DEPLOYMENT,
+  type TaskQueue,
+  type WorkflowScope,
+} from './model.ts';
+import { openQuery, PROBLEMS_ATTRIBUTE, pinnedQuery, workflowQueries } from './queries.ts';
 import type { WriteSpacer } from './write-spacer.ts';
 
 // A Describe that follows a write waits for the deployment's workflow to restart.
@@ -98,6 +114,39 @@ export class GrpcGateway implements TemporalGateway {
     return { started: Number(all.count), failed: countEndedBadly(all.groups), stuck: Number(troubled.count) };
   }
 
+  async countOpen(filter: WorkflowFilter, priority: Priority) {
+    return Number((await this.count(openQuery(filter), priority)).count);
+  }
+
+  async listOpen(filter: WorkflowFilter, { size, token = '' }: Page, priority: Priority) {
+    const request = {
+      ...this.caller,
+      query: openQuery(filter),
+      pageSize: size,
+      nextPageToken: Buffer.from(token, 'base64'),
+    };
+    const { executions, nextPageToken } = await this.call('visibility', priority, (api) =>
+      api.listWorkflowExecutions(request),
+    );
+    return {
+      workflows: executions.map(decodeOpenWorkflow),
+      next: Buffer.from(nextPageToken).toString('base64') || undefined,
+    };
+  }
+
+  async repin({ workflowID, runID }: Execution, version: VersionName) {
+    const request = {
+      ...this.caller,
+      workflowExecution: { workflowId: workflowID, runId: runID },
+      workflowExecutionOptions: { versioningOverride: this.pinnedTo(version) },
+      updateMask: { paths: ['versioning_override'] },
+    };
+    await unless(
+      'notFound',
+      this.call('other', 'housekeeping', (api) => api.updateWorkflowExecutionOptions(request)),
+    );
+  }
+
   async pollers({ name, type }: TaskQueue, priority: Priority) {
     const request = { ...this.caller, taskQueue: { name }, taskQueueType: QUEUE_TYPE[type] };
     const { pollers } = await this.call('other', priority, (api) => api.describeTaskQueue(request));
@@ -137,7 +186,7 @@ export class GrpcGateway implements TemporalGateway {
       workflowExecutionTimeout: { seconds: timeoutSeconds as never },
       workflowIdReusePolicy: replace ? REUSE.allowDuplicate : REUSE.rejectDuplicate,
       workflowIdConflictPolicy: replace ? CONFLICT.terminateExisting : CONFLICT.fail,
-      versioningOverride: { pinned: { behavior: OVERRIDE_PINNED, version: this.about(version).deploymentVersion } },
+      versioningOverride: this.pinnedTo(version),
     };
     await unless(
       'alreadyExists',
@@ -212,6 +261,10 @@ export class GrpcGateway implements TemporalGateway {
 
   private about({ deploymentName, buildID }: VersionName) {
     return { ...this.caller, deploymentVersion: { deploymentName, buildId: buildID } };
+  }
+
+  private pinnedTo(version: VersionName) {
+    return { pinned: { behavior: OVERRIDE_PINNED, version: this.about(version).deploymentVersion } };
   }
 
   private async write(

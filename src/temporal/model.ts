@@ -88,6 +88,24 @@ export interface WorkflowRun {
   memo: Record<string, string>;
 }
 
+export interface Execution {
+  workflowID: string;
+  runID: string;
+}
+
+export interface OpenWorkflow extends Execution {
+  type: string;
+  taskQueue: string;
+  startedAt: number;
+}
+
+/** The workflows that are pinned to a build. */
+export interface Holders {
+  total: number;
+  /** Oldest first. */
+  oldest: OpenWorkflow[];
+}
+
 /** Workflows started in a span of time: those of one build, or those with no version on some task queues. */
 export type WorkflowScope = { since: number; until?: number } & ({ buildID: string } | { queues: string[] });
 

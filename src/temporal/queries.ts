@@ -1,3 +1,4 @@
+import type { WorkflowFilter } from './gateway.ts';
 import type { WorkflowScope } from './model.ts';
 
 export const PROBLEMS_ATTRIBUTE = 'TemporalReportedProblems';
@@ -10,8 +11,12 @@ export function pinnedQuery(deploymentName: string, buildIDs: string[]): string 
   return `${VERSION} IN ${quotedList(versions)} AND TemporalWorkflowVersioningBehavior = 'Pinned' AND ${RUNNING}`;
 }
 
+export function openQuery({ version, startedBy }: WorkflowFilter): string {
+  const query = pinnedQuery(version.deploymentName, [version.buildID]);
+  return startedBy === undefined ? query : `${query} AND StartTime <= ${time(startedBy)}`;
+}
+
 export function workflowQueries(deploymentName: string, scope: WorkflowScope): { byStatus: string; stuck: string } {
-  const time = (ms: number) => quoted(new Date(ms).toISOString());
   const filter = [
     'buildID' in scope
       ? `${VERSION} = ${quoted(`${deploymentName}:${scope.buildID}`)}`
@@ -23,6 +28,10 @@ export function workflowQueries(deploymentName: string, scope: WorkflowScope): {
     byStatus: `${filter} GROUP BY ExecutionStatus`,
     stuck: `${filter} AND ${RUNNING} AND ${PROBLEMS_ATTRIBUTE} IS NOT NULL`,
   };
+}
+
+function time(ms: number): string {
+  return quoted(new Date(ms).toISOString());
 }
 
 function quotedList(texts: string[]): string {

@@ -35,6 +35,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Build {{ $labels.build_id }} of {{ $labels.namespace }}/{{ $labels.name }} has work but no worker. Look at its pods."
+      - alert: ShiftbossBuildLacksConfig
+        expr: max by (namespace, name, build_id) (shiftboss_build_missing_config) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Build {{ $labels.build_id }} of {{ $labels.namespace }}/{{ $labels.name }} needs a ConfigMap or Secret that is gone. Its ConfigPresent condition names it."
       - alert: ShiftbossNoLeader
         # Other controllers export this series too, under the names of their own Leases.
         expr: max by (job, name) (leader_election_master_status{name=~"98e39f52.temporal.io.*"}) == 0

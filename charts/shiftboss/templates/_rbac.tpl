@@ -74,6 +74,11 @@ subjects:
 - apiGroups: [""]
   resources: [secrets, configmaps, namespaces]
   verbs: [get]
+{{- if .Values.rbac.holdConfig }}
+- apiGroups: [""]
+  resources: [secrets, configmaps]
+  verbs: [patch]
+{{- end }}
 - apiGroups: [""]
   resources: [events]
   verbs: [create]

@@ -137,6 +137,12 @@ function rulesFor(kind: unknown, target: GoTarget): Rule[] {
         unknown('spec.rollout.analysis', 'a bad build is not aborted'),
         ...unknownIn('spec.rollout', 'paused', 'progressDeadlineAbort', 'rollbackWindow', 'allowRemovedTaskQueues'),
         unknown('spec.sunset.minVersionsToKeep'),
+        unknown('spec.sunset.holdConfig', 'nothing removes the finalizers that it has set; turn it off first'),
+        unknown('spec.versionOverrides', 'a patch stays on the pods that have it, and is never undone'),
+        unknown(
+          'spec.autoscaling',
+          'each build keeps the pods that it has, and one that sleeps NEVER WAKES; remove it first',
+        ),
         unknown('spec.revisionHistoryLimit'),
         unknown('spec.deletionPolicy', 'a deletion does not wait for pinned workflows'),
         ...before114(

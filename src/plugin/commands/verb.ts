@@ -1,50 +1,36 @@
-import { randomUUID } from 'node:crypto';
-import type { Command } from '../../api/command.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { toExactTimestamp } from '../../support/time.ts';
-import type { VerbOptions } from '../options.ts';
-import { withPatience } from '../patience.ts';
-import { sendCommand } from '../send.ts';
+import { ask, type Request } from '../ask.ts';
+import type { PlainVerb, VerbOptions } from '../options.ts';
 import type { Session } from '../session.ts';
-import { say, warn } from '../terminal.ts';
+import { say } from '../terminal.ts';
 
-type Verb = Command['verb'];
-
-/** What is allowed, and what follows, is the controller's to say. */
 export async function sendVerb(
-  { kube, namespace }: Session,
+  session: Session,
   name: string,
-  verb: Verb,
+  verb: PlainVerb,
   options: VerbOptions,
 ): Promise<boolean> {
-  const answer = await withPatience(options.timeout, (signal) =>
-    sendCommand(
-      kube,
-      { namespace, name },
-      {
-        signal,
-        compose: (object) => commandFor(object, verb, options),
-        onWait: (reason) => warn(`waiting: ${reason}`),
-      },
-    ),
-  );
-  if (!answer.accepted) throw new Error(`${verb} refused: ${answer.message}`);
-  say(answer.message);
+  say((await ask(session, name, options.timeout, (object) => requestFor(object, verb, options))).message);
   return true;
 }
 
-function commandFor({ metadata, status }: WorkerDeployment, verb: Verb, { full, toBuild }: VerbOptions): Command {
-  const [role, build] = verb === 'restart' ? ['current', status?.currentVersion] : ['target', status?.targetVersion];
-  if (!build) throw new Error(`${metadata.name} has no ${role} build to ${verb}: ${status?.message ?? 'no status'}`);
-  const common = { nonce: randomUUID(), uid: metadata.uid, buildID: build.buildID };
+function requestFor({ metadata, status }: WorkerDeployment, verb: PlainVerb, options: VerbOptions): Request {
+  const { full, toBuild, build, allVersions, refreshConnection } = options;
+  const [role, seen] =
+    verb === 'restart' && !allVersions ? ['current', status?.currentVersion] : ['target', status?.targetVersion];
+  const buildID = build ?? seen?.buildID;
+  if (!buildID) throw new Error(`${metadata.name} has no ${role} build to ${verb}: ${status?.message ?? 'no status'}`);
   switch (verb) {
     case 'promote':
-      return { verb, full, atPercentage: status?.targetVersion?.rampPercentage ?? 0, ...common };
+      return { verb, buildID, full, atPercentage: status?.targetVersion?.rampPercentage ?? 0 };
     case 'undo':
-      return { verb, toBuildID: toBuild, ...common };
-    case 'restart':
-      return { verb, at: toExactTimestamp(Date.now()), ...common };
+      return { verb, buildID, toBuildID: toBuild };
+    case 'restart': {
+      const scope = allVersions ? 'all' : build === undefined ? undefined : 'build';
+      return { verb, buildID, at: toExactTimestamp(Date.now()), scope, refreshConnection };
+    }
     default:
-      return { verb, ...common };
+      return { verb, buildID };
   }
 }

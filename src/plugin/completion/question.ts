@@ -19,6 +19,8 @@ const SOURCES: Record<string, Source> = {
   '--kubeconfig': 'files',
   '--build': 'builds',
   '--to-build': 'builds',
+  '--from': 'builds',
+  '--to': 'builds',
 };
 
 /** Read from the commands' own definitions. The last word is the unfinished one, and may be empty. */

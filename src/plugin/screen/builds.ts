@@ -20,6 +20,9 @@ export function buildRows(view: View, now: number): Row[] {
     const sections: Record<string, Paragraph[]> = {
       pods: pods(view, build),
       pinned: [!!build.pinnedWorkflows && [counted(build.pinnedWorkflows, 'open workflow')]],
+      outage: [!!build.outage && [styled('red', build.outage)]],
+      missing: [!!build.missingConfig && [styled('red', listed(build.missingConfig))]],
+      override: [!!build.override && [stateWord(build.override)]],
       attached: view.templates?.flatMap((template) => attached(template, build)) ?? [],
       next: nextFor(view.object, build, now).map((text) => [text]),
     };

@@ -33,6 +33,8 @@ const STYLES = new Map<string | undefined, Style>([
   ['Deleting', 'magenta'],
   ['Degraded', 'red'],
   ['Failed', 'red'],
+  ['Refused', 'red'],
+  ['Stalled', 'red'],
   ['Canceled', 'red'],
   ['Terminated', 'red'],
   ['TimedOut', 'red'],

@@ -3,6 +3,7 @@ import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { counted, listed } from '../../support/text.ts';
 import { conditionOf, isObserved } from '../state.ts';
 import type { View } from '../view.ts';
+import { moveLines, restartLines } from './care.ts';
 import { labelled, type Paragraph, type Row } from './layout.ts';
 import { type Span, stateWord, styled } from './paint.ts';
 import { since, timeLeft } from './time.ts';
@@ -12,7 +13,7 @@ const BAR_WIDTH = 20;
 const MOST_HELD_RECORDS = 3;
 
 /** The other conditions repeat the phase. */
-const SIDE_CONDITIONS = ['ConnectionHealthy', 'PodsAvailable', 'VersionCapacity'];
+const SIDE_CONDITIONS = ['ConnectionHealthy', 'PodsAvailable', 'OverridesApplied', 'ConfigPresent', 'VersionCapacity'];
 
 const MARKS = new Map([
   ['Passed', '✓'],
@@ -32,6 +33,8 @@ export function summaryRows(view: View, now: number): Row[] {
     Ramp: ramp(object, now),
     Gate: gate(object),
     Analysis: analysis(object, now),
+    Restart: restartLines(object),
+    Move: moveLines(object, now),
     Records: records(object),
     Hidden: hidden(view),
   };

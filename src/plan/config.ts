@@ -1,0 +1,123 @@
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import type { ConfigRef } from '../api/care-status.ts';
+import { configUsedBy } from '../render/config-references.ts';
+import { holdFinalizer } from '../render/names.ts';
+import { baseTemplateOf } from '../render/override.ts';
+import { listed } from '../support/text.ts';
+import type { Context } from './context.ts';
+import { periodAfter } from './facts.ts';
+import { groupOf } from './pods.ts';
+import type { Fate } from './sunset.ts';
+import type { Finding } from './verdict.ts';
+import { hasDeployments, isRegistered, type Version } from './versions.ts';
+
+// ConfigMaps and Secrets are read by name, since a watch would need the right to list them all.
+
+const SHORTEST_PERIOD_MS = 4_000;
+const LONGEST_PERIOD_MS = 64_000;
+
+export interface ConfigFindings {
+  /** As "ConfigMap settings". */
+  missing: Map<Version, string[]>;
+  /** Absent while no build refers to any. */
+  condition?: Finding;
+}
+
+const nameOf = ({ kind, name }: ConfigRef) => `${kind} ${name}`;
+const needsWorkers = ({ workers }: Fate) => workers === 'serve' || workers === 'drain';
+
+function distinct(refs: ConfigRef[]): ConfigRef[] {
+  const byName = new Map(refs.map(({ kind, name }) => [nameOf({ kind, name }), { kind, name }]));
+  return [...byName].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, ref]) => ref);
+}
+
+/** Pruning comes with a rollout, so this looks often just after one began, and rarely once no old build is left. */
+function lookUp(context: Context, ref: ConfigRef) {
+  const { versions, reported, snapshot, now, deletion } = context;
+  const { settledIntervalMs } = snapshot.settings;
+  const lacking = reported.conditions?.some(({ type, status }) => type === 'ConfigPresent' && status === 'False');
+  const settled = versions.filter(hasDeployments).length === 1 && reported.phase === 'Running' && !lacking && !deletion;
+  const periodMs = Math.max(periodAfter(now - context.rolloutStartedAt, LONGEST_PERIOD_MS), SHORTEST_PERIOD_MS);
+  return context.facts.ask('config', ref, {
+    everyMs: settled ? settledIntervalMs : Math.min(periodMs, settledIntervalMs),
+  });
+}
+
+/** What a new pod of the build would be made from. */
+function templatesOf({ deployments, saved }: Version): PodTemplateSpec[] {
+  const live = deployments.flatMap((deployment) =>
+    deployment.spec ? [[groupOf(deployment), deployment.spec.template] as const] : [],
+  );
+  return [...new Map([...saved, ...live]).values()];
+}
+
+/** Finds what a running pod would miss only at its next start. A build that never ran tells by itself. */
+export function findMissingConfig(context: Context, fates: Map<Version, Fate>): ConfigFindings {
+  const missing = new Map<Version, string[]>();
+  const messages: string[] = [];
+  let used = false;
+  for (const [version, fate] of fates) {
+    if (!needsWorkers(fate) || !isRegistered(version)) continue;
+    const required = distinct(
+      templatesOf(version)
+        .flatMap(configUsedBy)
+        .filter(({ optional }) => !optional),
+    );
+    const gone = required.flatMap((ref) => {
+      const { known, value } = lookUp(context, ref);
+      return (known ? !value : version.reported?.missingConfig?.includes(nameOf(ref))) ? nameOf(ref) : [];
+    });
+    used ||= required.length > 0;
+    if (gone.length === 0) continue;
+    const message = `build ${version.buildID} needs ${listed(gone)}, which no longer exists, so its next pod may not start. Restore that, or refer to another in spec.versionOverrides`;
+    context.warn('ConfigMissing', message, `${version.buildID} ${context.rollout.startedAt} ${gone.join()}`);
+    missing.set(version, gone);
+    messages.push(message);
+  }
+  if (messages.length > 0) return { missing, condition: [false, 'ConfigMissing', listed(messages, 3, '; ')] };
+  return { missing, condition: used ? [true, 'ConfigPresent'] : undefined };
+}
+
+/** Holds what the builds with workers use, under `sunset.holdConfig`, and lets go of the rest. */
+export function planHolds(context: Context, fates: Map<Version, Fate>): void {
+  const { snapshot, target, desired, deletion } = context;
+  // Read as stored, so that a mistake elsewhere in the spec lets go of nothing.
+  if (!snapshot.object.spec?.sunset?.holdConfig || deletion === 'Orphan') return holdOnly(context, []);
+  const templates = [...fates].flatMap(([version, fate]) => [
+    ...(needsWorkers(fate) ? templatesOf(version) : []),
+    // Removing an override goes back to what it replaced.
+    ...version.deployments.flatMap((deployment) => [deployment.spec?.template, baseTemplateOf(deployment)]),
+    ...version.leaving.map(({ spec }) => spec?.template),
+    ...((version === target && needsWorkers(fate) && desired?.groups.map(({ template }) => template)) || []),
+  ]);
+  holdOnly(context, distinct(templates.flatMap((template) => (template ? configUsedBy(template) : []))));
+}
+
+/** The status lists an object from before it gets the finalizer until after it has lost it, so that none is forgotten. */
+export function holdOnly(context: Context, needed: ConfigRef[]): void {
+  const finalizer = holdFinalizer(context.snapshot.object.metadata.name);
+  const stored = context.reported.heldConfig ?? [];
+  const isIn = (refs: ConfigRef[], ref: ConfigRef) => refs.some((other) => nameOf(other) === nameOf(ref));
+  context.heldConfig = distinct([...needed, ...stored]).filter((ref) => {
+    const held = isIn(needed, ref);
+    if (!isIn(stored, ref)) {
+      context.wakeAt(context.now + 1);
+      return true;
+    }
+    const { known, value } = lookUp(context, ref);
+    const isHeld = value?.finalizers.includes(finalizer) ?? false;
+    // Kubernetes takes no new finalizer on an object that is being deleted.
+    if (value && isHeld !== held && !(held && value.deleting)) {
+      const why = held ? `hold ${nameOf(ref)} for the builds that use it` : `release ${nameOf(ref)}`;
+      context.act({
+        kind: 'holdConfig',
+        config: ref,
+        finalizer,
+        held,
+        why,
+        event: held ? undefined : 'ConfigReleased',
+      });
+    }
+    return held || isHeld || !known;
+  });
+}

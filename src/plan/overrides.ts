@@ -1,0 +1,192 @@
+import type { Deployment as Manifest } from 'kubernetes-types/apps/v1';
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import { ANNOTATION } from '../api/names.ts';
+import { EVERY_OLD_BUILD } from '../api/worker-deployment.ts';
+import { sha256Hex } from '../render/hash.ts';
+import { overridden, overrideOn } from '../render/override.ts';
+import { PatchError } from '../render/strategic-merge.ts';
+import { type JsonMap, sortedJson } from '../support/json.ts';
+import { listed } from '../support/text.ts';
+import type { Context } from './context.ts';
+import { podTrouble } from './deadline.ts';
+import { groupOf, hasOutdatedPods, hasStalled, isObserved, isRolledOut } from './pods.ts';
+import type { Deployment } from './snapshot.ts';
+import type { Finding } from './verdict.ts';
+import { getsTraffic, type Version } from './versions.ts';
+
+/** What refuses a patch, such as an admission policy, may be mended without an edit of ours. */
+const RECHECK_REFUSAL_MS = 64_000;
+
+/** Read as stored, so that a mistake elsewhere in the spec does not take a hotfix away. */
+function entriesOf({ snapshot }: Context) {
+  return (snapshot.object.spec?.versionOverrides ?? []).map((entry, index) => ({ ...entry, index }));
+}
+
+/** Those that apply to one group of a build: `*` first, so that a named build has the last word. */
+function entriesFor(context: Context, version: Version, group: string) {
+  const isOld = version !== context.target && version !== context.wanted && !getsTraffic(version);
+  const inGroup = entriesOf(context).filter(({ workerGroup }) => (workerGroup ?? group) === group);
+  return [...(isOld ? [EVERY_OLD_BUILD] : []), version.buildID].flatMap((name) =>
+    inGroup.filter(({ buildID }) => buildID === name),
+  );
+}
+
+export function patchesFor(context: Context, version: Version, group: string): JsonMap[] {
+  return entriesFor(context, version, group).map(({ patch }) => patch);
+}
+
+export const samePatches = (a: JsonMap[], b: JsonMap[]) => sortedJson(a) === sortedJson(b);
+
+/** A pod template with patches applied, and the annotation that lets them be undone. Null removes it. */
+export interface Patched {
+  template: PodTemplateSpec;
+  annotations: Record<string, string | null>;
+}
+
+export interface Subject {
+  version: Version;
+  group: string;
+  base: PodTemplateSpec;
+  /** The live Deployment, or else the one that is about to be created. */
+  deployment: Deployment | Manifest;
+}
+
+/**
+ * The API server judges the result in a dry run first. A refusal of the real write would count as a failure of the
+ * rollout, and take with it whatever else that write changes.
+ */
+export function patched(context: Context, subject: Subject, patches: JsonMap[]): Patched | 'refused' | 'unchecked' {
+  const { version, group, base, deployment } = subject;
+  if (patches.length === 0) return { template: base, annotations: { [ANNOTATION.override]: null } };
+  const refuse = (problem: string) => {
+    const fields = listed(entriesFor(context, version, group).map(({ index }) => `spec.versionOverrides[${index}]`));
+    const message = `${fields || 'the last override'} cannot be applied to Deployment ${deployment.metadata?.name}: ${problem}`;
+    context.refusedOverrides.push({ version, message });
+  };
+  let template: PodTemplateSpec;
+  try {
+    template = overridden(base, patches);
+  } catch (error) {
+    refuse(error instanceof PatchError ? error.message : 'a field of the patch has the wrong type');
+    return 'refused';
+  }
+  const annotations = { [ANNOTATION.override]: JSON.stringify({ patches, base }) };
+  const uid = deployment.metadata?.uid;
+  const trial = uid
+    ? { metadata: { annotations }, spec: { selector: {}, template } }
+    : withPatched(deployment, { template, annotations });
+  const { known, value, fault } = context.facts.ask(
+    'refusal',
+    { deployment: trial, uid },
+    { everyMs: RECHECK_REFUSAL_MS },
+  );
+  if (fault) refuse(`the API server does not say whether it is valid: ${fault.message}`);
+  if (value !== undefined) refuse(value);
+  if (!known) return 'unchecked';
+  return value === undefined ? { template, annotations } : 'refused';
+}
+
+function withPatched(manifest: Manifest, { template, annotations }: Patched): Manifest {
+  const override = annotations[ANNOTATION.override];
+  if (!override || !manifest.spec) return manifest;
+  return {
+    ...manifest,
+    metadata: {
+      ...manifest.metadata,
+      annotations: { ...manifest.metadata?.annotations, [ANNOTATION.override]: override },
+    },
+    spec: { ...manifest.spec, template },
+  };
+}
+
+/** A Deployment that is about to be created, with its overrides. Undefined until it is known whether they are valid. */
+export function overriddenManifest(context: Context, version: Version, group: string, manifest: Manifest) {
+  const subject = { version, group, base: manifest.spec?.template ?? {}, deployment: manifest };
+  const result = patched(context, subject, patchesFor(context, version, group));
+  if (result === 'unchecked') return undefined;
+  // Workers without the hotfix serve more workflows than no workers.
+  return result === 'refused' ? manifest : withPatched(manifest, result);
+}
+
+export type OverrideState = 'Applied' | 'Rolling' | 'Stalled' | 'Refused';
+
+export interface OverrideFindings {
+  states: Map<Version, OverrideState>;
+  /** Absent while there are no overrides. */
+  condition?: Finding;
+}
+
+/** Says how the overrides stand, after the workers have been planned. */
+export function judgeOverrides(context: Context): OverrideFindings {
+  const states = new Map<Version, OverrideState>();
+  const problems: [reason: string, message: string][] = [];
+  for (const version of context.versions) {
+    const refusal = context.refusedOverrides.find((refused) => refused.version === version);
+    const state = refusal ? 'Refused' : stateOf(context, version);
+    if (state) states.set(version, state);
+    if (refusal) problems.push(['OverrideRefused', refusal.message]);
+    if (state === 'Stalled') {
+      const paused = version.deployments.some(({ spec }) => spec?.paused);
+      const cause = podTrouble(context, version, Infinity) ?? 'the new pods do not become available';
+      const message = `the override of build ${version.buildID} does not roll out: ${cause}${paused ? '' : '. Correct the patch'}`;
+      problems.push(['OverrideStalled', message]);
+    }
+  }
+  problems.push(...unmatched(context).map((message): [string, string] => ['OverrideUnmatched', message]));
+  for (const [reason, message] of problems) context.warn(reason, message, sha256Hex(message));
+
+  const rolling = [...states].flatMap(([{ buildID }, state]) => (state === 'Rolling' ? buildID : []));
+  const [reason] = problems[0] ?? [];
+  if (reason)
+    return {
+      states,
+      condition: [
+        false,
+        reason,
+        listed(
+          problems.map(([, message]) => message),
+          3,
+          '; ',
+        ),
+      ],
+    };
+  if (rolling.length > 0)
+    return { states, condition: [false, 'RollingPods', `the pods of build ${listed(rolling)} are being replaced`] };
+  return { states, condition: entriesOf(context).length > 0 ? [true, 'OverridesApplied'] : undefined };
+}
+
+function stateOf(context: Context, version: Version): OverrideState | undefined {
+  const patchedNow = version.deployments.filter(overrideOn);
+  const changing = context.actions.some(
+    (action) =>
+      action.kind === 'updateDeployment' &&
+      !!action.change.annotations?.[ANNOTATION.override] &&
+      version.deployments.some(({ metadata }) => metadata.uid === action.ref.uid),
+  );
+  if (changing) return 'Rolling';
+  if (patchedNow.length === 0) return undefined;
+  // After the last old pod, a roll looks like scaling. Only our last report tells them apart.
+  const wasApplied = version.reported?.override === 'Applied';
+  const rolling = patchedNow.filter((live) => (wasApplied ? hasOutdatedPods(live) : !isRolledOut(live)));
+  if (rolling.some((live) => hasStalled(live) || (isObserved(live) && live.spec?.paused))) return 'Stalled';
+  return rolling.length > 0 ? 'Rolling' : 'Applied';
+}
+
+function unmatched(context: Context): string[] {
+  const groupsOf = (version: Version) => [
+    ...version.deployments.map(groupOf),
+    ...version.saved.keys(),
+    ...((version === context.target && context.desired?.groups.map(({ name }) => name)) || []),
+  ];
+  const known = context.versions.filter((version) => groupsOf(version).length > 0);
+  return entriesOf(context).flatMap(({ buildID, workerGroup, index }) => {
+    const field = `spec.versionOverrides[${index}]`;
+    const builds = known.filter((version) => buildID === EVERY_OLD_BUILD || version.buildID === buildID);
+    if (builds.length === 0 && buildID !== EVERY_OLD_BUILD)
+      return `${field}.buildID: there is no build ${buildID}. Remove the entry, or use an ID from \`shiftboss history\``;
+    const groups = [...new Set(builds.flatMap(groupsOf))].sort();
+    return workerGroup === undefined || groups.length === 0 || groups.includes(workerGroup)
+      ? []
+      : `${field}.workerGroup: there is no group ${workerGroup} in build ${buildID}, only ${listed(groups)}. Correct it`;
+  });
+}

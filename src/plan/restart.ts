@@ -1,0 +1,116 @@
+import type { RestartStatus } from '../api/care-status.ts';
+import type { Command } from '../api/command.ts';
+import { restartMarkOf } from '../render/pod-template.ts';
+import { listed, printable } from '../support/text.ts';
+import { fromTimestamp } from '../support/time.ts';
+import { type Answer, unknownBuild, withoutTemporal } from './answer.ts';
+import type { Context } from './context.ts';
+import { podTrouble } from './deadline.ts';
+import { oldestFirst } from './records.ts';
+import { hasStalled, isRolledOut } from './pods.ts';
+import type { Deployment } from './snapshot.ts';
+import { getsTraffic, type Version } from './versions.ts';
+import { worksForPods } from './worker-access.ts';
+
+// Does what `kubectl rollout restart` does, one build at a time. The mark comes from the command, so the Deployments
+// themselves show how far it has got, and a repeated pass restarts nothing twice.
+
+export function answerRestart(context: Context, command: Command & { verb: 'restart' }): Answer {
+  const { at, scope, refreshConnection } = command;
+  const chosen = chosenBuilds(context, command);
+  if (!Array.isArray(chosen)) return chosen;
+  if (refreshConnection && !context.temporal) return withoutTemporal(context);
+  if (refreshConnection && !worksForPods(context) && context.workerAccessFault)
+    return { refused: context.workerAccessFault.message };
+
+  const obstacles = chosen.map((version) => obstacleTo(context, version, !!refreshConnection));
+  const builds = chosen.filter((_, index) => !obstacles[index]).map(({ buildID }) => buildID);
+  const leftOut = listed(
+    obstacles.filter((obstacle) => obstacle !== undefined),
+    3,
+    '; ',
+  );
+  if (builds.length === 0) return { refused: leftOut || 'no build has a Deployment' };
+
+  const replaced = context.restart ? `. The restart of build ${listed(context.restart.builds)} is given up` : '';
+  context.restart = { at, builds, refreshConnection };
+  context.commit();
+  const how = `${scope === 'all' ? ', one build at a time' : ''}${refreshConnection ? ', with the Connection as it is now' : ''}`;
+  return {
+    message: `the pods of build ${listed(builds)} are being replaced${how}${leftOut && `. Left out: ${leftOut}`}${replaced}`,
+  };
+}
+
+function chosenBuilds(context: Context, { buildID, scope }: Command & { verb: 'restart' }): Version[] | Answer {
+  const { versions, current, wanted } = context;
+  if (scope === 'all') {
+    // If the restart breaks pods, it stops at a build that gets no new workflows.
+    const stakes = (version: Version) => (version === wanted && version !== current ? 2 : Number(getsTraffic(version)));
+    return oldestFirst(versions.filter(({ deployments }) => deployments.length > 0)).sort(
+      (a, b) => stakes(a) - stakes(b),
+    );
+  }
+  if (!scope && current?.buildID !== buildID)
+    return { refused: `it was meant for build ${buildID}, but the current build is now ${current?.buildID ?? 'none'}` };
+  const named = versions.find((version) => version.buildID === buildID);
+  return named ? [named] : unknownBuild(buildID);
+}
+
+function obstacleTo(context: Context, version: Version, refreshConnection: boolean): string | undefined {
+  const { buildID, deployments, record } = version;
+  if (deployments.length === 0) return `build ${buildID} has no Deployment`;
+  const paused = deployments.find(({ spec }) => spec?.paused);
+  if (paused) return `Deployment ${paused.metadata.name} is paused`;
+  // Its workflows would be left on the server that it polls now.
+  if (refreshConnection && !record && (version !== context.target || version.missingSince !== undefined))
+    return `Temporal at ${context.snapshot.connection?.endpoint.hostPort} does not list build ${buildID}`;
+  return undefined;
+}
+
+/** Goes on to the next build once the pods of one have all been replaced. */
+export function planRestart(context: Context): void {
+  const { restart, versions, deletion } = context;
+  if (!restart) return;
+  if (deletion === 'Immediate' || deletion === 'Orphan') return void (context.restart = undefined);
+  const isDone = (deployment: Deployment) =>
+    restartMarkOf(deployment.spec?.template) === restart.at && isRolledOut(deployment);
+  const left = restart.builds.flatMap(
+    (buildID) => versions.find((version) => version.buildID === buildID && !version.deployments.every(isDone)) ?? [],
+  );
+  const [version] = left;
+  if (!version) {
+    context.restart = undefined;
+    const message = 'the pods of every build in the restart have been replaced';
+    context.notices.push({ type: 'Normal', reason: 'RestartComplete', message, occurrence: restart.at });
+    return;
+  }
+
+  const build = `build ${version.buildID}`;
+  const obstacle = obstacleNow(context, version, restart);
+  const waitedMs = context.now - (fromTimestamp(restart.at) ?? 0);
+  const trouble = podTrouble(context, version, waitedMs);
+  const stalled = version.deployments.some(
+    (live) => restartMarkOf(live.spec?.template) === restart.at && hasStalled(live),
+  );
+  let message = `the pods of ${build} are being replaced${trouble ? `: ${trouble}` : ''}`;
+  if (obstacle || stalled) {
+    const others = left.length > 1 ? ', or restart the other builds with --build' : '';
+    message = `the restart waits at ${build}: ${obstacle ?? trouble ?? 'its new pods do not become available'}. Mend that${others}`;
+    context.warn('RestartStalled', message, `${restart.at} ${version.buildID}`);
+  }
+  context.restart = { ...restart, builds: left.map(({ buildID }) => buildID), message: printable(message, 500) };
+}
+
+function obstacleNow(context: Context, version: Version, { refreshConnection = false }: RestartStatus) {
+  // The status says so by itself when Temporal cannot be read.
+  return obstacleTo(context, version, refreshConnection && !!context.temporal);
+}
+
+/** The restart, if it is this Deployment's turn. */
+export function restartDue(context: Context, version: Version, deployment: Deployment): RestartStatus | undefined {
+  const { restart } = context;
+  if (restart?.builds[0] !== version.buildID || restartMarkOf(deployment.spec?.template) === restart.at)
+    return undefined;
+  const possible = !obstacleNow(context, version, restart) && (!restart.refreshConnection || worksForPods(context));
+  return possible ? restart : undefined;
+}
