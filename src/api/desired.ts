@@ -3,6 +3,7 @@ import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { z } from 'zod';
 import { memoised } from '../support/memo.ts';
 import type { AnalysisSpec } from './analysis-spec.ts';
+import type { AutoscalingSpec } from './autoscaling.ts';
 import { DEFAULT_PROGRESS_DEADLINE_SECONDS, type DeploymentSpec } from './deployment-spec.ts';
 import { parseDuration } from './duration.ts';
 import { DEFAULT_GROUP, LABEL } from './names.ts';
@@ -20,10 +21,13 @@ export type DeploymentSettings = Pick<
   'strategy' | 'minReadySeconds' | 'progressDeadlineSeconds' | 'revisionHistoryLimit' | 'paused'
 >;
 
+export type Autoscaling = Omit<AutoscalingSpec, 'stabilizationWindow'> & { windowMs: number };
+
 export interface Group {
   name: string;
   /** Absent when an autoscaler owns the count. */
   replicas?: number;
+  autoscaling?: Autoscaling;
   template: PodTemplateSpec;
   settings: DeploymentSettings;
 }
@@ -79,7 +83,13 @@ export function describeIssues(issues: z.core.$ZodIssue[]): string {
 function desiredFrom(spec: WorkerDeploymentSpec): Desired {
   const { rollout, sunset, workerOptions } = spec;
   const ms = (checked: string) => parseDuration(checked) ?? 0;
-  const groups = deploymentsOf(spec).map(([name, deployment]) => groupFrom(name, deployment));
+  const groups = deploymentsOf(spec).map(([name, deployment]): Group => {
+    const { autoscaling } = spec.workerGroups?.find((group) => group.name === name) ?? spec;
+    return {
+      ...groupFrom(name, deployment),
+      autoscaling: autoscaling && { ...autoscaling, windowMs: ms(autoscaling.stabilizationWindow) },
+    };
+  });
   const deadlines = groups.map(({ settings }) => settings.progressDeadlineSeconds ?? DEFAULT_PROGRESS_DEADLINE_SECONDS);
   const reserved: string[] = Object.values(LABEL);
   return {

@@ -36,6 +36,10 @@ export const ANNOTATION = {
   copyOf: 'shiftboss/copy-of',
   /** Tells our own scale-down from an autoscaler's. */
   scaledDown: 'shiftboss/scaled-down',
+  /** On a Deployment that `autoscaling` took to zero, and that must be woken if that stops watching it. */
+  asleep: 'shiftboss/asleep',
+  /** When a Deployment was last raised from zero. */
+  wokenAt: 'shiftboss/woken-at',
   /** The rollout's start, the share of traffic and the current build's pods that a Deployment was last raised for. */
   sizedFor: 'shiftboss/sized-for',
   /** On a Deployment: the patches of `versionOverrides` that its pods run with, and its pod template without them. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { autoscalingStatus } from './autoscaling.ts';
 import { configRef, moveStatus, restartStatus } from './care-status.ts';
 import { condition, int32, timestamp } from './fields.ts';
 import { lastCommand, rolloutStatus } from './rollout-status.ts';
@@ -106,6 +107,7 @@ export const workerDeploymentStatus = z.object({
   deprecatedVersions: z.array(deprecatedVersion).optional().describe('Other builds that have workers or need them.'),
   rollout: rolloutStatus.optional().describe('The state of the present rollout.'),
   lastCommand: lastCommand.optional().describe("The answer to the operator's last command."),
+  autoscaling: z.array(autoscalingStatus).optional().describe('The last decision for each autoscaled Deployment.'),
   restart: restartStatus.optional().describe('The restart command that is under way.'),
   move: moveStatus.optional().describe('The last move command.'),
   heldConfig: z

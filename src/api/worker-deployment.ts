@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubeObject } from '../kube/objects.ts';
+import { autoscalingSpec, BESIDE_REPLICAS } from './autoscaling.ts';
 import { connectionRef } from './connection-ref.ts';
 import {
   DEADLINE_RULE,
@@ -38,14 +39,24 @@ const workerOptions = z.object({
     ),
 });
 
-const workerGroup = z.object({
-  name: withRules(dnsLabel().max(24), {
-    cel: `self != '${DEFAULT_GROUP}'`,
-    holds: (name) => name !== DEFAULT_GROUP,
-    message: `the group name ${DEFAULT_GROUP} is reserved; choose another`,
-  }).describe("The group's name, which is part of its Deployments' names."),
-  deployment: deploymentSpec.describe("The group's pods."),
-});
+const AUTOSCALING = 'Sizes each build by its own backlog in Temporal. Use it instead of replicas.';
+
+const workerGroup = withRules(
+  z.object({
+    name: withRules(dnsLabel().max(24), {
+      cel: `self != '${DEFAULT_GROUP}'`,
+      holds: (name) => name !== DEFAULT_GROUP,
+      message: `the group name ${DEFAULT_GROUP} is reserved; choose another`,
+    }).describe("The group's name, which is part of its Deployments' names."),
+    deployment: deploymentSpec.describe("The group's pods."),
+    autoscaling: autoscalingSpec.optional().describe(AUTOSCALING),
+  }),
+  {
+    cel: '!(has(self.autoscaling) && has(self.deployment.replicas))',
+    holds: ({ autoscaling, deployment }) => !autoscaling || deployment.replicas === undefined,
+    message: BESIDE_REPLICAS,
+  },
+);
 
 const LABEL_NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
 const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -119,6 +130,7 @@ export const workerDeploymentSpec = withRules(
     progressDeadlineSeconds: atLeast(1)
       .default(DEFAULT_PROGRESS_DEADLINE_SECONDS)
       .describe(`${PROGRESS_DEADLINE_SECONDS} ${OLD_FORM}`),
+    autoscaling: autoscalingSpec.optional().describe(AUTOSCALING),
     drainingDeployment: z
       .object({
         replicas: atLeast(1).optional().describe('Pods for each draining build, in each group that sets replicas.'),
@@ -148,6 +160,21 @@ export const workerDeploymentSpec = withRules(
       ),
   }),
   exactlyOneOf(['deployment', 'workerGroups', 'template'], 'set exactly one of deployment, workerGroups and template'),
+  {
+    cel: '!(has(self.autoscaling) && (has(self.replicas) || has(self.deployment) && has(self.deployment.replicas)))',
+    holds: ({ autoscaling, replicas, deployment }) => !autoscaling || (replicas ?? deployment?.replicas) === undefined,
+    message: BESIDE_REPLICAS,
+  },
+  {
+    cel: '!(has(self.autoscaling) && has(self.drainingDeployment))',
+    holds: ({ autoscaling, drainingDeployment }) => !(autoscaling && drainingDeployment),
+    message: 'autoscaling sizes draining builds too; replace drainingDeployment with autoscaling.draining',
+  },
+  {
+    cel: '!(has(self.autoscaling) && has(self.workerGroups))',
+    holds: ({ autoscaling, workerGroups }) => !(autoscaling && workerGroups),
+    message: 'with workerGroups, autoscaling belongs on each group; move it there',
+  },
 ).refine((spec) => !spec.template || deadlineExceedsMinReady(spec), DEADLINE_RULE.message);
 
 export type WorkerDeploymentSpec = z.output<typeof workerDeploymentSpec>;

@@ -4,6 +4,7 @@ import { namespaces, pods, type Resource, resource } from '../kube/resources.ts'
 import type { Fact, FactKind, FactTypes, HeldObject, Question } from '../plan/facts.ts';
 import { FOREGROUND } from '../plan/finalizers.ts';
 import { buildOf } from '../plan/pods.ts';
+import { findWorkflowAtWork } from '../temporal/at-work.ts';
 import { faultOf } from '../temporal/errors.ts';
 import type { Priority, TemporalGateway } from '../temporal/gateway.ts';
 import { oldestPinned } from '../temporal/oldest.ts';
@@ -66,6 +67,9 @@ function fetchersFor(
     },
     version: ({ buildID }, priority) => gateway().describeVersion({ deploymentName, buildID }, priority),
     pollers: (queue, priority) => gateway().pollers(queue, priority),
+    load: ({ buildID }) => gateway().load({ deploymentName, buildID }),
+    heartbeats: ({ buildID }) => gateway().heartbeats({ deploymentName, buildID }),
+    atWork: ({ buildID }) => findWorkflowAtWork(gateway(), { deploymentName, buildID }),
     run: ({ workflowID }) => gateway().latestRun(workflowID),
     workflows: (scope) => gateway().countWorkflows(deploymentName, scope),
     metric: ({ query }) => prometheus.query(query),

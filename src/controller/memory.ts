@@ -1,3 +1,4 @@
+import type { Trend } from '../plan/autoscaling/size.ts';
 import type { Answer } from '../plan/facts.ts';
 import type { Probe, Refusal, Sweep, TemporalReading } from '../plan/snapshot.ts';
 import type { AccessFinding } from '../status/connection.ts';
@@ -25,6 +26,7 @@ export class Memory {
   probe?: Probe;
   metadataFailedAt?: number;
   sweep?: Sweep;
+  trends = new Map<string, Trend>();
   failure?: Failure;
   /** The last plan's actions, and in how many passes in a row they have come up again. */
   lastActions = '';
@@ -42,8 +44,8 @@ export class Memory {
 
   /** What the planner may know of it. */
   get forPlanner() {
-    const { answers, refusals, probe, metadataFailedAt, sweep } = this;
-    return { answers, refusals, probe, metadataFailedAt, sweep };
+    const { answers, refusals, probe, metadataFailedAt, sweep, trends } = this;
+    return { answers, refusals, probe, metadataFailedAt, sweep, trends };
   }
 
   /** Makes the next pass read Temporal. */

@@ -103,6 +103,10 @@ export class WorkerDeploymentReconciler {
       if (context.temporal?.versions.every((record) => record.buildID !== buildID)) memory.refusals.delete(buildID);
     }
 
+    memory.trends = new Map(
+      context.decisions.flatMap(({ deployment, trend }) => (trend ? [[deployment.metadata.uid, trend]] : [])),
+    );
+
     const { temporal } = context.snapshot;
     const now = clock.now();
     const retryAt =

@@ -41,14 +41,14 @@ export class Stage {
 
   async deploy(
     tag: string,
-    policy: Pick<NonNullable<WorkerDeployment['spec']>, 'rollout' | 'sunset'>,
+    policy: Pick<NonNullable<WorkerDeployment['spec']>, 'rollout' | 'sunset' | 'autoscaling'>,
     env: EnvVar[] = [],
   ): Promise<void> {
     const apiVersion = 'temporal.io/v1alpha1';
     const container = { name: 'worker', image: `orders:${tag}`, command: exampleWorkerCommand(), env };
     const spec = {
       workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: 'default' },
-      deployment: { replicas: 1, template: { spec: { containers: [container] } } },
+      deployment: { replicas: policy.autoscaling ? undefined : 1, template: { spec: { containers: [container] } } },
       ...policy,
     };
     const items = [

@@ -1,4 +1,5 @@
 import { Gauge, type Registry } from 'prom-client';
+import { DEFAULT_GROUP } from '../api/names.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { DeprecatedEntry } from '../api/worker-deployment-status.ts';
 import { reportedEntries } from '../plan/versions.ts';
@@ -58,24 +59,49 @@ const GAUGES: [name: string, help: string, samples: (object: WorkerDeployment) =
   ],
 ];
 
+const AUTOSCALING_GAUGES: [name: string, help: string, field: 'replicas' | 'backlog' | 'dispatchRate'][] = [
+  ['replicas', 'The pods that autoscaling decided on.', 'replicas'],
+  ['backlog', 'Tasks that were waiting.', 'backlog'],
+  ['dispatch_rate', 'Tasks a second that the workers were taking.', 'dispatchRate'],
+];
+
+type Series = [labels: Record<string, string>, value: number | undefined];
+
 /** Read from the objects at each scrape, so a series goes when its object does. */
 export function objectMetrics(registry: Registry, objects: () => WorkerDeployment[]): void {
-  for (const [suffix, help, samplesOf, label] of GAUGES) {
+  const register = (
+    suffix: string,
+    help: string,
+    labels: string[],
+    seriesOf: (object: WorkerDeployment) => Series[],
+  ) => {
     const gauge: Gauge = new Gauge({
       name: `shiftboss_${suffix}`,
       help,
-      labelNames: ['namespace', 'name', ...(label ? [label] : [])],
+      labelNames: ['namespace', 'name', ...labels],
       registers: [registry],
       collect() {
         gauge.reset();
         for (const object of objects()) {
           const { namespace, name } = object.metadata;
-          for (const [key, value] of Object.entries(samplesOf(object))) {
-            if (value !== undefined) gauge.set({ namespace, name, ...(label && { [label]: key }) }, value);
-          }
+          for (const [own, value] of seriesOf(object))
+            if (value !== undefined) gauge.set({ namespace, name, ...own }, value);
         }
       },
     });
+  };
+  for (const [suffix, help, samplesOf, label] of GAUGES) {
+    register(suffix, help, label ? [label] : [], (object) =>
+      Object.entries(samplesOf(object)).map(([key, value]) => [label ? { [label]: key } : {}, value]),
+    );
+  }
+  for (const [suffix, help, field] of AUTOSCALING_GAUGES) {
+    register(`autoscaling_${suffix}`, help, ['build_id', 'worker_group'], ({ status }) =>
+      (status?.autoscaling ?? []).map((entry) => [
+        { build_id: entry.buildID, worker_group: entry.workerGroup ?? DEFAULT_GROUP },
+        entry[field],
+      ]),
+    );
   }
 }
 

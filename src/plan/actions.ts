@@ -16,6 +16,8 @@ export interface DeploymentChange {
   labels?: Record<string, string | null>;
   annotations?: Record<string, string | null>;
   spec?: Partial<DeploymentSpec>;
+  /** It takes pods away on the strength of what was read. */
+  guarded?: boolean;
 }
 
 export type KubernetesStep =
@@ -71,6 +73,6 @@ export function isTemporalStep(action: Action): action is Action & TemporalStep 
 /** Whether doing this on an outdated view could hurt. Such a plan is made again from live reads before it runs. */
 export function needsLiveView(action: Action): boolean {
   if (action.kind === 'updateDeployment')
-    return action.change.spec?.replicas === 0 || action.change.spec?.template !== undefined;
+    return !!action.change.guarded || action.change.spec?.replicas === 0 || action.change.spec?.template !== undefined;
   return action.kind !== 'createRevision' && action.kind !== 'updateRevision';
 }

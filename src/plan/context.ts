@@ -12,6 +12,7 @@ import { fromTimestamp, toTimestamp } from '../support/time.ts';
 import type { DeploymentState } from '../temporal/model.ts';
 import { workerSecretFault } from './access.ts';
 import type { Action } from './actions.ts';
+import type { Decision } from './autoscaling/decision.ts';
 import { FactSheet } from './facts.ts';
 import type { Snapshot } from './snapshot.ts';
 import { adoptedSpecHash, chooseBuildID, conflictWithRunning, identityClash } from './target.ts';
@@ -53,6 +54,7 @@ export class Context {
   readonly asides: string[] = [];
   /** Why the overrides of a Deployment cannot be applied. */
   readonly refusedOverrides: { version: Version; message: string }[] = [];
+  readonly decisions: Decision[] = [];
   // State that lives in the status, as it will be written.
   rollout: RolloutStatus;
   restart?: RestartStatus;

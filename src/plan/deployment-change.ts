@@ -5,7 +5,10 @@ import { ANNOTATION, LABEL } from '../api/names.ts';
 import { connectionHash, credentialUse } from '../render/connection.ts';
 import { keyList } from '../render/deployment.ts';
 import { counted } from '../support/text.ts';
+import { toTimestamp } from '../support/time.ts';
 import { refTo } from './actions.ts';
+import { autoscale } from './autoscaling/autoscale.ts';
+import { groundsOf } from './autoscaling/decision.ts';
 import type { Context } from './context.ts';
 import { templateChange } from './live-template.ts';
 import { wantedPods } from './pods.ts';
@@ -34,6 +37,7 @@ export function planUpdate(context: Context, live: Live): void {
     labels: differing(merged('labels'), deployment.metadata.labels),
     annotations: differing(merged('annotations'), deployment.metadata.annotations),
     spec: merged('spec'),
+    guarded: parts.some(({ guarded }) => guarded),
   };
   if (
     !change.owners &&
@@ -67,14 +71,20 @@ function ownership(context: Context, { deployment }: Live): Part {
 }
 
 function replicas(context: Context, live: Live): Part {
-  const count = replicasFor(context, live);
+  const decision = autoscale(context, live);
   const present = wantedPods(live.deployment);
-  if (count === undefined || count === present)
-    return present > 0 ? { annotations: { [ANNOTATION.scaledDown]: null } } : {};
+  const count = (decision ? decision.pods : replicasFor(context, live)) ?? present;
+  const awake = { [ANNOTATION.scaledDown]: null, [ANNOTATION.asleep]: null };
+  if (count === present) return present > 0 ? { annotations: awake } : {};
   return {
     spec: { replicas: count },
-    annotations: { [ANNOTATION.scaledDown]: count === 0 ? 'true' : null },
-    what: `from ${present} to ${counted(count, 'pod')}`,
+    annotations: {
+      ...awake,
+      ...(count === 0 && { [decision ? ANNOTATION.asleep : ANNOTATION.scaledDown]: 'true' }),
+      ...(present === 0 && { [ANNOTATION.wokenAt]: toTimestamp(context.now) }),
+    },
+    guarded: decision?.guarded,
+    what: `from ${present} to ${counted(count, 'pod')}${decision ? ` (${groundsOf(decision)})` : ''}`,
   };
 }
 

@@ -2,8 +2,10 @@ import type { Deployment } from 'kubernetes-types/apps/v1';
 import type { ConfigRef } from '../api/care-status.ts';
 import type {
   Fault,
+  Heartbeat,
   Holders,
   Poller,
+  QueueLoad,
   TaskQueue,
   VersionDetail,
   WorkflowCounts,
@@ -35,6 +37,10 @@ export interface FactTypes {
   pinned: { about: { buildID: string }; value: number };
   version: { about: { buildID: string }; value: VersionDetail | undefined };
   pollers: { about: TaskQueue; value: Poller[] };
+  load: { about: { buildID: string }; value: QueueLoad[] | undefined };
+  heartbeats: { about: { buildID: string }; value: Heartbeat[] };
+  /** A workflow with a task running on the build, if any. Undefined when its workflows are too many to ask. */
+  atWork: { about: { buildID: string }; value: { workflowID?: string } | undefined };
   run: { about: { workflowID: string }; value: WorkflowRun | undefined };
   workflows: { about: WorkflowScope; value: WorkflowCounts };
   metric: { about: { query: string }; value: number[] };

@@ -3,6 +3,7 @@ import { ANNOTATION } from '../api/names.ts';
 import { counted } from '../support/text.ts';
 import { refTo } from './actions.ts';
 import { hasScalerTemplate } from './attachments.ts';
+import { autoscalingOf } from './autoscaling/policy.ts';
 import type { Context } from './context.ts';
 import { groupOf, wantedPods } from './pods.ts';
 import type { Deployment } from './snapshot.ts';
@@ -19,7 +20,8 @@ export function planHeadroom(context: Context, target: Version, desired: Desired
     // The current build shrinks as its traffic leaves, so the largest that it has been in this rollout is the measure.
     const fleet = Math.max(servingPods(context, target, deployment), last.startedAt === startedAt ? last.fleet : 0);
     if (fleet <= 1) continue;
-    const [share, present] = [Math.ceil((fleet * percentage) / 100), wantedPods(deployment)];
+    const share = Math.min(Math.ceil((fleet * percentage) / 100), mostPods(context, deployment));
+    const present = wantedPods(deployment);
     const sized = last.startedAt === startedAt && last.share === `${percentage}%`;
     missing += Math.max((sized ? Math.min(share, present) : share) - (deployment.status?.availableReplicas ?? 0), 0);
     if (!sized)
@@ -35,10 +37,25 @@ export function planHeadroomForReturn(context: Context, ramping: Version): void 
   const { current, desired } = context;
   for (const deployment of current?.deployments ?? []) {
     const canary = ramping.deployments.find((other) => groupOf(other) === groupOf(deployment));
-    const fleet = canary ? lastSizing(canary).fleet : 0;
+    const fleet = Math.min(canary ? lastSizing(canary).fleet : 0, mostPods(context, deployment));
     if (desired && isAutoscaled(context, desired, deployment) && fleet > wantedPods(deployment))
       planSizing(context, deployment, fleet, 100);
   }
+}
+
+/** The pods that a build was raised to for traffic that has not come yet. Until it does, they look idle. */
+export function awaitedShare({ wanted, rollout, temporal }: Context, version: Version, deployment: Deployment): number {
+  const { startedAt, share = '', fleet } = lastSizing(deployment);
+  const percentage = Number.parseFloat(share);
+  const has = version.status === 'Ramping' ? (temporal?.routing.ramp?.percentage ?? 0) : 0;
+  const awaited =
+    version === wanted && version.status !== 'Current' && startedAt === rollout.startedAt && percentage > has;
+  return awaited ? Math.ceil((fleet * percentage) / 100) : 0;
+}
+
+function mostPods(context: Context, deployment: Deployment): number {
+  const group = context.desired?.groups.find(({ name }) => name === groupOf(deployment));
+  return autoscalingOf(context, group)?.maxReplicas ?? Infinity;
 }
 
 function isAutoscaled({ snapshot }: Context, { groups }: Desired, deployment: Deployment): boolean {

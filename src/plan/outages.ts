@@ -1,3 +1,5 @@
+import type { AutoscalingEntry } from '../api/autoscaling.ts';
+import { ANNOTATION } from '../api/names.ts';
 import { counted } from '../support/text.ts';
 import { fromTimestamp } from '../support/time.ts';
 import type { Context } from './context.ts';
@@ -26,18 +28,30 @@ interface Cause {
 const GRACE_MS = 60_000;
 
 /** The rollout looks after the build that it is about. This looks after the others, which could otherwise die unnoticed. */
-export function findOutages(context: Context, fates: Map<Version, Fate>): Outage[] {
+export function findOutages(context: Context, fates: Map<Version, Fate>, blind: AutoscalingEntry[]): Outage[] {
   const { snapshot, deletion, target, rollout } = context;
   if (deletion === 'Immediate' || deletion === 'Orphan') return [];
   const watched = deletion || rollout.aborted ? undefined : target;
   return [...fates].flatMap(([version, { pinned }]) => {
     const hasWork = version !== watched && (pinned || (version.status === 'Current' && !deletion));
-    const cause = hasWork && causeOf(context, version, Math.min(GRACE_MS, snapshot.settings.settledIntervalMs));
+    const graceMs = Math.min(GRACE_MS, snapshot.settings.settledIntervalMs);
+    const cause = hasWork && (cannotWake(version, blind) ?? causeOf(context, version, graceMs));
     if (!cause) return [];
     const message = `build ${version.buildID} ${pinned ? `has ${counted(pinned, 'pinned workflow')}` : 'is current'}, but ${cause.text}`;
     context.warn(cause.reason, message, `${version.buildID} ${cause.since}`);
     return { version, message };
   });
+}
+
+function cannotWake({ buildID }: Version, blind: AutoscalingEntry[]): Cause | undefined {
+  const entry = blind.find((held) => held.buildID === buildID && held.replicas === 0);
+  return (
+    entry && {
+      reason: 'WorkersUnavailable',
+      since: fromTimestamp(entry.time),
+      text: 'it is asleep and would not notice a task. To wake it, raise autoscaling.draining.minReplicas',
+    }
+  );
 }
 
 function causeOf(context: Context, version: Version, graceMs: number): Cause | undefined {
@@ -53,7 +67,8 @@ function causeOf(context: Context, version: Version, graceMs: number): Cause | u
   if (running.length === 0) return heldAtZero(context, version);
 
   const [down] = running.filter(({ status }) => !status?.availableReplicas);
-  const since = down ? downSince(down) : podsReadySince(version);
+  const wakes = running.map(({ metadata }) => fromTimestamp(metadata.annotations?.[ANNOTATION.wokenAt]) ?? 0);
+  const since = Math.max(down ? downSince(down) : podsReadySince(version), ...wakes);
   if (!context.reached(since + graceMs)) return undefined;
   if (down) {
     const trouble = podTrouble(context, version, Infinity);

@@ -1,6 +1,7 @@
 import { listed } from '../support/text.ts';
 import { type Action, isTemporalStep } from './actions.ts';
 import { scalerOf } from './attachments.ts';
+import { judgeAutoscaling, type ScalingFindings } from './autoscaling/findings.ts';
 import { ineligibleLimitReached } from './capacity.ts';
 import { planCommand } from './commands.ts';
 import { type ConfigFindings, findMissingConfig, planHolds } from './config.ts';
@@ -39,6 +40,7 @@ export interface Plan extends Findings {
   outages: Outage[];
   overrides: OverrideFindings;
   config: ConfigFindings;
+  scaling: ScalingFindings;
   /** In the order to run them. */
   actions: Action[];
   /** Facts that the plan lacked. Until they are answered it is cautious, and with an essential one open it is void. */
@@ -54,7 +56,8 @@ export function plan(snapshot: Snapshot): Plan {
   planRestart(context);
   const findings = context.deletion ? planDying(context) : planLiving(context);
   planMoving(context);
-  const outages = findOutages(context, findings.fates);
+  const scaling = judgeAutoscaling(context);
+  const outages = findOutages(context, findings.fates, scaling.blind);
   const config = findMissingConfig(context, findings.fates);
   const overrides = judgeOverrides(context);
   // A Temporal write may have to wait its turn, and should not hold up the rest.
@@ -66,6 +69,7 @@ export function plan(snapshot: Snapshot): Plan {
     outages,
     overrides,
     config,
+    scaling,
     actions,
     questions: [...context.facts.open.values()],
     wakeAt: context.nextWake,

@@ -10,6 +10,8 @@ export const buildOf = (object: KubeObject) => object.metadata.labels?.[LABEL.bu
 export const groupOf = (deployment: Deployment) => deployment.metadata.labels?.[LABEL.group] ?? DEFAULT_GROUP;
 export const wantedPods = (deployment: Deployment) => deployment.spec?.replicas ?? 1;
 
+export const isAsleep = ({ metadata }: Deployment) => !!metadata.annotations?.[ANNOTATION.asleep];
+
 export function sumOf(deployments: Deployment[], counter: 'replicas' | 'readyReplicas' | 'availableReplicas'): number {
   return deployments.reduce((sum, { status }) => sum + (status?.[counter] ?? 0), 0);
 }

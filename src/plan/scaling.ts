@@ -1,7 +1,7 @@
 import { ANNOTATION } from '../api/names.ts';
 import { scalerOf } from './attachments.ts';
 import type { Context } from './context.ts';
-import { groupOf, wantedPods } from './pods.ts';
+import { groupOf, isAsleep, wantedPods } from './pods.ts';
 import { recentCount } from './sunset.ts';
 import type { Workload } from './workload.ts';
 
@@ -14,7 +14,7 @@ export function replicasFor(context: Context, workload: Workload): number | unde
     case 'serve':
       return group?.replicas ?? (atZero && mustWake(context, workload) ? 1 : undefined);
     case 'drain':
-      if (group?.replicas === undefined) return atZero && context.desired ? 1 : undefined;
+      if (group?.replicas === undefined) return atZero && (context.desired || isAsleep(deployment)) ? 1 : undefined;
       return context.desired?.drainingReplicas ?? (atZero || !deployment ? group.replicas : undefined);
     case 'scaleDown':
       return 0;
@@ -33,6 +33,7 @@ function isLeftToScaler({ snapshot }: Context, { version, group, deployment }: W
 
 /** An autoscaler may take an idle current build to zero. It cannot wake one that has to register, or that we stopped. */
 function mustWake(context: Context, { version, deployment }: Workload): boolean {
+  if (deployment && isAsleep(deployment)) return true;
   // An invalid spec may well say `replicas: 0`.
   if (!context.desired) return false;
   if (version.status !== 'Current' || deployment?.metadata.annotations?.[ANNOTATION.scaledDown]) return true;

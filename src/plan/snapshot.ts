@@ -4,6 +4,7 @@ import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { Stored } from '../kube/objects.ts';
 import type { DeploymentState, Endpoint, Fault } from '../temporal/model.ts';
 import type { Attachment } from './attachments.ts';
+import type { Trend } from './autoscaling/size.ts';
 import type { Answers } from './facts.ts';
 
 export type Deployment = Stored<KubernetesDeployment>;
@@ -76,10 +77,12 @@ export interface Snapshot {
   attachments?: Attachment[];
   temporal: TemporalReading;
   answers: Answers;
-  // These only spare the server. Losing them costs a few more calls.
+  // Losing these costs a few more calls, or delays a shrink.
   /** Refused deletes, by build ID. */
   refusals: ReadonlyMap<string, Refusal>;
   probe?: Probe;
   metadataFailedAt?: number;
   sweep?: Sweep;
+  /** By the UID of an autoscaled Deployment. */
+  trends?: ReadonlyMap<string, Trend>;
 }

@@ -5,6 +5,7 @@ import { fallbackDeploymentName } from '../render/names.ts';
 import { workerTemplate } from '../render/pod-template.ts';
 import { counted } from '../support/text.ts';
 import { refTo } from './actions.ts';
+import { startingPods } from './autoscaling/autoscale.ts';
 import type { Context } from './context.ts';
 import { planUpdate } from './deployment-change.ts';
 import { periodAfter } from './facts.ts';
@@ -38,7 +39,7 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
       { owner: metadata, buildID: version.buildID, group: name },
       {
         template,
-        replicas: replicasFor(context, { version, fate, group }),
+        replicas: startingPods(context, { version, fate, group }) ?? replicasFor(context, { version, fate, group }),
         settings: fromSpec && paused !== undefined ? { ...settings, paused } : settings,
         labels: context.desired?.deploymentLabels ?? {},
         owners: context.ownersFor(undefined, true),

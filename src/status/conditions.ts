@@ -19,19 +19,24 @@ const TYPES = [
   'PodsAvailable',
   'OverridesApplied',
   'ConfigPresent',
+  'Autoscaling',
   'VersionCapacity',
   'ConnectionHealthy',
   'RolloutComplete',
 ];
 
 /** A condition with no finding stays as it was. One whose feature is not in use is null, and goes. */
-export function conditionsOf({ context, outages, overrides, config }: Plan, verdict: Verdict | undefined): Condition[] {
+export function conditionsOf(
+  { context, outages, overrides, config, scaling }: Plan,
+  verdict: Verdict | undefined,
+): Condition[] {
   const findings: Record<string, Finding | null | undefined> = {
     ...(verdict && fromVerdict(verdict)),
     PodsAvailable:
       outages.length > 0 ? [false, 'WorkersUnavailable', describeOutages(outages)] : podsAvailable(context),
     OverridesApplied: overrides.condition ?? null,
     ConfigPresent: config.condition ?? null,
+    Autoscaling: scaling.condition ?? null,
     VersionCapacity: versionCapacity(context, verdict),
     ConnectionHealthy: connectionHealthy(context),
   };

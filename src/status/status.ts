@@ -30,6 +30,7 @@ export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploy
     deprecatedVersions: deprecated.length > 0 ? deprecated : undefined,
     rollout: rolloutState(plan),
     lastCommand,
+    autoscaling: plan.scaling.entries.length > 0 ? plan.scaling.entries : undefined,
     restart,
     move,
     heldConfig: heldConfig.length > 0 ? heldConfig : undefined,

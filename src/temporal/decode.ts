@@ -1,8 +1,11 @@
 import type { google, temporal } from '@temporalio/proto';
+import { TemporalError } from './errors.ts';
 import type {
   DeploymentState,
+  Heartbeat,
   OpenWorkflow,
   Poller,
+  QueueLoad,
   Routing,
   TaskQueue,
   VersionDetail,
@@ -12,10 +15,15 @@ import type {
 } from './model.ts';
 
 type Summary = temporal.api.deployment.v1.WorkerDeploymentInfo.IWorkerDeploymentVersionSummary;
+type VersionQueue = temporal.api.workflowservice.v1.DescribeWorkerDeploymentVersionResponse.IVersionTaskQueue;
 type Payloads = Record<string, temporal.api.common.v1.IPayload> | null | undefined;
 
 export const QUEUE_TYPE = { workflow: 1, activity: 2, nexus: 3 } as const;
 const VERSIONED = 2;
+const WORKER_RUNNING = 1;
+const WORKFLOW_TASK_STARTED = 2;
+/** Scheduled, as between two attempts, and paused. */
+const ACTIVITY_NOT_RUNNING = [1, 4];
 const VERSION_STATUS: Record<number, VersionStatus> = {
   1: 'Inactive',
   2: 'Current',
@@ -78,15 +86,55 @@ export function decodeDeployment(
   };
 }
 
+function decodeQueue(queue: VersionQueue): TaskQueue | undefined {
+  const types = Object.keys(QUEUE_TYPE) as TaskQueue['type'][];
+  const type = types.find((candidate) => QUEUE_TYPE[candidate] === Number(queue.type));
+  return type && { name: queue.name ?? '', type };
+}
+
+/** A queue without figures must not read as an idle one. */
+export function decodeLoad(queues: VersionQueue[]): QueueLoad[] {
+  return queues.flatMap(({ stats, ...rest }) => {
+    const queue = decodeQueue(rest);
+    if (!queue || (!stats && queue.type === 'nexus')) return [];
+    if (!stats) throw new TemporalError('unsupported', `the server gives no figures for task queue ${queue.name}`);
+    return {
+      ...queue,
+      backlog: Number(stats.approximateBacklogCount ?? 0),
+      backlogAgeMs: millis(stats.approximateBacklogAge) ?? 0,
+      addRate: stats.tasksAddRate ?? 0,
+      dispatchRate: stats.tasksDispatchRate ?? 0,
+    };
+  });
+}
+
+export function decodeHeartbeats(workers: temporal.api.worker.v1.IWorkerInfo[]): Heartbeat[] {
+  return workers.flatMap(({ workerHeartbeat: beat }) => {
+    if (!beat || Number(beat.status) !== WORKER_RUNNING) return [];
+    const slots = [beat.activityTaskSlotsInfo, beat.localActivitySlotsInfo, beat.nexusTaskSlotsInfo];
+    return {
+      process: `${beat.hostInfo?.hostName} ${beat.hostInfo?.processId}`,
+      taskQueue: beat.taskQueue ?? '',
+      at: millis(beat.heartbeatTime) ?? 0,
+      runningTasks: slots.reduce((sum, kind) => sum + (kind?.currentUsedSlots ?? 0), 0),
+    };
+  });
+}
+
+/** A local activity shows as a workflow task that has started. */
+export function decodeAtWork({
+  pendingActivities,
+  pendingWorkflowTask,
+}: temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse): boolean {
+  const running = (pendingActivities ?? []).some(({ state }) => !ACTIVITY_NOT_RUNNING.includes(Number(state)));
+  return running || Number(pendingWorkflowTask?.state) === WORKFLOW_TASK_STARTED;
+}
+
 export function decodeVersion(
   response: temporal.api.workflowservice.v1.IDescribeWorkerDeploymentVersionResponse,
 ): VersionDetail {
   const info = response.workerDeploymentVersionInfo ?? {};
-  const types = Object.keys(QUEUE_TYPE) as TaskQueue['type'][];
-  const taskQueues = (response.versionTaskQueues ?? []).flatMap((queue) => {
-    const type = types.find((candidate) => QUEUE_TYPE[candidate] === Number(queue.type));
-    return type ? [{ name: queue.name ?? '', type }] : [];
-  });
+  const taskQueues = (response.versionTaskQueues ?? []).flatMap((queue) => decodeQueue(queue) ?? []);
   const order = ({ name, type }: TaskQueue) => `${QUEUE_TYPE[type]}${name}`;
   return {
     record: decodeRecord(info),

@@ -2,8 +2,10 @@ import type {
   DeploymentState,
   DeploymentSummary,
   Execution,
+  Heartbeat,
   OpenWorkflow,
   Poller,
+  QueueLoad,
   TaskQueue,
   VersionDetail,
   WorkflowCounts,
@@ -48,6 +50,8 @@ export interface WorkflowFilter {
   version: VersionName;
   /** Only those that started no later than this. */
   startedBy?: number;
+  /** Also those that last ran on it, but will upgrade by themselves. */
+  withUnpinned?: boolean;
 }
 
 export interface Page {
@@ -76,6 +80,12 @@ export interface TemporalGateway {
   ): Promise<{ workflows: OpenWorkflow[]; next?: string }>;
   /** Succeeds too when the run has closed. */
   repin(execution: Execution, version: VersionName): Promise<void>;
+  /** Whether a worker is in the middle of one of its tasks. False too when the run has closed. */
+  isAtWork(execution: Execution): Promise<boolean>;
+  /** Undefined when the version is not found. The server caches it for 5 s. */
+  load(version: VersionName): Promise<QueueLoad[] | undefined>;
+  /** Empty when the server or the SDK does not tell. */
+  heartbeats(version: VersionName): Promise<Heartbeat[]>;
   pollers(queue: TaskQueue, priority: Priority): Promise<Poller[]>;
   latestRun(workflowID: string): Promise<WorkflowRun | undefined>;
   startPinned(start: PinnedStart): Promise<void>;

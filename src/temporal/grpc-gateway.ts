@@ -3,7 +3,10 @@ import type { Connection, WorkflowService } from '@temporalio/client';
 import { messageOf } from '../support/errors.ts';
 import {
   countEndedBadly,
+  decodeAtWork,
   decodeDeployment,
+  decodeHeartbeats,
+  decodeLoad,
   decodeOpenWorkflow,
   decodePoller,
   decodeRouting,
@@ -30,7 +33,7 @@ import {
   type TaskQueue,
   type WorkflowScope,
 } from './model.ts';
-import { openQuery, PROBLEMS_ATTRIBUTE, pinnedQuery, workflowQueries } from './queries.ts';
+import { openQuery, PROBLEMS_ATTRIBUTE, pinnedQuery, workersQuery, workflowQueries } from './queries.ts';
 import type { WriteSpacer } from './write-spacer.ts';
 
 // A Describe that follows a write waits for the deployment's workflow to restart.
@@ -39,6 +42,7 @@ const DEADLINE_MS = 12_000;
 const REUSE = { allowDuplicate: 1, rejectDuplicate: 3 };
 const CONFLICT = { fail: 1, terminateExisting: 3 };
 const OVERRIDE_PINNED = 1;
+const MOST_WORKERS = 1000;
 
 export interface GatewayOptions {
   /** Asked for on each call, so that the pool can close an idle connection. */
@@ -145,6 +149,34 @@ export class GrpcGateway implements TemporalGateway {
       'notFound',
       this.call('other', 'housekeeping', (api) => api.updateWorkflowExecutionOptions(request)),
     );
+  }
+
+  async isAtWork({ workflowID, runID }: Execution) {
+    const request = { ...this.caller, execution: { workflowId: workflowID, runId: runID } };
+    const response = await unless(
+      'notFound',
+      this.call('other', 'housekeeping', (api) => api.describeWorkflowExecution(request)),
+    );
+    return !!response && decodeAtWork(response);
+  }
+
+  async load(version: VersionName) {
+    const request = { ...this.about(version), reportTaskQueueStats: true };
+    const response = await unless(
+      'notFound',
+      this.call('describe', 'housekeeping', (api) => api.describeWorkerDeploymentVersion(request)),
+    );
+    return response && decodeLoad(response.versionTaskQueues);
+  }
+
+  async heartbeats(version: VersionName) {
+    const request = { ...this.caller, query: workersQuery(version), pageSize: MOST_WORKERS };
+    const response = await unless(
+      'unsupported',
+      this.call('other', 'housekeeping', (api) => api.listWorkers(request)),
+    );
+    // Some of the workers would prove nothing.
+    return response && response.nextPageToken.length === 0 ? decodeHeartbeats(response.workersInfo) : [];
   }
 
   async pollers({ name, type }: TaskQueue, priority: Priority) {

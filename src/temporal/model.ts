@@ -74,6 +74,27 @@ export interface VersionDetail {
   metadata: Record<string, string>;
 }
 
+/** One build's share of a task queue. Rates are tasks a second over the last half minute, and leave out sticky queues. */
+export interface QueueLoad extends TaskQueue {
+  backlog: number;
+  backlogAgeMs: number;
+  addRate: number;
+  dispatchRate: number;
+}
+
+/** Up to this many workflows are asked one by one whether they have a task running. */
+export const MOST_WORKFLOWS_INSPECTED = 100;
+
+/** What a running worker last said of itself. */
+export interface Heartbeat {
+  /** Tells one process from another. A process has a worker for each task queue. */
+  process: string;
+  taskQueue: string;
+  at: number;
+  /** Activities, local ones too, and Nexus operations. */
+  runningTasks: number;
+}
+
 export interface Poller {
   identity: string;
   lastSeenAt: number;

@@ -1,8 +1,8 @@
 import type { TemporalGateway, VersionName } from './gateway.ts';
 import type { Holders } from './model.ts';
 
-const PAGE_SIZE = 500;
-const MOST_COUNTS = 24;
+const PAGE_SIZE = 200;
+const MOST_COUNTS = 40;
 /** Running workflows started within this span are found with few counts. Older ones take a few more. */
 const FIRST_STEP_MS = 3_600_000;
 

@@ -1,19 +1,28 @@
-import type { WorkflowFilter } from './gateway.ts';
+import type { VersionName, WorkflowFilter } from './gateway.ts';
 import type { WorkflowScope } from './model.ts';
 
 export const PROBLEMS_ATTRIBUTE = 'TemporalReportedProblems';
 const VERSION = 'TemporalWorkerDeploymentVersion';
 const RUNNING = "ExecutionStatus = 'Running'";
+const PINNED = "TemporalWorkflowVersioningBehavior = 'Pinned'";
 
-export function pinnedQuery(deploymentName: string, buildIDs: string[]): string {
+function openOn(deploymentName: string, buildIDs: string[]): string {
   // Workflows that an older server last touched still carry the dotted form.
   const versions = buildIDs.flatMap((buildID) => [`${deploymentName}:${buildID}`, `${deploymentName}.${buildID}`]);
-  return `${VERSION} IN ${quotedList(versions)} AND TemporalWorkflowVersioningBehavior = 'Pinned' AND ${RUNNING}`;
+  return `${VERSION} IN ${quotedList(versions)} AND ${RUNNING}`;
 }
 
-export function openQuery({ version, startedBy }: WorkflowFilter): string {
-  const query = pinnedQuery(version.deploymentName, [version.buildID]);
+export function pinnedQuery(deploymentName: string, buildIDs: string[]): string {
+  return `${openOn(deploymentName, buildIDs)} AND ${PINNED}`;
+}
+
+export function openQuery({ version, startedBy, withUnpinned }: WorkflowFilter): string {
+  const query = (withUnpinned ? openOn : pinnedQuery)(version.deploymentName, [version.buildID]);
   return startedBy === undefined ? query : `${query} AND StartTime <= ${time(startedBy)}`;
+}
+
+export function workersQuery({ deploymentName, buildID }: VersionName): string {
+  return `DeploymentName = ${quoted(deploymentName)} AND BuildId = ${quoted(buildID)}`;
 }
 
 export function workflowQueries(deploymentName: string, scope: WorkflowScope): { byStatus: string; stuck: string } {

@@ -26,10 +26,10 @@ export function allowing(kinds: string) {
 }
 
 /** Installs only the chart's ServiceAccount and rights. Resolves to a kubeconfig for it. */
-export async function installRights(sandbox: Sandbox, release: string, namespace: string, kinds?: string) {
+export async function installRights(sandbox: Sandbox, release: string, namespace: string, kinds?: string, rbac = {}) {
   const workerResourceTemplate = kinds === undefined ? {} : allowing(kinds);
   const rendered = await renderChart(
-    { rbac: { createEndUserRoles: false }, workerResourceTemplate },
+    { rbac: { createEndUserRoles: false, ...rbac }, workerResourceTemplate },
     release,
     namespace,
   );

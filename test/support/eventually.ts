@@ -19,7 +19,7 @@ export function soon(probe: () => unknown) {
   // Vitest is loaded late, because the benchmarks use this module without it.
   const until = (matcher: 'toEqual' | 'toMatchObject') => async (expected: any) => {
     const { expect, vi } = await import('vitest');
-    await vi.waitFor(async () => expect(await probe())[matcher](expected), { timeout: 90_000, interval: 300 });
+    await vi.waitFor(async () => (expect(await probe()) as any)[matcher](expected), { timeout: 90_000, interval: 300 });
   };
   return { toEqual: until('toEqual'), toMatchObject: until('toMatchObject') };
 }

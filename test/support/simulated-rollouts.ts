@@ -3,6 +3,7 @@ import type { Analysis } from '../../src/api/desired.ts';
 import type { AnalysisStatus } from '../../src/api/rollout-status.ts';
 import { nextMeasurementAt, ruling, withMeasurement, withTraffic } from '../../src/plan/measurements.ts';
 import { judgeWorkflows } from '../../src/plan/workflow-check.ts';
+import { randomFrom } from './seeded.ts';
 
 const MINUTE = 60_000;
 const limits = { maxFailurePercentage: 5, minSample: 20 };
@@ -22,16 +23,6 @@ export interface Builds {
   failing: [current: number, target: number];
   /** The chance that it cannot finish its first task, and so carries no version. */
   firstTask?: [current: number, target: number];
-}
-
-/** A seeded generator (mulberry32). */
-function randomFrom(seed: number) {
-  return () => {
-    seed = (seed + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(seed ^ (seed >>> 15), seed | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
 }
 
 /** One rollout under the default analysis, with between 0.1 and 10 workflows a second. */

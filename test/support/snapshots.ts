@@ -29,6 +29,9 @@ export interface Build {
   polling?: boolean;
   queues?: string[];
   saved?: boolean;
+  load?: object[] | 'fails';
+  heartbeats?: object[];
+  atWork?: object | 'fails';
   /** How long ago it was retired. */
   age?: number;
   record?: object;
@@ -48,6 +51,8 @@ export interface Scene {
   snapshot?: Partial<Snapshot>;
   namespaceTerminating?: boolean;
   run?: object;
+  /** What every ConfigMap and Secret is like. */
+  config?: object;
   /** What Prometheus returns. */
   metric?: number[];
 }
@@ -157,12 +162,23 @@ export function snapshotOf({
 
 function answer(scene: Scene, question: Question) {
   const build = scene.builds.find(({ id }) => id === (question.about as any)?.buildID);
-  const known = (value: unknown) => ({ known: true as const, value });
+  const known = (value: unknown) =>
+    value === 'fails'
+      ? { known: false as const, fault: { kind: 'unavailable' as const, message: 'down' } }
+      : { known: true as const, value };
   switch (question.kind) {
     case 'pinned':
-      return build?.pinned === 'fails'
-        ? { known: false as const, fault: { kind: 'unavailable' as const, message: 'down' } }
-        : known(build?.pinned ?? 0);
+      return known(build?.pinned ?? 0);
+    case 'load':
+      return known(build?.load);
+    case 'heartbeats':
+      return known(build?.heartbeats ?? []);
+    case 'atWork':
+      return known(build?.atWork ?? {});
+    case 'refusal':
+      return known(undefined);
+    case 'config':
+      return known(scene.config);
     case 'version':
       return known(
         build?.status && {

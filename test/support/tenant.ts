@@ -1,4 +1,8 @@
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { workerDeployments } from '../../src/controller/cluster.ts';
 import { controllerRevisions, deployments, events, pods } from '../../src/kube/resources.ts';
@@ -25,6 +29,16 @@ export class Tenant {
 
   kubectl(...args: string[]) {
     return this.world.sandbox.kubectl([`--namespace=${this.namespace}`, ...args], { timeoutMs: 120_000 });
+  }
+
+  /** Runs one of the operator's commands on this object, to its end. */
+  async shiftboss(verb: string, flags: string[] = [], input = '') {
+    const args = [resolve('dist/shiftboss.js'), verb, this.name, `--namespace=${this.namespace}`, ...flags];
+    const child = spawn(process.execPath, args, { env: { KUBECONFIG: this.world.sandbox.kubeconfig } });
+    this.world.onStop(() => child.kill('SIGKILL'));
+    child.stdin.on('error', () => {}).end(input);
+    const [out, err, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+    return { out, err, code };
   }
 
   apply(manifest: object, ...flags: string[]) {
@@ -61,7 +75,8 @@ export class Tenant {
 
   /** The last spec again, with another pod template and other top-level fields. */
   edit(template: object | undefined, fields: object = {}) {
-    const deployment = { replicas: 1, ...this.lastSpec?.deployment, ...(template && { template }) };
+    const sized = { ...this.lastSpec, ...fields }.autoscaling ? {} : { replicas: 1 };
+    const deployment = { ...sized, ...this.lastSpec?.deployment, ...(template && { template }) };
     return this.deploy({ ...this.lastSpec, deployment, ...fields });
   }
 
@@ -211,19 +226,29 @@ export class Tenant {
     };
   }
 
-  start(workflowType: string, pinnedTo?: string, taskQueue = this.queue) {
+  start(workflowType: string, pinnedTo?: string, taskQueue = this.queue, options: object = {}) {
     const versioningOverride = pinnedTo
       ? { pinnedTo: { deploymentName: this.deploymentName, buildId: pinnedTo } }
       : undefined;
     // The queue learns of a version a moment after the version learns of the queue.
     return eventually(`${workflowType} to start`, () =>
-      this.world.client.workflow.start(workflowType, { taskQueue, workflowId: randomUUID(), versioningOverride }),
+      this.world.client.workflow.start(workflowType, {
+        taskQueue,
+        workflowId: randomUUID(),
+        versioningOverride,
+        ...options,
+      }),
     );
   }
 
+  /** Pins an open workflow to a build of stand-ins, which would finish one that had begun. */
+  park(buildID: string, taskQueue = this.queue) {
+    return this.hold(buildID, { byOverride: true, taskQueue, startDelay: '1h' });
+  }
+
   /** Starts a workflow that stays open, and waits until it is pinned to the build. */
-  async hold(buildID: string, { byOverride = false } = {}) {
-    const handle = await this.start('holdOrder', byOverride ? buildID : undefined);
+  async hold(buildID: string, { byOverride = false, taskQueue = this.queue, ...options }: any = {}) {
+    const handle = await this.start('holdOrder', byOverride ? buildID : undefined, taskQueue, options);
     const query = `WorkflowId = '${handle.workflowId}' AND TemporalWorkerDeploymentVersion = '${this.deploymentName}:${buildID}'`;
     await eventually(
       `a workflow pinned to ${buildID}`,

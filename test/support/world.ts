@@ -25,6 +25,8 @@ export interface WorldOptions {
   manifests?: object[];
   /** In place of the product's own. */
   crds?: object[];
+  /** The chart's values of that name. */
+  rbac?: object;
   controllerFlags?: string[];
   controllerEnv?: Record<string, string>;
   /** In place of the CRDs and the first controller. */
@@ -139,7 +141,10 @@ export class World {
     const kinds = /--allowed-resources[= ](\S*)/.exec(flags.join(' '))?.[1] ?? env.ALLOWED_KINDS;
     const key = `${namespace} ${kinds}`;
     if (!this.accounts.has(key))
-      this.accounts.set(key, installRights(this.sandbox, `world${this.accounts.size}`, namespace, kinds));
+      this.accounts.set(
+        key,
+        installRights(this.sandbox, `world${this.accounts.size}`, namespace, kinds, this.options.rbac),
+      );
     return this.accounts.get(key)!;
   }
 }

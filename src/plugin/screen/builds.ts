@@ -1,7 +1,8 @@
+import type { AutoscalingEntry } from '../../api/autoscaling.ts';
 import { DEFAULT_GROUP } from '../../api/names.ts';
 import type { CopyEntry, ResourceTemplate } from '../../api/resource-template.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
-import { buildOf, groupOf, wantedPods } from '../../plan/pods.ts';
+import { buildOf, groupOf, isAsleep, wantedPods } from '../../plan/pods.ts';
 import type { Deployment } from '../../plan/snapshot.ts';
 import { counted, listed } from '../../support/text.ts';
 import { type Build, buildsOf, imagesOf } from '../state.ts';
@@ -19,6 +20,7 @@ export function buildRows(view: View, now: number): Row[] {
     const [branch, trunk] = index === builds.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
     const sections: Record<string, Paragraph[]> = {
       pods: pods(view, build),
+      scaling: view.object.status?.autoscaling?.filter(({ buildID }) => buildID === build.buildID).map(scaling) ?? [],
       pinned: [!!build.pinnedWorkflows && [counted(build.pinnedWorkflows, 'open workflow')]],
       outage: [!!build.outage && [styled('red', build.outage)]],
       missing: [!!build.missingConfig && [styled('red', listed(build.missingConfig))]],
@@ -69,13 +71,23 @@ function podsOf(deployment: Deployment, { pinnedWorkflows }: Build): Span[] {
   const { replicas = 0, readyReplicas = 0, updatedReplicas = 0 } = deployment.status ?? {};
   const wanted = wantedPods(deployment);
   const group = groupOf(deployment);
-  const starved = readyReplicas === 0 && (wanted > 0 || !!pinnedWorkflows);
+  const starved = readyReplicas === 0 && (wanted > 0 || (!!pinnedWorkflows && !isAsleep(deployment)));
   return [
     group === DEFAULT_GROUP ? '' : `${group}: `,
     styled(starved ? 'red' : readyReplicas < wanted ? 'yellow' : undefined, `${readyReplicas}/${wanted} ready`),
     replicas > updatedReplicas ? `, ${replicas - updatedReplicas} to be replaced` : '',
     deployment.metadata.deletionTimestamp ? ', being deleted' : '',
     styled('dim', `  ${imagesOf([deployment.spec?.template]).join(', ')}`),
+  ];
+}
+
+function scaling({ workerGroup, state, replicas, backlog, dispatchRate, message }: AutoscalingEntry): Span[] {
+  const figures = backlog === undefined ? '' : `, ${counted(backlog, 'task')} waiting, ${dispatchRate}/s dispatched`;
+  return [
+    workerGroup ? `${workerGroup}: ` : '',
+    stateWord(state),
+    ` at ${replicas}${figures}`,
+    styled('dim', `  ${message}`),
   ];
 }
 

@@ -30,6 +30,8 @@ const STYLES = new Map<string | undefined, Style>([
   ['Unknown', 'yellow'],
   ['Draining', 'yellow'],
   ['Inconclusive', 'yellow'],
+  ['Holding', 'yellow'],
+  ['AtMaximum', 'yellow'],
   ['Deleting', 'magenta'],
   ['Degraded', 'red'],
   ['Failed', 'red'],

@@ -13,7 +13,14 @@ const BAR_WIDTH = 20;
 const MOST_HELD_RECORDS = 3;
 
 /** The other conditions repeat the phase. */
-const SIDE_CONDITIONS = ['ConnectionHealthy', 'PodsAvailable', 'OverridesApplied', 'ConfigPresent', 'VersionCapacity'];
+const SIDE_CONDITIONS = [
+  'ConnectionHealthy',
+  'PodsAvailable',
+  'OverridesApplied',
+  'ConfigPresent',
+  'Autoscaling',
+  'VersionCapacity',
+];
 
 const MARKS = new Map([
   ['Passed', '✓'],

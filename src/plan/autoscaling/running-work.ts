@@ -1,0 +1,49 @@
+import { type Heartbeat, MOST_WORKFLOWS_INSPECTED, type QueueLoad } from '../../temporal/model.ts';
+import type { Context } from '../context.ts';
+import type { AskOptions } from '../facts.ts';
+import { sumOf } from '../pods.ts';
+import type { Workload } from '../workload.ts';
+
+const RECHECK_MS = 16_000;
+
+export interface Evidence {
+  queues: QueueLoad[];
+  /** Since when no task has been dispatched. */
+  quietSince: number | undefined;
+  windowMs: number;
+}
+
+/**
+ * Why an old build must not lose a pod now, or undefined when nothing is running on it. A ReplicaSet picks its own
+ * victims, so any task on any pod counts, and so does not knowing. An older look may hold it, but only a fresh one frees it.
+ */
+export function runningWork(context: Context, workload: Workload, evidence: Evidence): string | undefined {
+  const everyMs = Math.min(RECHECK_MS, evidence.windowMs);
+  return look(context, workload, evidence, { everyMs }) ?? look(context, workload, evidence, {});
+}
+
+function look({ facts }: Context, workload: Workload, evidence: Evidence, options: AskOptions): string | undefined {
+  const { buildID } = workload.version;
+  const heard = facts.ask('heartbeats', { buildID }, options);
+  // A server or a key that lists no workers leaves the other signal.
+  if (!heard.known && !heard.fault) return 'its workers have not been asked yet';
+  const heartbeats = heard.value ?? [];
+  if (heartbeats.some(({ runningTasks }) => runningTasks > 0)) return 'a worker reports a running activity';
+
+  const few = (workload.fate.pinned ?? 0) <= MOST_WORKFLOWS_INSPECTED;
+  const asked = few ? facts.ask('atWork', { buildID }, options) : undefined;
+  if (asked && !asked.known)
+    return `its workflows cannot be inspected${asked.fault ? `: ${asked.fault.message}` : ' yet'}`;
+  if (asked?.value) return asked.value.workflowID && `workflow ${asked.value.workflowID} has a task running`;
+  return showIdle(heartbeats, workload, evidence)
+    ? undefined
+    : `it has over ${MOST_WORKFLOWS_INSPECTED} workflows, and not every worker has sent a heartbeat since its last task`;
+}
+
+/** A heartbeat with no running task proves nothing about a task that came after it, or about a silent pod. */
+function showIdle(heartbeats: Heartbeat[], { version }: Workload, { queues, quietSince }: Evidence): boolean {
+  if (quietSince === undefined || heartbeats.some(({ at }) => at < quietSince)) return false;
+  const processes = new Set(heartbeats.map(({ process }) => process));
+  const covered = queues.every(({ name }) => heartbeats.some(({ taskQueue }) => taskQueue === name));
+  return covered && processes.size >= sumOf(version.deployments, 'readyReplicas');
+}

@@ -1,0 +1,72 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { moveWorkflows } from '../../../src/controller/move-workflows.ts';
+import { TemporalError } from '../../../src/temporal/errors.ts';
+import { oldestPinned } from '../../../src/temporal/oldest.ts';
+
+const NOW = Date.parse('2026-01-01T00:00:00Z');
+const version = { deploymentName: 'shop/orders', buildID: 'v1' };
+
+/** Lists from the newest, as Temporal does. */
+function pinned(startTimes: number[]) {
+  const all = startTimes
+    .toSorted((a, b) => b - a)
+    .map((startedAt, index) => ({
+      workflowID: `w${index}`,
+      runID: `${index}`,
+      type: 't',
+      taskQueue: 'orders',
+      startedAt,
+    }));
+  const open = new Set(all);
+  const matching = ({ startedBy = Infinity }) => [...open].filter(({ startedAt }) => startedAt <= startedBy);
+  const gateway: any = {
+    calls: 0,
+    countOpen: async (filter: any) => (gateway.calls++, matching(filter).length),
+    async listOpen(filter: any, { size, token = '-1' }: any) {
+      gateway.calls++;
+      const rest = matching(filter).filter(({ runID }) => Number(runID) > Number(token));
+      return { workflows: rest.slice(0, size), next: rest.length > size ? rest[size - 1]!.runID : undefined };
+    },
+  };
+  return { all, open, gateway };
+}
+
+test('the oldest workflows are found with few calls, however their starts are bunched', async () => {
+  const bunch = fc.record({
+    ageMs: fc.integer({ min: 0, max: 400 * 86_400_000 }),
+    count: fc.integer({ min: 1, max: 2000 }),
+    gapMs: fc.integer({ min: 20, max: 60_000 }),
+  });
+  const property = fc.asyncProperty(
+    fc.array(bunch, { maxLength: 4 }),
+    fc.integer({ min: 1, max: 50 }),
+    async (bunches, most) => {
+      const times = bunches.flatMap(({ ageMs, count, gapMs }) =>
+        Array.from({ length: count }, (_, index) => NOW - ageMs - index * gapMs),
+      );
+      const { gateway } = pinned(times);
+      const { total, oldest } = await oldestPinned(gateway, version, most, NOW);
+      expect([total, oldest.map(({ startedAt }) => startedAt)]).toEqual([
+        times.length,
+        times.toSorted((a, b) => a - b).slice(0, most),
+      ]);
+      expect(gateway.calls).toBeLessThanOrEqual(45);
+    },
+  );
+  await fc.assert(property, { seed: 8, numRuns: 200 });
+});
+
+test('a move gets past a page of workflows that cannot be moved, and names one of them', async () => {
+  const { all, open, gateway } = pinned(Array.from({ length: 200 }, (_, index) => index));
+  gateway.repin = async (workflow: any) => {
+    if (all.indexOf(workflow) < 60) throw new TemporalError('refused', 'no');
+    open.delete(workflow);
+  };
+  all[199]!.taskQueue = 'unserved';
+  const step = { kind: 'moveWorkflows' as const, nonce: 'm', buildID: 'v1', toBuildID: 'v2', taskQueues: ['orders'] };
+  let sweep;
+  for (let batch = 0; batch < 4; batch++) sweep = await moveWorkflows(gateway, 'shop/orders', step, sweep, () => NOW);
+  expect([...open]).toEqual([...all.slice(0, 60), all[199]]);
+  expect(sweep).toEqual({ nonce: 'm', at: NOW, lastFailure: 'workflow w0 cannot be moved: no' });
+});
