@@ -27,12 +27,12 @@ export const autoscalingSpec = withRules(
       .describe('For builds that only finish their pinned workflows.'),
   }),
   {
-    cel: 'self.?minReplicas.orValue(1) <= self.maxReplicas',
+    cel: '!has(self.maxReplicas) || self.?minReplicas.orValue(1) <= self.maxReplicas',
     holds: ({ minReplicas, maxReplicas }) => minReplicas <= maxReplicas,
     message: 'minReplicas cannot be above maxReplicas; change one of them',
   },
   {
-    cel: 'self.?draining.?minReplicas.orValue(0) <= self.maxReplicas',
+    cel: '!has(self.maxReplicas) || self.?draining.?minReplicas.orValue(0) <= self.maxReplicas',
     holds: ({ draining, maxReplicas }) => (draining?.minReplicas ?? 0) <= maxReplicas,
     message: 'draining.minReplicas cannot be above maxReplicas; change one of them',
   },

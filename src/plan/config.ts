@@ -64,8 +64,11 @@ export function findMissingConfig(context: Context, fates: Map<Version, Fate>): 
         .filter(({ optional }) => !optional),
     );
     const gone = required.flatMap((ref) => {
-      const { known, value } = lookUp(context, ref);
-      return (known ? !value : version.reported?.missingConfig?.includes(nameOf(ref))) ? nameOf(ref) : [];
+      const wasMissing = version.reported?.missingConfig?.includes(nameOf(ref));
+      const recent = lookUp(context, ref);
+      // An earlier look may have come just before it, in the same apply.
+      const { known, value } = recent.known && !recent.value && !wasMissing ? context.facts.ask('config', ref) : recent;
+      return (known ? !value : wasMissing) ? nameOf(ref) : [];
     });
     used ||= required.length > 0;
     if (gone.length === 0) continue;

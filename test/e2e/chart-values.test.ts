@@ -107,6 +107,15 @@ test('each value reaches the pod', async () => {
   });
 });
 
+test('the controller may change ConfigMaps and Secrets only with rbac.holdConfig', async () => {
+  const verbsUnder = async (values: object) =>
+    (await renderChart(values))
+      .flatMap(({ rules = [] }) => rules)
+      .flatMap(({ resources, verbs }) => (resources?.includes('secrets') ? verbs : []));
+  expect(await verbsUnder({})).toEqual(['get']);
+  expect(await verbsUnder({ rbac: { holdConfig: true } })).toEqual(['get', 'patch']);
+});
+
 test('with everything optional turned off, only the Deployment and its account are left', async () => {
   const off = { create: false };
   const values = { rbac: off, admissionPolicy: off, metrics: { enabled: false }, defaultPodAntiAffinity: false };
