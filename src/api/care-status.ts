@@ -38,4 +38,3 @@ export const pinnedWorkflow = z.object({
 export type RestartStatus = z.output<typeof restartStatus>;
 export type MoveStatus = z.output<typeof moveStatus>;
 export type ConfigRef = z.output<typeof configRef>;
-export type PinnedWorkflow = z.output<typeof pinnedWorkflow>;

@@ -4,11 +4,11 @@ import { listed, printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
 import type { Answer } from './answer.ts';
 import type { Context } from './context.ts';
-import { answerCancelMove, answerMove, answerWorkflows } from './move.ts';
 import { answerRestart } from './restart.ts';
 import { foreignManager } from './routing.ts';
 import { activeStep } from './steps.ts';
 import type { Version } from './versions.ts';
+import { answerCancelMove, answerMove, answerWorkflows } from './workflow-commands.ts';
 
 /** Runs the operator's command, if there is one that has not been answered. */
 export function planCommand(context: Context): void {

@@ -2,23 +2,19 @@ import type { Deployment as Manifest } from 'kubernetes-types/apps/v1';
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { ANNOTATION } from '../api/names.ts';
 import { EVERY_OLD_BUILD } from '../api/worker-deployment.ts';
-import { sha256Hex } from '../render/hash.ts';
-import { overridden, overrideOn } from '../render/override.ts';
+import { overridden } from '../render/override.ts';
 import { PatchError } from '../render/strategic-merge.ts';
 import { type JsonMap, sortedJson } from '../support/json.ts';
 import { listed } from '../support/text.ts';
 import type { Context } from './context.ts';
-import { podTrouble } from './deadline.ts';
-import { groupOf, hasOutdatedPods, hasStalled, isObserved, isRolledOut } from './pods.ts';
 import type { Deployment } from './snapshot.ts';
-import type { Finding } from './verdict.ts';
 import { getsTraffic, type Version } from './versions.ts';
 
 /** What refuses a patch, such as an admission policy, may be mended without an edit of ours. */
 const RECHECK_REFUSAL_MS = 64_000;
 
 /** Read as stored, so that a mistake elsewhere in the spec does not take a hotfix away. */
-function entriesOf({ snapshot }: Context) {
+export function entriesOf({ snapshot }: Context) {
   return (snapshot.object.spec?.versionOverrides ?? []).map((entry, index) => ({ ...entry, index }));
 }
 
@@ -106,87 +102,4 @@ export function overriddenManifest(context: Context, version: Version, group: st
   if (result === 'unchecked') return undefined;
   // Workers without the hotfix serve more workflows than no workers.
   return result === 'refused' ? manifest : withPatched(manifest, result);
-}
-
-export type OverrideState = 'Applied' | 'Rolling' | 'Stalled' | 'Refused';
-
-export interface OverrideFindings {
-  states: Map<Version, OverrideState>;
-  /** Absent while there are no overrides. */
-  condition?: Finding;
-}
-
-/** Says how the overrides stand, after the workers have been planned. */
-export function judgeOverrides(context: Context): OverrideFindings {
-  const states = new Map<Version, OverrideState>();
-  const problems: [reason: string, message: string][] = [];
-  for (const version of context.versions) {
-    const refusal = context.refusedOverrides.find((refused) => refused.version === version);
-    const state = refusal ? 'Refused' : stateOf(context, version);
-    if (state) states.set(version, state);
-    if (refusal) problems.push(['OverrideRefused', refusal.message]);
-    if (state === 'Stalled') {
-      const paused = version.deployments.some(({ spec }) => spec?.paused);
-      const cause = podTrouble(context, version, Infinity) ?? 'the new pods do not become available';
-      const message = `the override of build ${version.buildID} does not roll out: ${cause}${paused ? '' : '. Correct the patch'}`;
-      problems.push(['OverrideStalled', message]);
-    }
-  }
-  problems.push(...unmatched(context).map((message): [string, string] => ['OverrideUnmatched', message]));
-  for (const [reason, message] of problems) context.warn(reason, message, sha256Hex(message));
-
-  const rolling = [...states].flatMap(([{ buildID }, state]) => (state === 'Rolling' ? buildID : []));
-  const [reason] = problems[0] ?? [];
-  if (reason)
-    return {
-      states,
-      condition: [
-        false,
-        reason,
-        listed(
-          problems.map(([, message]) => message),
-          3,
-          '; ',
-        ),
-      ],
-    };
-  if (rolling.length > 0)
-    return { states, condition: [false, 'RollingPods', `the pods of build ${listed(rolling)} are being replaced`] };
-  return { states, condition: entriesOf(context).length > 0 ? [true, 'OverridesApplied'] : undefined };
-}
-
-function stateOf(context: Context, version: Version): OverrideState | undefined {
-  const patchedNow = version.deployments.filter(overrideOn);
-  const changing = context.actions.some(
-    (action) =>
-      action.kind === 'updateDeployment' &&
-      !!action.change.annotations?.[ANNOTATION.override] &&
-      version.deployments.some(({ metadata }) => metadata.uid === action.ref.uid),
-  );
-  if (changing) return 'Rolling';
-  if (patchedNow.length === 0) return undefined;
-  // After the last old pod, a roll looks like scaling. Only our last report tells them apart.
-  const wasApplied = version.reported?.override === 'Applied';
-  const rolling = patchedNow.filter((live) => (wasApplied ? hasOutdatedPods(live) : !isRolledOut(live)));
-  if (rolling.some((live) => hasStalled(live) || (isObserved(live) && live.spec?.paused))) return 'Stalled';
-  return rolling.length > 0 ? 'Rolling' : 'Applied';
-}
-
-function unmatched(context: Context): string[] {
-  const groupsOf = (version: Version) => [
-    ...version.deployments.map(groupOf),
-    ...version.saved.keys(),
-    ...((version === context.target && context.desired?.groups.map(({ name }) => name)) || []),
-  ];
-  const known = context.versions.filter((version) => groupsOf(version).length > 0);
-  return entriesOf(context).flatMap(({ buildID, workerGroup, index }) => {
-    const field = `spec.versionOverrides[${index}]`;
-    const builds = known.filter((version) => buildID === EVERY_OLD_BUILD || version.buildID === buildID);
-    if (builds.length === 0 && buildID !== EVERY_OLD_BUILD)
-      return `${field}.buildID: there is no build ${buildID}. Remove the entry, or use an ID from \`shiftboss history\``;
-    const groups = [...new Set(builds.flatMap(groupsOf))].sort();
-    return workerGroup === undefined || groups.length === 0 || groups.includes(workerGroup)
-      ? []
-      : `${field}.workerGroup: there is no group ${workerGroup} in build ${buildID}, only ${listed(groups)}. Correct it`;
-  });
 }

@@ -12,7 +12,7 @@ import { planOwnFinalizer } from './finalizers.ts';
 import { planHeadroomForReturn } from './headroom.ts';
 import { planMoving, sparedByMove } from './move.ts';
 import { findOutages, type Outage } from './outages.ts';
-import { judgeOverrides, type OverrideFindings } from './overrides.ts';
+import { judgeOverrides, type OverrideFindings } from './override-findings.ts';
 import { planProgress } from './progress.ts';
 import type { Hold } from './records.ts';
 import { planRestart } from './restart.ts';

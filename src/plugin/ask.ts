@@ -28,6 +28,9 @@ export async function ask(
       },
     ),
   );
-  if (!answer.accepted) throw new Error(`${answer.verb ?? 'command'} refused: ${answer.message}`);
+  if (!answer.accepted)
+    throw new Error(
+      `${answer.verb === 'cancelMove' ? 'move --cancel' : (answer.verb ?? 'command')} refused: ${answer.message}`,
+    );
   return answer;
 }

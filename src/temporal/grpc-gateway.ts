@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Connection, WorkflowService } from '@temporalio/client';
+import type { WorkflowService } from '@temporalio/client';
 import { messageOf } from '../support/errors.ts';
 import {
   countEndedBadly,
@@ -14,7 +14,7 @@ import {
   decodeVersion,
   QUEUE_TYPE,
 } from './decode.ts';
-import { fromGrpc, isFault } from './errors.ts';
+import { isFault } from './errors.ts';
 import type {
   Page,
   PinnedStart,
@@ -24,37 +24,16 @@ import type {
   VersionName,
   WorkflowFilter,
 } from './gateway.ts';
-import type { Cost, NamespaceLimits } from './limits.ts';
-import {
-  type DeploymentSummary,
-  type Execution,
-  type FaultKind,
-  NO_DEPLOYMENT,
-  type TaskQueue,
-  type WorkflowScope,
-} from './model.ts';
+import { callTemporal, type GatewayOptions, unless } from './grpc-call.ts';
+import type { Cost } from './limits.ts';
+import { type DeploymentSummary, type Execution, NO_DEPLOYMENT, type TaskQueue, type WorkflowScope } from './model.ts';
 import { openQuery, PROBLEMS_ATTRIBUTE, pinnedQuery, workersQuery, workflowQueries } from './queries.ts';
 import type { WriteSpacer } from './write-spacer.ts';
-
-// A Describe that follows a write waits for the deployment's workflow to restart.
-const DEADLINE_MS = 12_000;
 
 const REUSE = { allowDuplicate: 1, rejectDuplicate: 3 };
 const CONFLICT = { fail: 1, terminateExisting: 3 };
 const OVERRIDE_PINNED = 1;
 const MOST_WORKERS = 1000;
-
-export interface GatewayOptions {
-  /** Asked for on each call, so that the pool can close an idle connection. */
-  connection(): Connection;
-  namespace: string;
-  identity: string;
-  /** `result` is `ok`, or the kind of fault. */
-  onCall: (method: string, result: string) => void;
-  limits: NamespaceLimits;
-  /** Takes credentials out of what the server says. */
-  redact: (text: string) => string;
-}
 
 export class GrpcGateway implements TemporalGateway {
   private readonly spacer: WriteSpacer;
@@ -307,38 +286,8 @@ export class GrpcGateway implements TemporalGateway {
     await this.spacer.run(deploymentName, () => this.call('write', priority, send));
   }
 
-  private async call<T>(cost: Cost, priority: Priority, send: (api: WorkflowService) => Promise<T>): Promise<T> {
-    const { limits, namespace, redact, onCall } = this.options;
-    await limits.budgetFor(cost).take(priority);
-    let method = '';
-    const notingMethod: ProxyHandler<WorkflowService> = {
-      get: (service, name): unknown => Reflect.get(service, (method = String(name))),
-    };
-    try {
-      const connection = this.options.connection();
-      // Temporal Cloud routes and authorises by this header.
-      const response = await connection.withMetadata({ 'temporal-namespace': namespace }, () =>
-        connection.withDeadline(Date.now() + DEADLINE_MS, () =>
-          send(new Proxy(connection.workflowService, notingMethod)),
-        ),
-      );
-      onCall(method, 'ok');
-      return response;
-    } catch (error) {
-      const fault = fromGrpc(error, redact);
-      onCall(method, fault.kind);
-      throw fault;
-    }
-  }
-}
-
-/** Turns one expected fault into undefined. */
-async function unless<T>(expected: FaultKind, call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (isFault(error, expected)) return undefined;
-    throw error;
+  private call<T>(cost: Cost, priority: Priority, send: (api: WorkflowService) => Promise<T>): Promise<T> {
+    return callTemporal(this.options, cost, priority, send);
   }
 }
 

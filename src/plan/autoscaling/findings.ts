@@ -78,7 +78,7 @@ function entryOf({ reported, now }: Context, decision: Decision): AutoscalingEnt
     message: printable(why, 300),
     time: toTimestamp(now),
   };
-  if (last?.state !== state || last.replicas !== pods) return entry;
+  if (last?.state !== state || last.replicas !== pods || (sample && last.backlog === undefined)) return entry;
   // Its time then says since when.
   if (state === 'Holding') return { ...entry, time: last.time };
   const figuresOf = ({ backlog, dispatchRate, ratePerPod, message }: AutoscalingEntry) => [

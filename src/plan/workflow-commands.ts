@@ -1,0 +1,65 @@
+import type { Command } from '../api/command.ts';
+import { counted, listed } from '../support/text.ts';
+import { toTimestamp } from '../support/time.ts';
+import type { TaskQueue } from '../temporal/model.ts';
+import { type Answer, unknownBuild, withoutTemporal } from './answer.ts';
+import type { Context } from './context.ts';
+import { endMove, isMoving, obstacleToMove, versionNamed } from './move.ts';
+
+// The commands about a build's pinned workflows. Each answer is undefined until its facts are known.
+
+export function answerWorkflows(
+  context: Context,
+  { buildID, limit, nonce }: Command & { verb: 'workflows' },
+): Answer | undefined {
+  if (!context.temporal) return withoutTemporal(context);
+  const holders = context.facts.ask('holders', { buildID, most: limit, nonce }, { essential: true }).value;
+  if (!holders) return undefined;
+  // Workflows can outlast every trace of their build, and are then the ones that most need finding.
+  if (holders.total === 0 && !versionNamed(context, buildID)) return unknownBuild(buildID);
+  return {
+    message: `build ${buildID} has ${counted(holders.total, 'pinned workflow')}`,
+    pinned: holders.total,
+    workflows: holders.oldest.map((workflow) => ({ ...workflow, startedAt: toTimestamp(workflow.startedAt) })),
+  };
+}
+
+export function answerMove(context: Context, command: Command & { verb: 'move' }): Answer | undefined {
+  const { buildID: from, toBuildID: to, dryRun, nonce } = command;
+  const { move, facts, now } = context;
+  if (!context.temporal) return withoutTemporal(context);
+  if (isMoving(move))
+    return {
+      refused: `a move from build ${move.from} to build ${move.to} is under way; wait for it, or use move --cancel`,
+    };
+  if (!versionNamed(context, to)) return unknownBuild(to);
+  const obstacle = from === to ? 'the two builds are the same' : obstacleToMove(context, { from, to });
+  if (obstacle) return { refused: obstacle };
+
+  const holders = facts.ask('holders', { buildID: from, most: 0, nonce }, { essential: true }).value;
+  const [theirs, ours] = [from, to].map((buildID) => facts.ask('version', { buildID }, { essential: true }));
+  if (!holders || !theirs?.known || !ours?.known) return undefined;
+  const pinned = holders.total;
+  if (pinned === 0 && !versionNamed(context, from)) return unknownBuild(from);
+  if (pinned === 0) return { message: `no workflow is pinned to build ${from}`, pinned };
+
+  const served = ours.value?.taskQueues ?? [];
+  const lacking = (theirs.value?.taskQueues ?? []).filter((queue) => !served.some((other) => sameQueue(queue, other)));
+  const names = listed(lacking.map(({ name, type }) => `${name} (${type})`));
+  const caveat =
+    names && `. Build ${to} does not poll ${names}, so workflows on those stay, and activities on them find no worker`;
+  const what = `${counted(pinned, 'workflow')} from build ${from} to build ${to}${caveat}`;
+  if (dryRun) return { message: `would move ${what}`, pinned };
+  context.move = { nonce, from, to, state: 'Moving', total: pinned, remaining: pinned, startedAt: toTimestamp(now) };
+  context.commit();
+  return { message: `moving ${what}`, pinned };
+}
+
+const sameQueue = (a: TaskQueue, b: TaskQueue) => a.name === b.name && a.type === b.type;
+
+export function answerCancelMove(context: Context): Answer {
+  const { move } = context;
+  if (!isMoving(move)) return { refused: 'no move is under way' };
+  endMove(context, move, 'Stopped', 'an operator cancelled it');
+  return { message: `the move is stopped. What has reached build ${move.to} stays there` };
+}

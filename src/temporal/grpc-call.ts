@@ -1,0 +1,60 @@
+import type { Connection, WorkflowService } from '@temporalio/client';
+import { fromGrpc, isFault } from './errors.ts';
+import type { Priority } from './gateway.ts';
+import type { Cost, NamespaceLimits } from './limits.ts';
+import type { FaultKind } from './model.ts';
+
+// A Describe that follows a write waits for the deployment's workflow to restart.
+const DEADLINE_MS = 12_000;
+
+export interface GatewayOptions {
+  /** Asked for on each call, so that the pool can close an idle connection. */
+  connection(): Connection;
+  namespace: string;
+  identity: string;
+  /** `result` is `ok`, or the kind of fault. */
+  onCall: (method: string, result: string) => void;
+  limits: NamespaceLimits;
+  /** Takes credentials out of what the server says. */
+  redact: (text: string) => string;
+}
+
+/** Makes one call: within its budget, with a deadline, counted, and failing only with a TemporalError. */
+export async function callTemporal<T>(
+  options: GatewayOptions,
+  cost: Cost,
+  priority: Priority,
+  send: (api: WorkflowService) => Promise<T>,
+): Promise<T> {
+  const { limits, namespace, redact, onCall } = options;
+  await limits.budgetFor(cost).take(priority);
+  let method = '';
+  const notingMethod: ProxyHandler<WorkflowService> = {
+    get: (service, name): unknown => Reflect.get(service, (method = String(name))),
+  };
+  try {
+    const connection = options.connection();
+    // Temporal Cloud routes and authorises by this header.
+    const response = await connection.withMetadata({ 'temporal-namespace': namespace }, () =>
+      connection.withDeadline(Date.now() + DEADLINE_MS, () =>
+        send(new Proxy(connection.workflowService, notingMethod)),
+      ),
+    );
+    onCall(method, 'ok');
+    return response;
+  } catch (error) {
+    const fault = fromGrpc(error, redact);
+    onCall(method, fault.kind);
+    throw fault;
+  }
+}
+
+/** Turns one expected fault into undefined. */
+export async function unless<T>(expected: FaultKind, call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isFault(error, expected)) return undefined;
+    throw error;
+  }
+}
