@@ -19,6 +19,7 @@ export const moveStatus = z.object({
   remaining: z.int().describe('How many still are, at the last count.'),
   message: z.string().optional().describe('What holds the move up, or why it stopped.'),
   startedAt: timestamp().describe('When it began.'),
+  progressedAt: timestamp().optional().describe('When `remaining` last fell.'),
   endedAt: timestamp().optional().describe('When it ended.'),
 });
 

@@ -4,6 +4,7 @@ import { configUsedBy } from '../render/config-references.ts';
 import { holdFinalizer } from '../render/names.ts';
 import { baseTemplateOf } from '../render/override.ts';
 import { listed } from '../support/text.ts';
+import { fromTimestamp } from '../support/time.ts';
 import type { Context } from './context.ts';
 import { periodAfter } from './facts.ts';
 import { groupOf } from './pods.ts';
@@ -37,7 +38,8 @@ function lookUp(context: Context, ref: ConfigRef) {
   const { settledIntervalMs } = snapshot.settings;
   const lacking = reported.conditions?.some(({ type, status }) => type === 'ConfigPresent' && status === 'False');
   const settled = versions.filter(hasDeployments).length === 1 && reported.phase === 'Running' && !lacking && !deletion;
-  const periodMs = Math.max(periodAfter(now - context.rolloutStartedAt, LONGEST_PERIOD_MS), SHORTEST_PERIOD_MS);
+  const since = fromTimestamp(snapshot.object.metadata.deletionTimestamp) ?? context.rolloutStartedAt;
+  const periodMs = Math.max(periodAfter(now - since, LONGEST_PERIOD_MS), SHORTEST_PERIOD_MS);
   return context.facts.ask('config', ref, {
     everyMs: settled ? settledIntervalMs : Math.min(periodMs, settledIntervalMs),
   });
@@ -55,6 +57,8 @@ function templatesOf({ deployments, saved }: Version): PodTemplateSpec[] {
 export function findMissingConfig(context: Context, fates: Map<Version, Fate>): ConfigFindings {
   const missing = new Map<Version, string[]>();
   const messages: string[] = [];
+  const last = context.reported.conditions?.find(({ type }) => type === 'ConfigPresent');
+  let unreadable: string | undefined;
   let used = false;
   for (const [version, fate] of fates) {
     if (!needsWorkers(fate) || !isRegistered(version)) continue;
@@ -67,17 +71,27 @@ export function findMissingConfig(context: Context, fates: Map<Version, Fate>): 
       const wasMissing = version.reported?.missingConfig?.includes(nameOf(ref));
       const recent = lookUp(context, ref);
       // An earlier look may have come just before it, in the same apply.
-      const { known, value } = recent.known && !recent.value && !wasMissing ? context.facts.ask('config', ref) : recent;
+      const { known, value, fault } =
+        recent.known && !recent.value && !wasMissing ? context.facts.ask('config', ref) : recent;
+      if (fault) unreadable ??= `${nameOf(ref)} cannot be read: ${fault.message}`;
       return (known ? !value : wasMissing) ? nameOf(ref) : [];
     });
     used ||= required.length > 0;
     if (gone.length === 0) continue;
     const message = `build ${version.buildID} needs ${listed(gone)}, which no longer exists, so its next pod may not start. Restore that, or refer to another in spec.versionOverrides`;
-    context.warn('ConfigMissing', message, `${version.buildID} ${context.rollout.startedAt} ${gone.join()}`);
+    const isNew = gone.some((name) => !version.reported?.missingConfig?.includes(name));
+    context.warn('ConfigMissing', message, isNew && `${version.buildID} ${last?.lastTransitionTime} ${gone.join()}`);
     missing.set(version, gone);
     messages.push(message);
   }
   if (messages.length > 0) return { missing, condition: [false, 'ConfigMissing', listed(messages, 3, '; ')] };
+  if (unreadable) {
+    const since = last?.reason === 'ConfigUnreadable' ? fromTimestamp(last.lastTransitionTime) : undefined;
+    // An API server that has just started refuses everybody for a moment.
+    if (since !== undefined && context.reached(since + LONGEST_PERIOD_MS))
+      context.warn('ConfigUnreadable', unreadable, String(since));
+    return { missing, condition: [false, 'ConfigUnreadable', unreadable] };
+  }
   return { missing, condition: used ? [true, 'ConfigPresent'] : undefined };
 }
 

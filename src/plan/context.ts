@@ -133,9 +133,9 @@ export class Context {
     this.wakeAt(this.now + 1);
   }
 
-  /** Tells of trouble that is no verdict on the spec: in one Event, and in the message for as long as it lasts. */
-  warn(reason: string, message: string, occurrence: string): void {
-    this.notices.push({ type: 'Warning', reason, message, occurrence });
+  /** Tells of trouble that is no verdict on the spec: in one Event, and in the message for as long as it lasts. `false` when it has had its Event. */
+  warn(reason: string, message: string, occurrence: string | false): void {
+    if (occurrence !== false) this.notices.push({ type: 'Warning', reason, message, occurrence });
     this.asides.push(message);
   }
 

@@ -6,6 +6,7 @@ import { planHolds } from './config.ts';
 import type { Context } from './context.ts';
 import { awaitCopies, awaitReleaseOfCopies, mentioningCopies } from './copy-deletion.ts';
 import { periodAfter } from './facts.ts';
+import { finalFateOf } from './fate.ts';
 import {
   blocked,
   deleting,
@@ -15,12 +16,11 @@ import {
   WAY_OUT,
   waitingForFinalizers,
 } from './finalizers.ts';
-import { sparedByMove } from './move.ts';
-import { sumOf, wantedPods } from './pods.ts';
+import { isAsleep, sumOf, wantedPods } from './pods.ts';
 import { type Hold, oldestFirst, planRecordDeletion } from './records.ts';
 import { planRevisions } from './revisions.ts';
 import { foreignManager, handBackCommand, planClearRamp, planMove, RECHECK_MANAGER_MS } from './routing.ts';
-import { type Fate, fateOf } from './sunset.ts';
+import type { Fate } from './sunset.ts';
 import type { Verdict } from './verdict.ts';
 import { hasDeployments, type Version } from './versions.ts';
 import { planWorkers } from './workers.ts';
@@ -37,9 +37,7 @@ export interface Deletion {
 /** Takes the object apart in order: routing, workflows, pods, records, and our finalizer last. */
 export function planDeletion(context: Context): Deletion {
   const { object } = context.snapshot;
-  const fates = new Map(
-    context.versions.map((version) => [version, sparedByMove(context, version, fateOf(context, version, true))]),
-  );
+  const fates = new Map(context.versions.map((version) => [version, finalFateOf(context, version, true)]));
   if (!hasFinalizer(object, FINALIZER)) return { fates, verdict: waitingForFinalizers(context) };
 
   const namespaceGoing = context.facts.ask('namespaceTerminating', null, { everyMs: 16_000 }).value ?? false;
@@ -125,7 +123,9 @@ function awaitWorkflows(context: Context, fates: Map<Version, Fate>): Verdict | 
   if (waiting.length === 0) return undefined;
   const waits = waiting.map(([{ buildID, deployments }, { waitingFor, pinned }]) => {
     const unserved =
-      pinned && deployments.every((deployment) => wantedPods(deployment) === 0) ? ', and has no pods' : '';
+      pinned && deployments.every((deployment) => wantedPods(deployment) === 0 && !isAsleep(deployment))
+        ? ', and has no pods'
+        : '';
     return `build ${buildID} waits for ${waitingFor ?? 'a count of its pinned workflows'}${unserved}`;
   });
   return deleting(

@@ -5,7 +5,6 @@ import type { Context } from './context.ts';
 import { podTrouble } from './deadline.ts';
 import { isPolling } from './pollers.ts';
 import { hasAvailablePods } from './pods.ts';
-import type { Fate } from './sunset.ts';
 import { getsTraffic, isRegistered, type Version } from './versions.ts';
 
 // A move keeps no list. It re-pins whatever is still pinned to the first build, so it goes on after any crash.
@@ -13,8 +12,10 @@ import { getsTraffic, isRegistered, type Version } from './versions.ts';
 /** Each batch costs one list and one count, of the four visibility calls a second that a namespace gets. */
 const BATCH_EVERY_MS = 2_000;
 const RETRY_SWEEP_MS = 16_000;
-/** How long a build may be unable to take the workflows before that is a Warning. */
+/** How long the count may stand still before that is a Warning. */
 const PATIENCE_MS = 60_000;
+const NO_PROGRESS =
+  'Temporal still lists the same number of workflows. It may be rate-limiting, or its visibility store may lag';
 /** Counts lag behind the last batch, and a count of zero would retire the build that got it. */
 const COUNT_LAG_MS = 30_000;
 
@@ -58,11 +59,13 @@ export function planMoving(context: Context): void {
   );
   if (remaining === 0) return endMove(context, { ...move, remaining }, 'Completed');
   const uncounted = fault && fault.kind !== 'busy' ? `its workflows cannot be counted: ${fault.message}` : undefined;
-  const holdUp = planBatch(context, move, destination) ?? uncounted;
-  context.move = { ...move, remaining, message: holdUp && printable(holdUp, 500) };
-  if (holdUp && context.reached((fromTimestamp(move.startedAt) ?? 0) + PATIENCE_MS)) {
+  const progressedAt = remaining < move.remaining ? toTimestamp(context.now) : move.progressedAt;
+  const stalled = context.reached((fromTimestamp(progressedAt ?? move.startedAt) ?? 0) + PATIENCE_MS);
+  const holdUp = planBatch(context, move, destination) ?? uncounted ?? (stalled ? NO_PROGRESS : undefined);
+  context.move = { ...move, remaining, progressedAt, message: holdUp && printable(holdUp, 500) };
+  if (stalled) {
     const message = `the move from build ${move.from} is held up: ${holdUp}. Mend that, or use \`shiftboss move --cancel\``;
-    context.warn('MoveStalled', message, move.nonce);
+    context.warn('MoveStalled', message, `${move.nonce} ${progressedAt}`);
   }
 }
 
@@ -102,13 +105,11 @@ export function isReceiving(context: Context, { buildID }: Version): boolean {
   return endedAt === undefined || !context.reached(endedAt + COUNT_LAG_MS);
 }
 
-/** A build that is receiving workflows keeps its workers, or gets them back, whatever its count says. */
-export function sparedByMove(context: Context, version: Version, fate: Fate): Fate {
-  if (fate.workers === 'serve' || fate.workers === 'drain' || !isReceiving(context, version)) return fate;
-  return {
-    ...fate,
-    workers: 'drain',
-    waitingFor: `the workflows that are moved from build ${context.move?.from}`,
-    until: undefined,
-  };
+/**
+ * Until when activities may still run on a build whose workflows were moved away. They go on where they started, and
+ * no count of the build's shows them.
+ */
+export function leftBehindUntil({ move, desired, deletion, now }: Context, { buildID }: Version): number | undefined {
+  if (move?.from !== buildID || deletion) return undefined;
+  return (fromTimestamp(move.endedAt) ?? now + BATCH_EVERY_MS) + (desired?.scaledownDelayMs ?? 0);
 }

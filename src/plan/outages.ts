@@ -38,7 +38,7 @@ export function findOutages(context: Context, fates: Map<Version, Fate>, blind: 
     const cause = hasWork && (cannotWake(version, blind) ?? causeOf(context, version, graceMs));
     if (!cause) return [];
     const message = `build ${version.buildID} ${pinned ? `has ${counted(pinned, 'pinned workflow')}` : 'is current'}, but ${cause.text}`;
-    context.warn(cause.reason, message, `${version.buildID} ${cause.since}`);
+    context.warn(cause.reason, message, !version.reported?.outage && `${version.buildID} ${cause.since}`);
     return { version, message };
   });
 }
@@ -69,7 +69,8 @@ function causeOf(context: Context, version: Version, graceMs: number): Cause | u
   const [down] = running.filter(({ status }) => !status?.availableReplicas);
   const wakes = running.map(({ metadata }) => fromTimestamp(metadata.annotations?.[ANNOTATION.wokenAt]) ?? 0);
   const since = Math.max(down ? downSince(down) : podsReadySince(version), ...wakes);
-  if (!context.reached(since + graceMs)) return undefined;
+  // A pod in a crash loop is available for a moment at each turn. Only a poll ends an outage.
+  if (!version.reported?.outage && !context.reached(since + graceMs)) return undefined;
   if (down) {
     const trouble = podTrouble(context, version, Infinity);
     return {

@@ -8,9 +8,10 @@ import { type ConfigFindings, findMissingConfig, planHolds } from './config.ts';
 import { Context } from './context.ts';
 import { planDeletion } from './deletion.ts';
 import type { Question } from './facts.ts';
+import { finalFateOf } from './fate.ts';
 import { planOwnFinalizer } from './finalizers.ts';
 import { planHeadroomForReturn } from './headroom.ts';
-import { planMoving, sparedByMove } from './move.ts';
+import { planMoving } from './move.ts';
 import { findOutages, type Outage } from './outages.ts';
 import { judgeOverrides, type OverrideFindings } from './override-findings.ts';
 import { planProgress } from './progress.ts';
@@ -21,7 +22,7 @@ import { planRevisions } from './revisions.ts';
 import type { Progress } from './rollout.ts';
 import { foreignManager, planClearRamp } from './routing.ts';
 import type { Snapshot } from './snapshot.ts';
-import { type Fate, fateOf } from './sunset.ts';
+import type { Fate } from './sunset.ts';
 import { rollingOut } from './verdict.ts';
 import type { Version } from './versions.ts';
 import { planWorkers } from './workers.ts';
@@ -90,10 +91,7 @@ function planLiving(context: Context): Findings {
   const inTheWay = versionsInTheWay(context);
   const heldBack = ineligibleLimitReached(context);
   const fates = new Map(
-    context.versions.map((version) => [
-      version,
-      sparedByMove(context, version, fateOf(context, version, inTheWay.includes(version))),
-    ]),
+    context.versions.map((version) => [version, finalFateOf(context, version, inTheWay.includes(version))]),
   );
   for (const [version, fate] of fates) planWorkers(context, version, fate, !(heldBack && version === target));
   planRevisions(context, fates, true);

@@ -3,7 +3,8 @@ import { Connection, type TLSConfig } from '@temporalio/client';
 import type { Clock } from '../support/clock.ts';
 import { Credentials, type TlsMaterial } from './credentials.ts';
 import type { TemporalGateway } from './gateway.ts';
-import { type GatewayOptions, GrpcGateway } from './grpc-gateway.ts';
+import type { GatewayOptions } from './grpc-call.ts';
+import { GrpcGateway } from './grpc-gateway.ts';
 import { NamespaceLimits } from './limits.ts';
 import type { Endpoint } from './model.ts';
 

@@ -30,7 +30,7 @@ export interface Build {
   queues?: string[];
   saved?: boolean;
   load?: object[] | 'fails';
-  heartbeats?: object[];
+  heartbeats?: object[] | 'fails';
   atWork?: object | 'fails';
   /** How long ago it was retired. */
   age?: number;
@@ -52,7 +52,7 @@ export interface Scene {
   namespaceTerminating?: boolean;
   run?: object;
   /** What every ConfigMap and Secret is like. */
-  config?: object;
+  config?: object | 'fails';
   /** What Prometheus returns. */
   metric?: number[];
 }

@@ -1,6 +1,7 @@
 import { type Heartbeat, MOST_WORKFLOWS_INSPECTED, type QueueLoad } from '../../temporal/model.ts';
 import type { Context } from '../context.ts';
 import type { AskOptions } from '../facts.ts';
+import { leftBehindUntil } from '../move.ts';
 import { sumOf } from '../pods.ts';
 import type { Workload } from '../workload.ts';
 
@@ -22,22 +23,24 @@ export function runningWork(context: Context, workload: Workload, evidence: Evid
   return look(context, workload, evidence, { everyMs }) ?? look(context, workload, evidence, {});
 }
 
-function look({ facts }: Context, workload: Workload, evidence: Evidence, options: AskOptions): string | undefined {
-  const { buildID } = workload.version;
-  const heard = facts.ask('heartbeats', { buildID }, options);
-  // A server or a key that lists no workers leaves the other signal.
-  if (!heard.known && !heard.fault) return 'its workers have not been asked yet';
-  const heartbeats = heard.value ?? [];
+function look(context: Context, workload: Workload, evidence: Evidence, options: AskOptions): string | undefined {
+  const { facts, now } = context;
+  const { version, fate } = workload;
+  const { buildID } = version;
+  const { known, value: heartbeats = [], fault } = facts.ask('heartbeats', { buildID }, options);
+  // Credentials that may never list workers leave the other signal.
+  if (!known && fault?.kind !== 'denied') return `its workers cannot be asked${fault ? `: ${fault.message}` : ' yet'}`;
   if (heartbeats.some(({ runningTasks }) => runningTasks > 0)) return 'a worker reports a running activity';
 
-  const few = (workload.fate.pinned ?? 0) <= MOST_WORKFLOWS_INSPECTED;
+  const few = (fate.pinned ?? 0) <= MOST_WORKFLOWS_INSPECTED;
   const asked = few ? facts.ask('atWork', { buildID }, options) : undefined;
   if (asked && !asked.known)
     return `its workflows cannot be inspected${asked.fault ? `: ${asked.fault.message}` : ' yet'}`;
-  if (asked?.value) return asked.value.workflowID && `workflow ${asked.value.workflowID} has a task running`;
-  return showIdle(heartbeats, workload, evidence)
-    ? undefined
-    : `it has over ${MOST_WORKFLOWS_INSPECTED} workflows, and not every worker has sent a heartbeat since its last task`;
+  if (asked?.value?.workflowID) return `workflow ${asked.value.workflowID} has a task running`;
+  const moved = now < (leftBehindUntil(context, version) ?? 0);
+  if ((asked?.value && !moved) || showIdle(heartbeats, workload, evidence)) return undefined;
+  const doubt = moved ? 'workflows were moved away from it' : `it has over ${MOST_WORKFLOWS_INSPECTED} workflows`;
+  return `${doubt}, and not every worker has sent a heartbeat since its last task`;
 }
 
 /** A heartbeat with no running task proves nothing about a task that came after it, or about a silent pod. */

@@ -59,6 +59,7 @@ test.each<[string, Partial<Build>]>([
   ['a workflow at work', { atWork: { workflowID: 'w' } }],
   ["an activity of somebody else's workflow", { heartbeats: [beat({ runningTasks: 1 })] }],
   ['workflows that cannot be inspected', { atWork: 'fails' }],
+  ['workers that cannot be asked', { heartbeats: 'fails' }],
   ['figures that cannot be read', { load: 'fails' }],
   ['many workflows and no heartbeat', { pinned: 5000 }],
   [
@@ -70,6 +71,12 @@ test.each<[string, Partial<Build>]>([
   ['a record that the server could evict', { status: 'Drained' }],
 ])('an old build keeps its pods with %s', (_, old) => {
   expect(stepsOf(scene(old))).toEqual([]);
+});
+
+test('only heartbeats can clear a build whose workflows were moved away', () => {
+  const status = { move: { from: 'v1', to: 'v2', state: 'Completed', endedAt: new Date(NOW - MINUTE).toISOString() } };
+  expect(stepsOf(scene({ pinned: 0 }, { status }))).toEqual([]);
+  expect(stepsOf(scene({ pinned: 0, heartbeats: [beat()] }, { status }))).toEqual(['scale v1 0']);
 });
 
 test('a restart of the controller starts the window again', () => {
@@ -90,6 +97,11 @@ test.each<[string, Scene, number]>([
   ['a list of queues that it does not poll', scene(sleeping, listing('mistyped')), 1],
   ['a spec without autoscaling', scene(sleeping, { spec: { deployment } }), 1],
   ['an invalid spec', scene(sleeping, { spec: { deployment, autoscaling, sunset: { deleteDelay: '7d' } } }), 1],
+  [
+    'a server that does not know it, and so counts no workflow',
+    scene({ ...sleeping, status: undefined, pinned: 0 }),
+    1,
+  ],
   ['a rollback to it', scene(sleeping, { target: 'v1' }), 2],
   [
     'a query, after it has drained',

@@ -148,6 +148,23 @@ describe('a move', () => {
     expect(stepsOf(moving(v2, ended(MINUTE)))).toEqual(['scale v2 0']);
   });
 
+  test('leaves its source the pods for activities that are still running', () => {
+    const after = (ago: number) => ({
+      builds: [{ id: 'v1', status: 'Drained', pods: 1 }, current('v3')],
+      status: { move: { ...move, state: 'Completed', endedAt: new Date(NOW - ago).toISOString() } },
+    });
+    expect(stepsOf(moving(draining('v2'), after(59 * MINUTE)))).toEqual([]);
+    expect(stepsOf(moving(draining('v2'), after(61 * MINUTE)))).toEqual(['scale v1 0']);
+  });
+
+  test('that stands still for a minute is a Warning, whatever the cause', () => {
+    const warned = (remaining: number) =>
+      decide(moving(draining('v2'), { status: { move: { ...move, remaining } } })).context.notices.map(
+        ({ reason }) => reason,
+      );
+    expect([warned(3), warned(4)]).toEqual([['MoveStalled'], []]);
+  });
+
   test('sends nothing to pods that do not poll, and pauses between batches', () => {
     expect(stepsOf(moving(draining('v2', { polling: false })))).toEqual([]);
     expect(stepsOf(moving(draining('v2'), { snapshot: { sweep: { nonce: 'm', at: NOW - 500 } } }))).toEqual([]);
@@ -206,6 +223,22 @@ describe('holdConfig', () => {
     ]);
   });
 
+  test('tells once of a ConfigMap that is gone, also during a deletion, and never calls an unread one present', () => {
+    const scene = {
+      target: 'v1',
+      builds: [v1],
+      metadata: { deletionTimestamp: new Date(NOW - 9 * MINUTE).toISOString() },
+    };
+    const first = decide(scene);
+    const later = decide({ ...scene, status: first.status, now: NOW + MINUTE });
+    expect([first, later].map(({ context }) => context.notices.map(({ reason }) => reason))).toEqual([
+      ['ConfigMissing'],
+      [],
+    ]);
+    expect(later.status.message).toContain('needs ConfigMap old');
+    expect(conditionOf(decide({ ...scene, config: 'fails' }).status, 'ConfigPresent').reason).toBe('ConfigUnreadable');
+  });
+
   test('lets go when it is turned off', () => {
     expect(holds(v1, { config: held, spec: {} })).toEqual([[false], heldConfig]);
   });
@@ -215,4 +248,14 @@ test('a draining build that replicas: 0 keeps without pods is an outage', () => 
   const spec = { deployment: { replicas: 0, template: standIn('v1') } };
   const { status } = decide({ target: 'v2', builds: [draining('v1', { pods: 0 }), current('v2', { pods: 0 })], spec });
   expect(oldVersion(status, 'v1').outage).toMatch(/3 pinned workflows, but replicas is 0/);
+});
+
+test('an outage lasts through the moments for which a crashing pod is available, with one Event', () => {
+  const scene = (v1: Partial<Build>, status?: object) =>
+    decide({ target: 'v2', builds: [draining('v1', v1), current('v2')], status });
+  const justUp = ({ status }: any) => (status.conditions[0].lastTransitionTime = new Date(NOW - 1000).toISOString());
+  const { status, context } = scene({ available: 0 });
+  const turn = scene({ polling: false, deployment: justUp }, status);
+  expect([context.notices.length, turn.outages.length, turn.context.notices.length]).toEqual([1, 1, 0]);
+  expect(scene({ deployment: justUp }, status).outages).toEqual([]);
 });

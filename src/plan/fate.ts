@@ -1,0 +1,27 @@
+import type { Context } from './context.ts';
+import { isMoving, isReceiving, leftBehindUntil } from './move.ts';
+import { isAsleep } from './pods.ts';
+import { type Fate, fateOf } from './sunset.ts';
+import type { Version } from './versions.ts';
+
+/** A version's sunset, except where a count of zero does not show that it has no work. */
+export function finalFateOf(context: Context, version: Version, hurried: boolean): Fate {
+  const fate = fateOf(context, version, hurried);
+  if (fate.workers === 'serve' || fate.workers === 'drain' || context.deletion === 'Immediate') return fate;
+  const keep = (workers: Fate['workers'], waitingFor: string, until?: number): Fate => ({
+    ...fate,
+    workers,
+    waitingFor,
+    until,
+  });
+
+  if (isReceiving(context, version))
+    return keep('drain', `the workflows that are moved from build ${context.move?.from}`);
+  // Its workflows may be on another server, where we see no backlog. Awake, it is judged by where its pods poll.
+  if (context.temporal && !version.record && version.deployments.some(isAsleep))
+    return keep('drain', 'Temporal to list it again');
+  const until = leftBehindUntil(context, version);
+  return fate.workers === 'scaleDown' && until !== undefined && !context.reached(until)
+    ? keep('leave', 'sunset.scaledownDelay to pass after the move', isMoving(context.move) ? undefined : until)
+    : fate;
+}
