@@ -19,7 +19,7 @@ export async function audit(
     const trace = events && traceOf(events);
     if (trace) traces.push(trace);
     if (trace && !start.acknowledged) unansweredButStarted++;
-    for (const violation of violationsOf(start, trace, { shipped: operator.shipped, stops })) {
+    for (const violation of violationsOf(start, trace, { rejected: operator.rejected, stops })) {
       journal.violations.push(`workflow ${workflowId}: ${violation}`);
       journal.histories[workflowId] = events;
     }

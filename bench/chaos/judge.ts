@@ -8,12 +8,13 @@ export interface Stop {
 }
 
 export interface Builds {
-  shipped: Set<string>;
+  /** Those that failed their gate. */
+  rejected: Set<string>;
   stops: Stop[];
 }
 
 /** What is wrong with one start. `trace` is absent when Temporal has no such workflow. */
-export function violationsOf({ acknowledged }: Start, trace: Trace | undefined, { shipped, stops }: Builds): string[] {
+export function violationsOf({ acknowledged }: Start, trace: Trace | undefined, { rejected, stops }: Builds): string[] {
   if (!trace) return acknowledged ? ['its start was acknowledged, but Temporal has no such workflow'] : [];
   const [first] = trace.tasks;
   if (!first) return ['no worker completed a task of it'];
@@ -26,7 +27,7 @@ export function violationsOf({ acknowledged }: Start, trace: Trace | undefined, 
     completedAt === Infinity && `it is pinned to ${build}, and did not complete`,
     completedAt < Infinity && trace.tasks.every(({ kind }) => kind !== 'activity') && 'it completed with no activity',
     !trace.pinned && 'it was not pinned',
-    !shipped.has(build) && `it ran on ${build}, which should have had no traffic`,
+    rejected.has(build) && `it ran on ${build}, which should have had no traffic`,
     ...strays.map((task) => `it is pinned to ${build}, but ${task.build} ran one of its ${task.kind} tasks`),
     ...stranding.map(({ at }) => `${build} lost its workers at ${new Date(at).toISOString()}, while it was open`),
   ].filter((violation) => violation !== false);

@@ -16,7 +16,7 @@ const GOOD = [task('v1'), activity('v1'), task('v1'), completed];
 /** Events come a second apart, from 1 s. */
 function judged(events: object[] | undefined, { acknowledged = true, stops = [] as any[] } = {}) {
   const trace = events && traceOf(events.map((event, index) => ({ ...event, eventTime: msToTs(1000 * (index + 1)) })));
-  return violationsOf({ workflowId: 'order', acknowledged }, trace, { shipped: new Set(['v1', 'v2']), stops });
+  return violationsOf({ workflowId: 'order', acknowledged }, trace, { rejected: new Set(['bad']), stops });
 }
 
 test.for<[object[] | undefined, RegExp]>([
