@@ -1,13 +1,11 @@
-import { createReadStream } from 'node:fs';
 import { realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { readText } from '../../plugin/lint/files.ts';
 import { describeFinding } from '../../plugin/lint/finding.ts';
-import { decode } from '../../plugin/lint/manifests.ts';
 import { warn } from '../../plugin/terminal.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { ConvertOptions } from '../options.ts';
 import { type Conversion, convertText } from './text.ts';
 
-const LARGEST_FILE_MIB = 8;
 const FILE_FAULTS: Record<string, string> = { ENOENT: 'no such file', EISDIR: 'it is a directory; name its files' };
 
 /** `shiftboss convert`. After an error in any file, nothing is printed or written. */
@@ -39,23 +37,12 @@ function checkOptions(paths: string[], { deployment, connection, temporalNamespa
 
 async function convertFile(path: string, options: ConvertOptions): Promise<Conversion & { original?: string }> {
   try {
-    const original = decode(await readBounded(path));
+    const original = await readText(path);
     return { original, ...convertText(original, options) };
   } catch (error) {
     const message = FILE_FAULTS[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
     return { text: '', recognised: [], findings: [{ severity: 'error', message }] };
   }
-}
-
-async function readBounded(path: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > LARGEST_FILE_MIB * 2 ** 20) throw new Error(`it is larger than ${LARGEST_FILE_MIB} MiB; split it`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 function printed(texts: string[]): string {

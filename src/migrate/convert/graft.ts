@@ -5,7 +5,13 @@ import type { Path } from '../../plugin/lint/finding.ts';
 import { isMap as isRecord } from '../../support/json.ts';
 
 /** Scalars stay text, so that `0644`, `1e3` and `no` are written as they were read. */
-export const AS_WRITTEN = { schema: 'failsafe', customTags: ['null' as const], logLevel: 'error' as const };
+export const AS_WRITTEN = {
+  schema: 'failsafe',
+  customTags: ['null' as const],
+  logLevel: 'error' as const,
+  // Checked already, and faster, when the file was read.
+  uniqueKeys: false,
+};
 
 /** A field of the source: its value, and its nodes unless an alias or `<<` brought it in. */
 interface Origin {

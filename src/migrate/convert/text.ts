@@ -127,8 +127,8 @@ function asYaml(piece: string, before: JsonMap[], after: JsonMap[], keepAliases:
   };
   document.contents = document.contents && replaced(document.contents);
   // The comments of fields that are gone move to the end.
-  const kept = commentsIn(document.contents);
-  const homeless = comments.filter((comment) => !kept.includes(comment));
+  const kept = new Set(commentsIn(document.contents));
+  const homeless = comments.filter((comment) => !kept.has(comment));
   if (homeless.length > 0) document.comment = [...homeless, document.comment ?? []].flat().join('\n');
   const indentSeq = !/^( *)[\w.-]+:\n\1- /m.test(piece);
   return document.toString({ lineWidth: 0, flowCollectionPadding: false, indentSeq });

@@ -1,10 +1,14 @@
 import type { ResourceTemplate } from '../../api/resource-template.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { counted } from '../../support/text.ts';
 import { resourceTemplates, workerDeployments } from '../resources.ts';
 import { adviceFor } from './advice.ts';
 import { type Finding, fieldOf, isRecord, type Remark } from './finding.ts';
 import { type Manifest, readManifests } from './manifests.ts';
 import { checkForeign, checkObject, kindOf } from './object.ts';
+
+/** For one object. */
+const MOST_FINDINGS = 100;
 
 export interface Source {
   file: string;
@@ -30,7 +34,7 @@ export function lintSources(sources: Source[]): Report {
   const findings = files.flatMap(({ file, problems, objects }) => {
     const remarked = objects.flatMap(({ manifest, kind, remarks, valid }) => {
       const advice = kind === workerDeployments.kind && valid ? adviceFor(valid as WorkerDeployment, templates) : [];
-      return [...remarks, ...advice].map((remark) => findingOf(file, manifest, remark));
+      return firstOf([...remarks, ...advice]).map((remark) => findingOf(file, manifest, remark));
     });
     const unreadable = problems.map((problem): Finding => ({ file, severity: 'error', ...problem }));
     return [...unreadable, ...remarked].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
@@ -43,6 +47,14 @@ function judge(manifest: Manifest): { manifest: Manifest; remarks: Remark[]; kin
   if (!kind) return { manifest, remarks: checkForeign(manifest.value) };
   const { stored, errors } = checkObject(manifest.value, kind);
   return { manifest, kind: kind.kind, remarks: errors, valid: errors.length === 0 ? stored : undefined };
+}
+
+/** Finding the line of each takes a search of the document. */
+function firstOf(remarks: Remark[]): Remark[] {
+  const [next, ...others] = remarks.slice(MOST_FINDINGS);
+  if (!next) return remarks;
+  const message = `${counted(others.length + 1, 'more finding')} from here on; mend those above, and lint again`;
+  return [...remarks.slice(0, MOST_FINDINGS), { ...next, message }];
 }
 
 function findingOf(file: string, manifest: Manifest, { severity, path, message }: Remark): Finding {

@@ -1,4 +1,5 @@
 import {
+  Composer,
   type Document,
   isAlias,
   isMap,
@@ -7,10 +8,10 @@ import {
   isSeq,
   LineCounter,
   type Node,
-  parseAllDocuments,
   type Tags,
 } from 'yaml';
 import { messageOf } from '../../support/errors.ts';
+import { Bounds, Refusal, tokensOf } from './bounds.ts';
 import { isRecord, type Path, type Position } from './finding.ts';
 
 /** One object of a file. */
@@ -25,24 +26,6 @@ export interface Reading {
   problems: (Position & { message: string })[];
 }
 
-/** Aliases may repeat a node this often, counting repeats within repeats. */
-const MOST_ALIAS_USES = 1_000;
-/** Twice what etcd stores. It bounds the work on a document that aliases have blown up. */
-const LARGEST_DOCUMENT = 3 * 2 ** 20;
-
-/** Windows PowerShell's `>` writes UTF-16. */
-export function decode(bytes: Uint8Array): string {
-  const mark = Buffer.from(bytes.subarray(0, 2)).toString('hex');
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8';
-  try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-    if (!text.includes('\0')) return text;
-  } catch {
-    // The decoder's own message names no fix.
-  }
-  throw new Error('it is not UTF-8 text, nor UTF-16 with a byte-order mark; save it as UTF-8');
-}
-
 export function readManifests(text: string): Reading {
   const lineCounter = new LineCounter();
   const positionAt = (offset: number): Position => {
@@ -51,27 +34,32 @@ export function readManifests(text: string): Reading {
   };
   const source = text.replace(/\r\n?/g, '\n');
   // kubectl reads YAML 1.1, in which `0644` is octal and `no` is false.
-  const options = {
-    version: '1.1',
-    customTags: asKubectlReads,
-    lineCounter,
-    prettyErrors: false,
-    logLevel: 'error',
-  } as const;
+  const composer = new Composer({ version: '1.1', customTags: asKubectlReads, uniqueKeys: false, logLevel: 'error' });
   const reading: Reading = { manifests: [], problems: [] };
-  for (const document of parseAllDocuments(source, options)) {
-    const locate = (path: Path) => positionAt(offsetOf(document, path));
+  const refuse = (failure: unknown, offset: number) =>
+    reading.problems.push({
+      ...positionAt(failure instanceof Refusal ? failure.offset : offset),
+      message: messageOf(failure),
+    });
+  const bounds = new Bounds();
+  let hint: string | undefined;
+  const read = (document: Document) => {
     // Later errors mostly follow from the first.
     const [error] = document.errors;
-    if (error) {
-      reading.problems.push({ ...positionAt(error.pos[0]), message: error.message + hintFor(source) });
-      continue;
+    if (error) throw new Refusal(error.message + (hint ??= hintFor(source)), error.pos[0]);
+    bounds.check(document.contents);
+    collect(document.toJS({ maxAliasCount: -1 }), [], (path) => positionAt(offsetOf(document, path)), reading);
+  };
+  try {
+    for (const document of composer.compose(tokensOf(source, lineCounter.addNewLine))) {
+      try {
+        read(document);
+      } catch (failure) {
+        refuse(failure, offsetOf(document, []));
+      }
     }
-    try {
-      collect(expand(document), [], locate, reading);
-    } catch (failure) {
-      reading.problems.push({ ...locate([]), message: messageOf(failure) });
-    }
+  } catch (failure) {
+    refuse(failure, 0);
   }
   return reading;
 }
@@ -79,8 +67,8 @@ export function readManifests(text: string): Reading {
 function hintFor(source: string): string {
   if (/^```/m.test(source)) return '. Remove the ``` lines';
   if (/:\u00a0|^ *\u00a0/m.test(source)) return '. Replace the non-breaking spaces with plain ones';
-  if (/^\s*\/\//m.test(source)) return '. Remove the // comments';
-  return /^\s*\{\{/m.test(source) ? '. If this is a template, lint its output' : '';
+  if (/^[ \t]*\/\//m.test(source)) return '. Remove the // comments';
+  return /^[ \t]*\{\{/m.test(source) ? '. If this is a template, lint its output' : '';
 }
 
 /** To kubectl, dates, `12:30` and a lone `.` or `e5` are strings. */
@@ -91,20 +79,6 @@ function asKubectlReads(tags: Tags): Tags {
     if (!tag.tag.endsWith(':float') || !tag.test) return [tag];
     return [{ ...tag, test: new RegExp(`^(?=[-+]?[.]?[0-9]|[-+]?[.][iInN])${tag.test.source}`) }];
   });
-}
-
-function expand(document: Document): unknown {
-  const value: unknown = document.toJS({ maxAliasCount: MOST_ALIAS_USES });
-  let size = 0;
-  const pending = [value];
-  while (pending.length > 0) {
-    const next = pending.pop();
-    size += typeof next === 'string' ? next.length + 2 : 2;
-    if (size > LARGEST_DOCUMENT)
-      throw new Error('the document is over 3 MiB with its aliases expanded, or one contains itself');
-    if (typeof next === 'object' && next !== null) for (const child of Object.values(next)) pending.push(child);
-  }
-  return value;
 }
 
 function collect(value: unknown, at: Path, locate: Manifest['locate'], reading: Reading): void {

@@ -1,4 +1,6 @@
+import type { z } from 'zod';
 import { API_GROUP } from '../../api/names.ts';
+import { resourceTemplateSpec } from '../../api/resource-template.ts';
 import { templateRules } from '../../api/template-rules.ts';
 import { workerDeploymentSpec } from '../../api/worker-deployment.ts';
 import { mapAt } from '../../support/json.ts';
@@ -54,13 +56,17 @@ function holdersOf(path: Path): Path[] {
   return typeof path.at(-2) === 'number' ? [path.slice(0, -1), path.slice(0, -2)] : [path.slice(0, -1)];
 }
 
+function issuesOf(schema: z.ZodType, spec: unknown): Remark[] {
+  const issues = schema.safeParse(spec).error?.issues ?? [];
+  return issues.map(({ path, message }) => errorAt(['spec', ...(path as Path)], message));
+}
+
 /** What the controller or the admission policy checks, because a CRD cannot. */
 const BEYOND_THE_CRD: Record<string, (stored: Fields) => Remark[]> = {
-  WorkerDeployment({ spec }) {
-    const issues = workerDeploymentSpec.safeParse(spec).error?.issues ?? [];
-    return issues.map(({ path, message }) => errorAt(['spec', ...(path as Path)], message));
-  },
+  WorkerDeployment: ({ spec }) => issuesOf(workerDeploymentSpec, spec),
   WorkerResourceTemplate(stored) {
+    const issues = issuesOf(resourceTemplateSpec, stored.spec);
+    if (issues.length > 0) return issues;
     const template = mapAt(stored, 'spec', 'template') ?? {};
     // Each message begins with its field.
     return templateRules(false).flatMap((rule) => {

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { compileRule } from '../../../src/plugin/lint/cel.ts';
+import { decode } from '../../../src/plugin/lint/files.ts';
 import { describeFinding } from '../../../src/plugin/lint/finding.ts';
 import { KINDS } from '../../../src/plugin/lint/kinds.ts';
 import { lintSources } from '../../../src/plugin/lint/lint.ts';
-import { decode } from '../../../src/plugin/lint/manifests.ts';
 
 const GOOD = `apiVersion: temporal.io/v1alpha1
 kind: WorkerDeployment
