@@ -4,6 +4,8 @@ const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 /** The power of ten of the finest unit, `n`. */
 const NANO = -9;
 const MAX_INT64 = 2n ** 63n - 1n;
+/** A nano divided by an `Ei` has this many. Past them, rounding up asks only whether any digit is not 0. */
+const DECISIVE_PLACES = 69;
 
 /** digits × 10^exponent. The digits stay text, so that no exponent is ever multiplied out. */
 interface Decimal {
@@ -58,8 +60,11 @@ function respellBinary({ whole, fraction }: Spelling, powerOf1024: number): stri
   const looksCanonical = fraction === '' && whole.length + 3 * powerOf1024 <= 14 && Number(whole) % 8 !== 0;
   if (looksCanonical) return undefined;
 
-  const scaled = BigInt(whole + fraction) << BigInt(10 * powerOf1024);
-  const amount = roundUpToNano({ digits: String(scaled), exponent: -fraction.length });
+  // Arithmetic on very many digits is slow, and the result does not depend on them.
+  if (whole.length > String(MAX_INT64).length) return String(MAX_INT64);
+  const places = fraction.slice(0, DECISIVE_PLACES) + (/[1-9]/.test(fraction.slice(DECISIVE_PLACES)) ? '1' : '');
+  const scaled = BigInt(whole + places) << BigInt(10 * powerOf1024);
+  const amount = roundUpToNano({ digits: String(scaled), exponent: -places.length });
   const nanos = BigInt(amount.digits) * 10n ** BigInt(amount.exponent - NANO);
   const nanosPerUnit = 10n ** BigInt(-NANO);
   if (nanos > MAX_INT64 * nanosPerUnit) return String(MAX_INT64);

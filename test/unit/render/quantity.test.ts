@@ -75,6 +75,16 @@ describe('canonicalQuantity', () => {
     );
   });
 
+  it('rounds a long fraction of a binary unit as if it had used every digit', () => {
+    // Exactly so many nanos, as a fraction of an Ei, and then a tail.
+    const tails = fc.stringMatching(/^0{0,40}[0-9]{0,3}$/);
+    const property = fc.property(fc.bigInt(1n, 10n ** 12n), tails, (nanos, tail) => {
+      const given = `0.${String(nanos * 5n ** 60n).padStart(69, '0')}${tail}Ei`;
+      expect(amountOf(canonicalQuantity(given))).toBe((nanos + (Number(tail) > 0 ? 1n : 0n)) * amountOf('1n'));
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 300 });
+  });
+
   it('either keeps the text or writes a whole number with no needless sign or zeros', () => {
     fc.assert(
       fc.property(quantities, (given) => {
