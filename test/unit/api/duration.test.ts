@@ -29,3 +29,30 @@ test('whole seconds survive formatting and parsing', () => {
     { seed: 1 },
   );
 });
+
+const NANOS = { h: 3600e9, m: 60e9, s: 1e9, ms: 1e6, us: 1e3, µs: 1e3, μs: 1e3, ns: 1 };
+
+test('a duration is the sum of its parts', () => {
+  const part = fc.tuple(
+    fc.stringMatching(/^([0-9]{1,5}(\.[0-9]{0,4})?|\.[0-9]{1,4})$/),
+    fc.constantFrom(...Object.entries(NANOS)),
+  );
+  const property = fc.property(fc.array(part, { minLength: 1, maxLength: 6 }), (parts) => {
+    const ms = parts.reduce((sum, [amount, [, nanos]]) => sum + (Number(amount) * nanos) / 1e6, 0);
+    const parsed = parseDuration(parts.map(([amount, [unit]]) => amount + unit).join(''));
+    expect(Math.abs(parsed! - ms)).toBeLessThanOrEqual(ms * 1e-12);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test("of near misses, it takes only what Go's syntax allows and Go's range holds", () => {
+  const GO = /^\+?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$/;
+  const piece = fc.constantFrom('0', '1', '99999', '99999h', '9999999m', '.', 'h', 'm', 's', 'n', 'd', '+', '-', ' ');
+  const property = fc.property(fc.array(piece, { maxLength: 8 }), (pieces) => {
+    const ms = parseDuration(pieces.join(''));
+    fc.pre(ms !== undefined);
+    expect(pieces.join('')).toMatch(GO);
+    expect(ms * 1e6).toBeLessThan(2 ** 63);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});

@@ -125,3 +125,32 @@ test('a stream cut at any bytes gives the same complete lines', async () => {
   });
   await fc.assert(property, { seed: 1 });
 });
+
+test('a watch that ends at any byte, cleanly or not, delivers only whole events and in order', async () => {
+  const sent = ['é', '日本', '🙂'].map((name, index) => ({ type: 'ADDED', object: pod(name, index) }));
+  const bytes = Buffer.from(sent.map((event) => `${JSON.stringify(event)}\n`).join(''));
+  const cuts = [...Array(bytes.length + 1).keys()].flatMap((length) =>
+    [true, false].map((clean) => ({ part: bytes.subarray(0, length), clean })),
+  );
+  const { kube } = await scripted(
+    ...cuts.map(
+      ({ part, clean }): Reply =>
+        (response) => {
+          response.flushHeaders();
+          if (clean) response.end(part);
+          else response.write(part, () => response.socket?.end());
+        },
+    ),
+  );
+  for (const { part, clean } of cuts) {
+    const received: unknown[] = [];
+    const { signal } = new AbortController();
+    const outcome = await kube
+      .watch(pods, { resourceVersion: '0', timeoutSeconds: 30, signal, onEvent: (event) => received.push(event) })
+      .catch((error) => error.status);
+    const whole = part.filter((byte) => byte === 0x0a).length;
+    expect(outcome).toBe(clean ? undefined : 0);
+    // A broken connection may take unread events with it. The cache resumes from the last that it got.
+    expect(received).toEqual(sent.slice(0, clean ? whole : Math.min(whole, received.length)));
+  }
+});
