@@ -1,8 +1,12 @@
 import { z } from 'zod';
 import { type KubeObject, keyOf } from '../kube/objects.ts';
 import { condition, dnsLabel, exactlyOneOf, timestamp, withRules } from './fields.ts';
+import { bounded } from './limits.ts';
 
 export const API_VERSION_PATTERN = /^([a-z0-9][-a-z0-9.]*\/)?v[a-z0-9]+$/;
+
+/** Each build gets a copy, which is rendered and hashed in every pass. */
+const TEMPLATE_KIB = 256;
 
 const reference = () =>
   z.object({
@@ -22,12 +26,14 @@ export const resourceTemplateSpec = withRules(
   z.object({
     workerDeploymentRef: reference().optional().describe('Whose builds get a copy. It cannot change.'),
     temporalWorkerDeploymentRef: reference().optional().describe('Older name of workerDeploymentRef.'),
-    template: z
-      .looseObject({
+    template: bounded(
+      z.looseObject({
         apiVersion: z.string().regex(API_VERSION_PATTERN).describe('Such as autoscaling/v2.'),
         kind: z.string().min(1).describe('A namespaced kind that the administrator allows.'),
-      })
-      .describe('The object to copy for each build, without a name.'),
+      }),
+      TEMPLATE_KIB,
+      'move large values to an object that the builds share',
+    ).describe('The object to copy for each build, without a name.'),
     versionStatuses: z
       .array(z.enum(['Inactive', 'Ramping', 'Current', 'Draining', 'Drained']))
       .min(1)

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { analysisSpec } from './analysis-spec.ts';
 import { duration, durationOfAtLeastASecond, exactlyOneOf, keySelector, withRules } from './fields.ts';
+import { bounded } from './limits.ts';
 
 const MOST_STEPS = 20;
+const INPUT_KIB = 64;
 
 const INCREASING = 'each rampPercentage must be greater than the one before; reorder or remove steps';
 
@@ -17,7 +19,9 @@ const inputFrom = withRules(
 const gate = withRules(
   z.object({
     workflowType: z.string().min(1).describe('The workflow to run.'),
-    input: z.unknown().optional().describe("The workflow's one argument, as any JSON value."),
+    input: bounded(z.unknown(), INPUT_KIB, 'put it in a ConfigMap, and use inputFrom')
+      .optional()
+      .describe("The workflow's one argument, as any JSON value."),
     inputFrom: inputFrom
       .optional()
       .describe('Where to read the argument when the gate starts. Its bytes are sent as they are.'),

@@ -1,4 +1,5 @@
 import { isEmptyMap, type JsonMap, mapAt, mapsAt, mapsWithin, valueAt } from '../support/json.ts';
+import { memoised } from '../support/memo.ts';
 
 // What a template's content must keep to. A CRD's rules cannot see into it, so the admission policy enforces these.
 
@@ -34,9 +35,10 @@ export function temporalTriggers(template: JsonMap): JsonMap[] {
     .map((trigger) => mapAt(trigger, 'metadata') ?? {});
 }
 
-export function isAutoscaler(template: JsonMap): boolean {
-  return mapsWithin(template.spec).some((map) => mapAt(map, 'scaleTargetRef'));
-}
+/** Each pass of a WorkerDeployment asks this of its templates, even of one that was refused for its size. */
+export const isAutoscaler = memoised((template: JsonMap) =>
+  mapsWithin(template.spec).some((map) => mapAt(map, 'scaleTargetRef')),
+);
 
 /** KEDA's minimum is 0 unless it is set. */
 export function scalesToZero(template: JsonMap): boolean {

@@ -22,10 +22,25 @@ export function mapsAt(root: unknown, ...path: string[]): JsonMap[] {
   return Array.isArray(value) ? value.filter(isMap) : [];
 }
 
+/** The maps and lists of each level, outermost first. It does not recurse: the API server stores deeper than our stack. */
+function* levelsOf(root: unknown): Generator<object[]> {
+  const isNest = (value: unknown) => typeof value === 'object' && value !== null;
+  for (let level = [root].filter(isNest); level.length > 0; ) {
+    yield level;
+    level = level.flatMap((nest): unknown[] => Object.values(nest)).filter(isNest);
+  }
+}
+
 /** Every map at any depth, through lists too. */
-export function mapsWithin(value: unknown): JsonMap[] {
-  if (Array.isArray(value)) return value.flatMap(mapsWithin);
-  return isMap(value) ? [value, ...Object.values(value).flatMap(mapsWithin)] : [];
+export function mapsWithin(root: unknown): JsonMap[] {
+  return [...levelsOf(root)].flat().filter(isMap);
+}
+
+/** `{}` and `[1]` have one level. */
+export function isDeeperThan(root: unknown, most: number): boolean {
+  const levels = levelsOf(root);
+  for (let count = 0; count <= most; count++) if (levels.next().done) return false;
+  return true;
 }
 
 /** A deep copy with each string value changed. Keys stay. */

@@ -66,6 +66,7 @@ test('a minimal spec gets its defaults, and a status that no tool can take for u
 
 const gate = (fields: object) => ({ deployment, rollout: { gate: { workflowType: 'check', ...fields } } });
 const strategy = (fields: object) => ({ deployment: { template, strategy: fields } });
+const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 const source = { name: 'input', key: 'json' };
 
 describe.concurrent('kubectl apply refuses', () => {
@@ -135,6 +136,34 @@ describe.concurrent('kubectl apply refuses', () => {
       /needs messageType/,
     ],
     ['a type with no protobuf', gate({ messageType: 'a.B' }), /messageType needs encoding/],
+    [
+      '21 steps',
+      { deployment, rollout: progressive(...upTo(21).map((number): [number] => [number])) },
+      /spec.rollout.steps: Too many: 21: must have at most 20 items/,
+    ],
+    [
+      '33 groups',
+      { workerGroups: upTo(33).map((number) => ({ name: `g${number}`, deployment })) },
+      /spec.workerGroups: Too many: 33: must have at most 32 items/,
+    ],
+    [
+      '11 queries',
+      {
+        deployment,
+        rollout: { analysis: { prometheus: upTo(11).map((n) => ({ name: `q${n}`, query: 'up', min: 1 })) } },
+      },
+      /spec.rollout.analysis.prometheus: Too many: 11: must have at most 10 items/,
+    ],
+    [
+      'a query of 4,097 characters',
+      { deployment, rollout: { analysis: { prometheus: [{ name: 'q', query: 'x'.repeat(4097), min: 1 }] } } },
+      /prometheus\[0\].query: Too long: .* 4096/,
+    ],
+    [
+      '65 labels',
+      { deployment, deploymentLabels: Object.fromEntries(upTo(65).map((number) => [`l${number}`, ''])) },
+      /spec.deploymentLabels: Too many: 65: must have at most 64 items/,
+    ],
     ['inline binary input', gate({ encoding: 'binary/plain', input: 'x' }), /reads its bytes from inputFrom/],
   ])('%s', async ([, spec, message]) => {
     await expect(dryRun(spec)).rejects.toThrow(message);
@@ -169,11 +198,70 @@ describe.concurrent('an object stored under older rules', () => {
   });
 });
 
+/** Stands for a value that the API server stores, but that is too deep for `JSON.stringify`. */
+const DEEP = 'deep value';
+
+/** Client-side apply keeps a copy in an annotation, which may have only 256 KiB. */
+function applyLarge({ namespace }: Tenant, manifest: object) {
+  const input = JSON.stringify(manifest).replace(`"${DEEP}"`, `${'['.repeat(9_000)}${']'.repeat(9_000)}`);
+  return world.sandbox.kubectl([`--namespace=${namespace}`, 'apply', '--server-side', '--filename=-'], { input });
+}
+
 describe.concurrent('what only the controller can check', () => {
   test('a gate with both kinds of input is an invalid spec', async () => {
     const both = await world.tenant('both-inputs');
     await both.deploy(gate({ input: 1, inputFrom: { secretKeyRef: source } }));
     expect((await both.untilPhase('Degraded')).message).toBe('spec.rollout.gate: set input or inputFrom, not both');
+  });
+
+  test('a build at the size limit is saved, and an edit beyond a limit leaves it running', async () => {
+    const large = await world.tenant('large');
+    const apply = (spec: object) => applyLarge(large, large.manifest(spec));
+    const ofKib = (kib: number) => ({ replicas: 1, template: standIn('v1', {}, { args: ['x'.repeat(kib * 1024)] }) });
+    await apply({ deployment: ofKib(509) });
+    const { currentVersion } = await large.untilPhase('Running');
+    await eventually('its revision', async () => (await large.revisions(currentVersion.buildID)).length === 1);
+    const pods = await large.podUIDs();
+
+    for (const [spec, refusal] of [
+      [{ deployment: ofKib(1400) }, /^spec.deployment.template: .* the limit is 512 KiB; move large values/],
+      [
+        { deployment: { template: { spec: { ...template.spec, later: DEEP } } } },
+        /^spec.deployment.template: is nested/,
+      ],
+      [gate({ input: 'x'.repeat(65_536) }), /^spec.rollout.gate.input: .* the limit is 64 KiB; .*inputFrom/],
+      [gate({ input: DEEP }), /^spec.rollout.gate.input: is nested/],
+    ] as const) {
+      await apply(spec);
+      await eventually(`the refusal ${refusal}`, async () => refusal.test((await large.object()).status.message));
+      expect(conditionOf((await large.object()).status, 'Stalled').reason).toBe('InvalidSpec');
+    }
+    expect(await large.podUIDs()).toEqual(pods);
+    expect((await large.routing())?.current).toBe(currentVersion.buildID);
+  });
+
+  test('a resource template that is nested too deep is refused, and holds up no rollout', async () => {
+    const deep = await world.tenant('deep');
+    await applyLarge(deep, {
+      apiVersion: 'temporal.io/v1alpha1',
+      kind: 'WorkerResourceTemplate',
+      metadata: { name: 'scaler' },
+      spec: {
+        workerDeploymentRef: { name: deep.name },
+        template: { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler', spec: { behavior: DEEP } },
+      },
+    });
+    await deep.ship(template);
+    const ready = () => deep.kubectl('get', 'wrt', 'scaler', '--no-headers', '--output=wide');
+    await eventually('the refusal', async () => /InvalidTemplate.*spec.template: is nested/.test(await ready()));
+  });
+
+  test('a gate can read the largest input that a ConfigMap holds', async () => {
+    const fed = await world.tenant('fed');
+    const data = { json: JSON.stringify('x'.repeat(2 ** 20 - 6)) };
+    await applyLarge(fed, { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'input' }, data });
+    await fed.ship(template, { rollout: gate({ inputFrom: { configMapKeyRef: source } }).rollout });
+    expect(fed.statuses().flatMap((status) => status.targetVersion?.testWorkflows ?? [])).not.toEqual([]);
   });
 
   test('a field that has no effect gets one Warning', async () => {
