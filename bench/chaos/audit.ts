@@ -28,6 +28,7 @@ export async function audit(
     ({ tasks, completedAt = Infinity }) =>
       shippedAt.filter((at) => at > (tasks[0]?.at ?? Infinity) && at < completedAt).length,
   );
+  const waits = traces.flatMap(({ dueAt, completedAt }) => (completedAt ? completedAt - dueAt : []));
   return {
     Rollouts: shippedAt.length,
     'Builds stopped by their gate': operator.rejected.size,
@@ -38,8 +39,11 @@ export async function audit(
     'Workflows started': traces.length,
     'Workflows completed': traces.filter(({ completedAt }) => completedAt).length,
     'Workflows open across two rollouts or more': spans.filter((span) => span >= 2).length,
-    'Most rollouts that one was open across': spans.reduce((most, span) => Math.max(most, span), 0),
+    'Most rollouts that one was open across': largest(spans),
+    'Longest from a start or release to the end, in seconds': Math.round(largest(waits) / 1000),
     'Tasks checked': traces.reduce((sum, { tasks }) => sum + tasks.length, 0),
     'Builds that ran workflows': new Set(traces.flatMap(({ tasks }) => tasks[0]?.build ?? [])).size,
   };
 }
+
+const largest = (numbers: number[]) => numbers.reduce((most, number) => Math.max(most, number), 0);

@@ -14,6 +14,8 @@ export interface Trace {
   tasks: { kind: 'workflow' | 'activity'; build: string; at: number }[];
   /** Whether every workflow task was completed as pinned. */
   pinned: boolean;
+  /** When it could last have gone ahead: its start, or its release. */
+  dueAt: number;
   /** Absent unless it ended in success. */
   completedAt?: number;
 }
@@ -33,9 +35,11 @@ export async function readHistory(client: Client, workflowId: string): Promise<H
 }
 
 export function traceOf(events: HistoryEvent[]): Trace {
-  const trace: Trace = { tasks: [], pinned: true };
+  const trace: Trace = { tasks: [], pinned: true, dueAt: 0 };
   for (const event of events) {
     const at = optionalTsToMs(event.eventTime) ?? 0;
+    if (event.workflowExecutionStartedEventAttributes) trace.dueAt = at;
+    if (event.workflowExecutionSignaledEventAttributes) trace.dueAt = at;
     const workflowTask = event.workflowTaskCompletedEventAttributes;
     if (workflowTask) {
       trace.tasks.push({ kind: 'workflow', build: workflowTask.deploymentVersion?.buildId ?? 'unversioned', at });

@@ -10,6 +10,7 @@ const CALL_MS = 10_000;
 /** Repeats the attempt until it does not reject. The last rejection says what was in the way. */
 export async function persist<T>(what: string, signal: AbortSignal, attempt: () => Promise<T>): Promise<T> {
   for (const deadline = Date.now() + PATIENCE_MS; ; await delay(RETRY_MS, undefined, { signal })) {
+    signal.throwIfAborted();
     try {
       return await attempt();
     } catch (error) {

@@ -17,7 +17,6 @@ import { scheduleFor } from './schedule.ts';
 import { Story } from './story.ts';
 
 const MINUTE_MS = 60_000;
-const AUDIT_MS = 2 * MINUTE_MS;
 const MOST_ROLLOUTS = 1_000;
 
 const options = new Command('npm run chaos --')
@@ -28,6 +27,7 @@ const options = new Command('npm run chaos --')
   .parse()
   .opts<{ seed: number; rollouts: number; deadline?: number; keepEvidence?: boolean }>();
 const { seed, rollouts, deadline = (5 + rollouts) * MINUTE_MS } = options;
+const auditMs = 2 * MINUTE_MS + rollouts * 6_000;
 
 const journal = new Journal();
 const ending = new AbortController();
@@ -51,7 +51,7 @@ try {
   await Promise.race([ended, story.play(scheduleFor(seed, rollouts))]).catch(fail);
   ending.abort();
   // After a stall too: the histories then show which workflows it caught.
-  const checking = audit(story, { witness: rig.witness, stops, journal }, AbortSignal.timeout(AUDIT_MS));
+  const checking = audit(story, { witness: rig.witness, stops, journal }, AbortSignal.timeout(auditMs));
   for (const [name, figure] of Object.entries((await checking.catch(fail)) ?? {})) console.log(`${name}: ${figure}`);
   if (journal.violations.length > 0 || options.keepEvidence)
     console.log(`Evidence: ${await journal.saveEvidence(sandbox)}`);
