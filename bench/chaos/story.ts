@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { listed } from '../../src/support/text.ts';
+import { counted, listed } from '../../src/support/text.ts';
 import { readHistory, traceOf } from './histories.ts';
 import type { Journal } from './journal.ts';
 import { inventory } from './leftovers.ts';
@@ -49,7 +49,7 @@ export class Story {
     await this.untilAllArePinned();
     await this.checkThatEverythingShows();
 
-    journal.say(`deleting the WorkerDeployment, with ${this.held.size} workflows held open`);
+    journal.say(`deleting the WorkerDeployment, with ${counted(this.held.size, 'workflow')} held open`);
     await operator.delete();
     await Promise.all([this.drain(), this.suffer(deletion)]);
     await persist('the last trace to go', this.signal, async () => {
