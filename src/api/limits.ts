@@ -14,6 +14,8 @@ const POD_TEMPLATES_KIB = 512;
 /** For the variables and mounts that each container is given. */
 const CONTAINER_KIB = 2;
 
+const PATCH_KIB = 64;
+
 const TOO_DEEP = `is nested more than ${MOST_LEVELS} levels deep; flatten it`;
 
 const kibOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value) ?? '') / KIB;
@@ -22,10 +24,20 @@ const tooLarge = (kib: number, mostKib: number) => `${Math.ceil(kib)} KiB as JSO
 /** Bounds a field that may hold anything. `fix` says how to make it smaller. */
 export function bounded<S extends z.ZodType>(schema: S, mostKib: number, fix: string): S {
   return schema.superRefine((value, context) => {
-    if (isDeeperThan(value, MOST_LEVELS)) return context.addIssue(TOO_DEEP);
-    const kib = kibOf(value);
-    if (kib > mostKib) context.addIssue(`is ${tooLarge(kib, mostKib)}; ${fix}`);
+    const problem = excessOf(value, mostKib, fix);
+    if (problem) context.addIssue(problem);
   });
+}
+
+function excessOf(value: unknown, mostKib: number, fix: string): string | undefined {
+  if (isDeeperThan(value, MOST_LEVELS)) return TOO_DEEP;
+  const kib = kibOf(value);
+  return kib > mostKib ? `is ${tooLarge(kib, mostKib)}; ${fix}` : undefined;
+}
+
+/** Not part of the schema, because a bad override must not hold up the rollout. */
+export function excessOfPatch(patch: unknown): string | undefined {
+  return excessOf(patch, PATCH_KIB, 'move large values to a ConfigMap');
 }
 
 interface Pods {
@@ -59,7 +71,7 @@ export function checkSpecSize(spec: Spec, context: z.RefinementCtx): void {
       `a build's pod templates, with ${CONTAINER_KIB} KiB added for each container, are ${tooLarge(podsKib, POD_TEMPLATES_KIB)}; move large values to a ConfigMap, or use fewer containers`,
     );
   }
-  const kib = kibOf(spec);
+  const kib = kibOf({ ...spec, versionOverrides: undefined });
   if (kib > SPEC_KIB)
     refuse([], `is ${tooLarge(kib, SPEC_KIB)}; move gate inputs and other large values to ConfigMaps`);
 }

@@ -12,6 +12,7 @@ import {
   replicas,
 } from './deployment-spec.ts';
 import { atLeast, dnsLabel, duration, exactlyOneOf, podTemplate, withRules } from './fields.ts';
+import { checkSpecSize } from './limits.ts';
 import { DEFAULT_GROUP, LABEL } from './names.ts';
 import { rolloutSpec } from './rollout-spec.ts';
 import type { WorkerDeploymentStatus } from './worker-deployment-status.ts';
@@ -175,7 +176,9 @@ export const workerDeploymentSpec = withRules(
     holds: ({ autoscaling, workerGroups }) => !(autoscaling && workerGroups),
     message: 'with workerGroups, autoscaling belongs on each group; move it there',
   },
-).refine((spec) => !spec.template || deadlineExceedsMinReady(spec), DEADLINE_RULE.message);
+)
+  .refine((spec) => !spec.template || deadlineExceedsMinReady(spec), DEADLINE_RULE.message)
+  .superRefine(checkSpecSize);
 
 export type WorkerDeploymentSpec = z.output<typeof workerDeploymentSpec>;
 export type DeletionPolicy = WorkerDeploymentSpec['deletionPolicy'];

@@ -6,7 +6,7 @@ import { connectionHash, connectsAs, credentialUse, reconnected } from '../rende
 import { baseTemplateOf, overrideOn } from '../render/override.ts';
 import { restartMarkOf, withRestartMark, workerTemplate } from '../render/pod-template.ts';
 import type { Context } from './context.ts';
-import { patched, patchesFor, samePatches } from './overrides.ts';
+import { patched, patchesFor } from './overrides.ts';
 import { groupOf, templateHashOf } from './pods.ts';
 import { restartDue } from './restart.ts';
 import type { Deployment } from './snapshot.ts';
@@ -46,7 +46,7 @@ function overrideChange(
   // With neither Temporal nor a last report, the current build cannot be told from an old one.
   const wanted = context.temporal || version.reported ? patchesFor(context, version, group) : applied;
   for (const patches of [wanted, applied, []]) {
-    const unchanged = samePatches(patches, applied);
+    const unchanged = isDeepStrictEqual(patches, applied);
     if (unchanged && (!newBase || patches.length === 0)) return {};
     const result = patched(context, { version, group, base: newBase ?? base, deployment }, patches);
     if (result === 'unchecked') return newBase ? result : {};

@@ -4,7 +4,7 @@ import { ANNOTATION } from '../api/names.ts';
 import { EVERY_OLD_BUILD } from '../api/worker-deployment.ts';
 import { overridden } from '../render/override.ts';
 import { PatchError } from '../render/strategic-merge.ts';
-import { type JsonMap, sortedJson } from '../support/json.ts';
+import type { JsonMap } from '../support/json.ts';
 import { listed } from '../support/text.ts';
 import type { Context } from './context.ts';
 import type { Deployment } from './snapshot.ts';
@@ -30,8 +30,6 @@ function entriesFor(context: Context, version: Version, group: string) {
 export function patchesFor(context: Context, version: Version, group: string): JsonMap[] {
   return entriesFor(context, version, group).map(({ patch }) => patch);
 }
-
-export const samePatches = (a: JsonMap[], b: JsonMap[]) => sortedJson(a) === sortedJson(b);
 
 /** A pod template with patches applied, and the annotation that lets them be undone. Null removes it. */
 export interface Patched {

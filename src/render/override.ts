@@ -3,6 +3,7 @@ import type { Deployment } from 'kubernetes-types/apps/v1';
 import type { Container, PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { z } from 'zod';
 import { podTemplate } from '../api/fields.ts';
+import { excessOfPatch } from '../api/limits.ts';
 import { ANNOTATION, ENV, LABEL } from '../api/names.ts';
 import { type JsonMap, mapsAt, valueAt } from '../support/json.ts';
 import { memoised } from '../support/memo.ts';
@@ -40,6 +41,8 @@ const OUR_MARKS = [
 
 /** Applies the patches in order. Throws a PatchError when one is malformed, or changes which build the pods are. */
 export function overridden(base: PodTemplateSpec, patches: JsonMap[]): PodTemplateSpec {
+  const excess = patches.map(excessOfPatch).find((problem) => problem !== undefined);
+  if (excess) throw new PatchError(`patch: it ${excess}`);
   const merged = patches.reduce<object>(strategicMerge, base);
   for (const path of OUR_MARKS) {
     if (valueAt(merged, 'metadata', ...path) !== valueAt(base, 'metadata', ...path))

@@ -21,8 +21,6 @@ const MERGE_KEYS = new Map([
   ['spec.topologySpreadConstraints', 'topologyKey'],
 ]);
 
-const DEEPEST = 32;
-
 /** Throws a PatchError that names the field. */
 export function strategicMerge(template: object, patch: JsonMap): JsonMap {
   return mergeMap(template, patch, []) ?? {};
@@ -35,7 +33,6 @@ function fail(path: string[], problem: string): never {
 /** Undefined when the patch deletes the map. */
 function mergeMap(present: unknown, patch: JsonMap, path: string[]): JsonMap | undefined {
   const { $patch, $retainKeys, ...fields } = patch;
-  if (path.length > DEEPEST) fail(path.slice(0, 4), `it is nested more than ${DEEPEST} deep, which no pod template is`);
   if ($patch === 'delete') return undefined;
   if ($patch !== undefined && $patch !== 'replace') fail(path, '$patch must be delete or replace');
   if ($retainKeys !== undefined && !Array.isArray($retainKeys)) fail(path, '$retainKeys must be a list of field names');

@@ -1,4 +1,5 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import { memoised } from '../support/memo.ts';
 import { goJson, goString, isJsonObject, type JsonObject, sortedEntries } from './go-json.ts';
 import { canonicalQuantity } from './quantity.ts';
 import { type Field, STRUCTS, type Struct } from './template-fields.ts';
@@ -7,9 +8,7 @@ import { type Field, STRUCTS, type Struct } from './template-fields.ts';
  * The stored pod template, byte for byte as Go serialises the typed object. Build IDs are hashes of this text, so any
  * change to it starts a rollout of every WorkerDeployment that it touches.
  */
-export function templateJson(template: PodTemplateSpec): string {
-  return valueJson(template, 'PodTemplateSpec');
-}
+export const templateJson = memoised((template: PodTemplateSpec) => valueJson(template, 'PodTemplateSpec'));
 
 function valueJson(value: unknown, type: string | undefined): string {
   if (Array.isArray(value)) return `[${value.map((item) => itemJson(item, type)).join(',')}]`;

@@ -1,16 +1,13 @@
-import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../support/errors.ts';
 import { counted } from '../../support/text.ts';
 import { renderData } from '../data.ts';
+import { readText } from '../lint/files.ts';
 import { describeFinding, type Finding } from '../lint/finding.ts';
 import { lintSources, type Source } from '../lint/lint.ts';
-import { decode } from '../lint/manifests.ts';
 import type { LintOptions } from '../options.ts';
 import { say } from '../terminal.ts';
-
-const LARGEST_FILE_MIB = 8;
 
 export async function lint(paths: string[], { strict, output }: LintOptions): Promise<boolean> {
   const sources: Source[] = [];
@@ -18,7 +15,7 @@ export async function lint(paths: string[], { strict, output }: LintOptions): Pr
   for (const path of new Set((await Promise.all(paths.map(filesAt))).flat())) {
     const file = path === '-' ? '<stdin>' : path;
     try {
-      sources.push({ file, text: decode(await readBounded(path)) });
+      sources.push({ file, text: await readText(path) });
     } catch (error) {
       const missing = (error as NodeJS.ErrnoException).code === 'ENOENT';
       unreadable.push({ file, severity: 'error', message: missing ? 'no such file' : messageOf(error) });
@@ -46,15 +43,4 @@ async function filesAt(path: string): Promise<string[]> {
   if (!entry?.isDirectory()) return [path];
   const names = (await readdir(path)).filter((name) => /\.(ya?ml|json)$/i.test(name));
   return names.sort().map((name) => join(path, name));
-}
-
-async function readBounded(path: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of (path === '-' ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > LARGEST_FILE_MIB * 2 ** 20) throw new Error(`it is larger than ${LARGEST_FILE_MIB} MiB; split it`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

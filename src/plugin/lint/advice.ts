@@ -1,16 +1,23 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { readSpec } from '../../api/desired.ts';
+import { excessOfPatch } from '../../api/limits.ts';
 import { DEFAULT_GROUP } from '../../api/names.ts';
 import { groupsOf, type ResourceTemplate, workerNameOf } from '../../api/resource-template.ts';
 import { isAutoscaler } from '../../api/template-rules.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { parseImage } from '../../render/image.ts';
+import { strategicMerge } from '../../render/strategic-merge.ts';
+import { messageOf } from '../../support/errors.ts';
+import type { JsonMap } from '../../support/json.ts';
 import { type Path, type Remark, warningAt } from './finding.ts';
 
 interface Pods {
   group: string;
   path: Path;
   replicas?: number;
+  autoscaling?: object;
+  /** Of what holds `autoscaling`. */
+  parent: Path;
   template?: PodTemplateSpec;
 }
 
@@ -21,6 +28,7 @@ export function adviceFor(object: WorkerDeployment, templates: ResourceTemplate[
   );
   return [
     ...podsOf(object).flatMap((pods) => [...floatingImages(pods), ...contestedReplicas(pods, autoscalers)]),
+    ...unusablePatches(object),
     ...noRetention(object),
     ...ineffective(object),
   ];
@@ -28,13 +36,21 @@ export function adviceFor(object: WorkerDeployment, templates: ResourceTemplate[
 
 function podsOf({ spec }: WorkerDeployment): Pods[] {
   if (spec?.workerGroups)
-    return spec.workerGroups.map(({ name, deployment }, index) => ({
+    return spec.workerGroups.map(({ name, deployment, autoscaling }, index) => ({
       ...deployment,
+      autoscaling,
+      parent: ['spec', 'workerGroups', index],
       group: name,
       path: ['spec', 'workerGroups', index, 'deployment'],
     }));
   return [
-    { ...(spec?.deployment ?? spec), group: DEFAULT_GROUP, path: spec?.deployment ? ['spec', 'deployment'] : ['spec'] },
+    {
+      ...(spec?.deployment ?? spec),
+      autoscaling: spec?.autoscaling,
+      parent: ['spec'],
+      group: DEFAULT_GROUP,
+      path: spec?.deployment ? ['spec', 'deployment'] : ['spec'],
+    },
   ];
 }
 
@@ -51,11 +67,36 @@ function floatingImages({ template, path }: Pods): Remark[] {
   );
 }
 
-function contestedReplicas({ group, replicas, path }: Pods, autoscalers: ResourceTemplate[]): Remark[] {
+function contestedReplicas(
+  { group, replicas, autoscaling, path, parent }: Pods,
+  autoscalers: ResourceTemplate[],
+): Remark[] {
   const rival = autoscalers.find((template) => groupsOf(template)?.includes(group) ?? true);
-  if (replicas === undefined || !rival) return [];
-  const message = `WorkerResourceTemplate ${rival.metadata.name} attaches an autoscaler, and both would set the number of pods; remove replicas`;
-  return [warningAt([...path, 'replicas'], message)];
+  if (!rival) return [];
+  const attaches = `WorkerResourceTemplate ${rival.metadata.name} attaches an autoscaler`;
+  if (autoscaling)
+    return [warningAt([...parent, 'autoscaling'], `${attaches}, so this stands down; remove one of the two`)];
+  const message = `${attaches}, and both would set the number of pods; remove replicas`;
+  return replicas === undefined ? [] : [warningAt([...path, 'replicas'], message)];
+}
+
+/** Whether a patch suits a build depends on that build's pod template, which only the cluster has. */
+function unusablePatches({ spec }: WorkerDeployment): Remark[] {
+  return (spec?.versionOverrides ?? []).flatMap(({ patch }, index) => {
+    const problem = excessOfPatch(patch) ?? malformation(patch);
+    return problem ? warningAt(['spec', 'versionOverrides', index, 'patch'], `will be refused: ${problem}`) : [];
+  });
+}
+
+function malformation(patch: JsonMap): string | undefined {
+  const stray = Object.keys(patch).find((key) => !['metadata', 'spec'].includes(key) && !key.startsWith('$'));
+  if (stray) return `a pod template has no field ${stray}; begin with spec or metadata`;
+  try {
+    strategicMerge({}, patch);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 function attachesTo(template: ResourceTemplate, { metadata }: WorkerDeployment): boolean {

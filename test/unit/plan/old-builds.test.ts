@@ -58,6 +58,17 @@ describe('an override', () => {
     expect(conditionOf(decide(scene).status, 'OverridesApplied').message).toMatch(message);
   });
 
+  test.each([
+    [JSON.parse(`${'{"a":'.repeat(9000)}1${'}'.repeat(9000)}`), /nested more than 64 levels/],
+    [inWorker({ args: ['x'.repeat(70_000)] }), /the limit is 64 KiB/],
+  ])('beyond a limit is refused, and leaves the spec valid (%#)', (patch, message) => {
+    const { status } = decide(overriding({ buildID: 'v1', patch }));
+    expect([status.phase, conditionOf(status, 'OverridesApplied').message]).toEqual([
+      'RollingOut',
+      expect.stringMatching(message),
+    ]);
+  });
+
   test('of a group that the build lacks is reported', () => {
     const { status } = decide(overriding({ buildID: 'v1', workerGroup: 'gpu', patch: {} }));
     expect(status.message).toMatch(/workerGroup: there is no group gpu in build v1, only default/);

@@ -193,3 +193,35 @@ describe('manifests as people save them', () => {
     ]);
   });
 });
+
+test('a patch that cannot work and autoscaling beside an autoscaler are warned of', () => {
+  const overriding = (patch: string) => `${GOOD}  versionOverrides: [{buildID: v0, patch: ${patch}}]\n`;
+  expect(brief(overriding('{spec: {containers: [{name: worker, image: fix}]}}'))).toEqual([]);
+  expect([
+    ...brief(overriding('{containers: []}')),
+    ...brief(overriding('{spec: {containers: [{image: fix}]}}')),
+  ]).toEqual([
+    expect.stringMatching(
+      /warning spec.versionOverrides\[0\].patch: will be refused: a pod template has no field containers/,
+    ),
+    expect.stringMatching(/each entry needs a name/),
+  ]);
+
+  const scaled = `${GOOD.replace('    replicas: 3\n', '')}  autoscaling: {maxReplicas: 5}\n`;
+  const hpa = {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    spec: { scaleTargetRef: {}, maxReplicas: 5 },
+  };
+  const spec = { workerDeploymentRef: { name: 'orders' }, template: hpa };
+  const template = {
+    apiVersion: 'temporal.io/v1alpha1',
+    kind: 'WorkerResourceTemplate',
+    metadata: { name: 'hpa' },
+    spec,
+  };
+  expect(brief(scaled)).toEqual([]);
+  expect(brief(scaled, JSON.stringify(template))).toEqual([
+    expect.stringMatching(/warning spec.autoscaling: .* stands down/),
+  ]);
+});
