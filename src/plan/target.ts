@@ -12,6 +12,7 @@ import {
 import { sha256Hex } from '../render/hash.ts';
 import { identityVariables, injectedValue } from '../render/pod-template.ts';
 import { readRevision } from '../render/revision.ts';
+import { memoised } from '../support/memo.ts';
 import { buildOf, groupOf, templateHashOf } from './pods.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Version } from './versions.ts';
@@ -44,14 +45,18 @@ export function adoptedSpecHash(
   return justInherited || hash === targetVersion?.adoptedSpecHash ? hash : undefined;
 }
 
+const buildIDsOf = memoised((groups: GroupTemplate[]) => ({
+  computed: computedBuildID(groups),
+  disambiguated: disambiguatedBuildID(groups),
+}));
+
 /** The build that the spec asks for. An ID stays with the template that had it first, for as long as we remember it. */
 export function chooseBuildID(snapshot: Snapshot, { groups, customBuildID }: Desired): string {
   if (customBuildID) return customBuildID;
   const wanted = new Map(groups.map(({ name, template }) => [name, templateHash(template)]));
   const standsForOtherTemplate = (buildID: string) =>
     knownHashes(snapshot, buildID).some(([group, hash]) => hash !== undefined && hash !== wanted.get(group));
-  const computed = computedBuildID(groups);
-  const disambiguated = disambiguatedBuildID(groups);
+  const { computed, disambiguated } = buildIDsOf(groups);
   return knownHashes(snapshot, disambiguated).length > 0 || standsForOtherTemplate(computed) ? disambiguated : computed;
 }
 

@@ -1,29 +1,42 @@
 import type { Clock } from '../../src/support/clock.ts';
 
-const settle = () => new Promise((resolve) => setImmediate(resolve));
+/** Asked for from a promise callback, a tick comes only once every other promise callback has run. */
+const settle = () => new Promise((resolve) => process.nextTick(resolve));
+
+interface Timer {
+  at: number;
+  callback?: () => void;
+}
 
 export class VirtualClock implements Clock {
-  private time = 0;
-  private readonly timers = new Set<{ at: number; callback: () => void }>();
+  /** The next one last. Timers of one instant fire in the order in which they were set. */
+  private readonly timers: Timer[] = [];
+
+  constructor(
+    private time = 0,
+    readonly random = () => 0,
+  ) {}
 
   now = () => this.time;
-  random = () => 0;
 
   after(delayMs: number, callback: () => void) {
-    const timer = { at: this.time + Math.max(delayMs, 0), callback };
-    this.timers.add(timer);
-    return () => void this.timers.delete(timer);
+    const timer: Timer = { at: this.time + Math.max(Math.ceil(delayMs), 0), callback };
+    this.timers.splice(this.timers.findLastIndex(({ at }) => at > timer.at) + 1, 0, timer);
+    return () => void (timer.callback = undefined);
   }
 
-  async advance(ms: number) {
+  /** Stops early, at the instant at which `until` first holds. */
+  async advance(ms: number, until = () => false) {
     const end = this.time + ms;
-    for (await settle(); ; await settle()) {
-      const [next] = [...this.timers].filter(({ at }) => at <= end).sort((a, b) => a.at - b.at);
-      if (!next) break;
-      this.timers.delete(next);
-      this.time = next.at;
-      next.callback();
+    await Promise.resolve();
+    await settle();
+    while (!until()) {
+      if ((this.timers.at(-1)?.at ?? Infinity) > end) return void (this.time = end);
+      const { at, callback } = this.timers.pop()!;
+      if (!callback) continue;
+      this.time = at;
+      callback();
+      await settle();
     }
-    this.time = end;
   }
 }

@@ -1,0 +1,19 @@
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import { CLAUSES } from '../simulation/contract/clauses.ts';
+import { onModel } from '../simulation/contract/model-subject.ts';
+import { startRealServer } from '../simulation/contract/real-subject.ts';
+import { sceneOn } from '../simulation/contract/scene.ts';
+
+const clauses = Object.entries(CLAUSES).map(([name, check], index) => ({ name, check, deployment: `clause-${index}` }));
+
+describe("the simulation's model of Temporal", () => {
+  for (const { name, check, deployment } of clauses)
+    test(name, () => onModel((model) => check(sceneOn(model, deployment))));
+});
+
+describe('the real server', () => {
+  let server: Awaited<ReturnType<typeof startRealServer>>;
+  beforeAll(async () => void (server = await startRealServer()));
+  afterAll(() => server?.stop());
+  for (const { name, check, deployment } of clauses) test.concurrent(name, () => check(sceneOn(server, deployment)));
+});

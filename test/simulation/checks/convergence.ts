@@ -1,0 +1,103 @@
+import { controllerOf, isTerminating } from '../../../src/kube/objects.ts';
+import { IDENTITY, TEMPORAL_NAME } from '../manifests.ts';
+import { buildOf, type World } from '../world.ts';
+import { pendingCommand } from './moments.ts';
+import { causeOf } from './reports.ts';
+
+const hasForeignManager = ({ inTemporal }: World) => !!inTemporal?.manager && inTemporal.manager !== IDENTITY;
+const targetOf = ({ object }: World): string => object.status.targetVersion?.buildID;
+const versionOf = ({ temporal }: World, buildID: string) => temporal.version({ deploymentName: TEMPORAL_NAME, buildID });
+const isCurrent = (world: World) => world.inTemporal?.routing.current === targetOf(world);
+const isRamping = (world: World) => world.inTemporal?.routing.ramp?.buildID === targetOf(world);
+const cannotServe = ({ intent }: World) => ['unready', 'crashing', 'mute'].includes(intent.tag);
+const isServing = (world: World) =>
+  isCurrent(world) && (!world.inTemporal?.routing.ramp || world.intent.rollout === 'manual');
+const isManual = ({ intent, object }: World) => intent.rollout === 'manual' && !object.status.rollout.promotedTo;
+
+/** Each state in which an object may come to rest, with the facts that make it true. Any other is a stall. */
+const RESTING_STATES: Record<string, (world: World) => unknown> = {
+  'Running ActivePollers': isServing,
+  'Running PollerStatusUnknown': (world) =>
+    isServing(world) && !world.workloads.pods.some(({ buildID }) => buildID === targetOf(world)),
+  'Running WaitingForPollers': (world) => isServing(world) && ['mute', 'narrow'].includes(world.intent.tag),
+  'RollingOut WaitingForPollers': ({ intent, object }) =>
+    intent.replicas === 0 && object.status.message.includes('raise replicas'),
+  'Paused RolloutPaused': ({ intent, object, commandsSent }) =>
+    intent.paused || (object.status.rollout.paused && commandsSent.includes('pause')),
+  'Paused WaitingForPromotion': isManual,
+  'Paused Ramping': (world) => isRamping(world) && (isManual(world) || world.intent.rollout === 'heldRamp'),
+  'Paused ManagedElsewhere': hasForeignManager,
+  'Degraded InvalidSpec': ({ intent }) => intent.invalid,
+  'Degraded RolloutAborted': (world) => {
+    const { heldOn } = world.object.status.rollout.aborted;
+    const undone = !heldOn || heldOn === world.inTemporal?.routing.current || world.object.status.message.includes('Going back');
+    return hasForeignManager(world) || (undone && !isRamping(world));
+  },
+  'Degraded GateFailed': (world) =>
+    world.temporal.workflows.all.some(
+      ({ pinnedBy, buildID, status }) =>
+        pinnedBy === 'controller' && buildID === targetOf(world) && status !== 'Running' && status !== 'Completed',
+    ),
+  'Degraded ProgressDeadlineExceeded': cannotServe,
+  'Degraded TaskQueuesMissing': (world) =>
+    versionOf(world, targetOf(world))!.queues.length < versionOf(world, world.inTemporal!.routing.current!)!.queues.length,
+  'Degraded VersionLimitReached': (world) => {
+    const { temporal, inTemporal } = world;
+    return (
+      !versionOf(world, targetOf(world)) &&
+      inTemporal?.versions.length === temporal.config.maxVersions &&
+      inTemporal.versions.every((version) => temporal.obstacleToDeleting(inTemporal, version, false))
+    );
+  },
+  'Deleting Blocked': (world) =>
+    hasForeignManager(world) || world.inTemporal?.versions.every(({ undeletable }) => undeletable),
+};
+
+/** What is left to do, once faults have stopped and no workflow is open. `orphaned`: the last deletion was to leave all. */
+export function unfinishedWork(world: World, orphaned: boolean): string[] {
+  const { object } = world;
+  if (!object) return leftovers(world, orphaned);
+  const { status, metadata } = object;
+  if (status.observedGeneration !== metadata.generation) return ['the status is of an earlier spec'];
+  if (pendingCommand(object)) return ['a command is unanswered'];
+  if (!RESTING_STATES[causeOf(status)]?.(world)) return [`it stands at ${causeOf(status)}: ${status.message}`];
+  return isTerminating(object) || world.intent.invalid ? [] : [...untruths(world), ...unretired(world)];
+}
+
+function leftovers({ deployments, revisions, inTemporal }: World, orphaned: boolean) {
+  const children = [...deployments, ...revisions].filter(
+    (child) => !orphaned || controllerOf(child) || child.metadata.finalizers?.length,
+  );
+  const ours = inTemporal?.versions.filter(({ record }) => !record.buildID.startsWith('laptop')) ?? [];
+  return [
+    ...children.map(({ kind, metadata }) => `${kind} ${metadata.name} is left behind`),
+    ...(orphaned ? [] : ours.map(({ record }) => `the record of build ${record.buildID} is left behind`)),
+  ];
+}
+
+function untruths({ object: { status }, inTemporal, deployments, workloads, intent }: World) {
+  const own = deployments.filter((deployment) => buildOf(deployment) === status.targetVersion.buildID);
+  const isOfTheSpec = own.some(({ spec }) => spec.template.spec.containers[0].image === `orders:${intent.tag}`);
+  return [
+    status.currentVersion?.buildID !== inTemporal?.routing.current && 'the status names the wrong current build',
+    status.replicas !== workloads.pods.length && 'the status miscounts the pods',
+    !status.rollout.aborted && !isOfTheSpec && "no Deployment runs the spec's template",
+  ].filter((untruth) => untruth !== false);
+}
+
+function unretired(world: World) {
+  const { object, inTemporal, deployments } = world;
+  const { current, ramp } = inTemporal?.routing ?? {};
+  const { aborted } = object.status.rollout;
+  const needed = [current, ramp?.buildID, aborted ? aborted.heldOn : targetOf(world)];
+  const keep = object.spec.sunset.minVersionsToKeep ?? Infinity;
+  const prunable = (inTemporal?.versions ?? []).filter(
+    ({ record: { buildID }, undeletable }) => !needed.includes(buildID) && buildID !== targetOf(world) && !undeletable,
+  );
+  return [
+    ...deployments
+      .filter((deployment) => !needed.includes(buildOf(deployment)))
+      .map(({ metadata }) => `Deployment ${metadata.name} is not retired`),
+    ...(prunable.length > keep && !hasForeignManager(world) ? [`${prunable.length} old records are not pruned`] : []),
+  ];
+}

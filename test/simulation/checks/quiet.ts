@@ -1,0 +1,39 @@
+import { SETTLED_INTERVAL_MS } from '../manifests.ts';
+import type { Call, World } from '../world.ts';
+import { causeOf } from './reports.ts';
+
+const MINUTE = 60_000;
+
+export function isSettled({ object }: World) {
+  return (
+    object &&
+    causeOf(object.status) === 'Running ActivePollers' &&
+    !object.status.deprecatedVersions &&
+    !object.status.versionRecords.held
+  );
+}
+
+/** Promise 8. The first interval lets the status catch up with what the controller looks at only that often. */
+export async function checkQuiet(world: World) {
+  await world.advance(SETTLED_INTERVAL_MS);
+  if (!isSettled(world)) return;
+  const calls: string[] = [];
+  const listener = ({ system, name, writes }: Call) => {
+    if (system === 'kubernetes' && writes) world.violate('promise 8', `a settled object causes a write: ${name}`);
+    if (system === 'temporal' && name !== 'listDeployments') calls.push(name);
+  };
+  world.callListeners.add(listener);
+  await world.advance(SETTLED_INTERVAL_MS);
+  world.callListeners.delete(listener);
+  world.count('quiet spells checked');
+  if (calls.length > SETTLED_INTERVAL_MS / MINUTE)
+    world.violate('promise 8', `a settled object causes ${calls.length} calls in 6m24s: ${calls.join(', ')}`);
+}
+
+export async function checkLostPollers(world: World) {
+  for (const pod of world.workloads.pods) pod.stopPolling();
+  const noticed = () => causeOf(world.object.status) === 'Running WaitingForPollers';
+  await world.advance(10 * MINUTE, noticed);
+  if (noticed()) world.count('lost pollers noticed');
+  else world.violate('promise 8', 'lost pollers are not noticed within 10 minutes');
+}

@@ -1,0 +1,45 @@
+import { isTerminating } from '../../../src/kube/objects.ts';
+import type { World } from '../world.ts';
+
+/** A List every 30 s, the minute of patience, and the deadlines of the calls on the way. */
+const OUTAGE_SHOWS_WITHIN_MS = 180_000;
+
+export const conditionOf = (status: any, type: string) => status.conditions?.find((found: any) => found.type === type);
+export const causeOf = (status: any) => `${status.phase} ${conditionOf(status, 'Progressing')?.reason}`;
+
+const isBlocked = (status: any) =>
+  ['Degraded', 'Unknown', 'Paused'].includes(status.phase) || causeOf(status) === 'Deleting Blocked';
+
+/** Promise 3, at each write of a status: phase and conditions agree, and a new obstacle comes with an Event. */
+export function checkReports(world: World) {
+  world.api.listeners.add(({ kind, before, after }) => {
+    if (!world.controllerIsActing || kind !== 'WorkerDeployment' || !after || before.status === after.status) return;
+    const { status } = after;
+    const holds = (type: string) => conditionOf(status, type)?.status === 'True';
+    const complain = (problem: string) => world.violate('promise 3', `${causeOf(status)} ${problem}: ${status.message}`);
+    if (!status.phase || !status.message) complain('says nothing');
+    if (isTerminating(after) !== (status.phase === 'Deleting')) complain('disagrees with deletionTimestamp');
+    if (status.phase === 'Degraded' && (holds('Ready') || holds('Progressing') || !holds('Stalled')))
+      complain('disagrees with the conditions');
+    if (status.phase === 'Running' && (!holds('Ready') || holds('Stalled'))) complain('disagrees with the conditions');
+
+    const isNew = status.phase === 'Unknown' ? before.status.phase !== 'Unknown' : causeOf(before.status) !== causeOf(status);
+    const told = world.process.eventsInPass.some(({ message }) => status.message.startsWith(message.slice(0, 200)));
+    if (isBlocked(status) && isNew && !told) complain('comes with no Event');
+  });
+}
+
+/** Promise 3, for an outage of Temporal that begins now, if it lasts and nothing else hinders the controller. */
+export function expectOutageToShow(world: World) {
+  const { clock, faults } = world;
+  const [startedAt, until, uid] = [clock.now(), faults.downUntil.temporal, world.object?.metadata.uid];
+  if (until - startedAt <= OUTAGE_SHOWS_WITHIN_MS) return;
+  clock.after(OUTAGE_SHOWS_WITHIN_MS, () => {
+    const { object } = world;
+    const lasted = world.faults.downUntil.temporal === until;
+    if (!lasted || world.disturbedUntil >= startedAt || !object || object.metadata.uid !== uid) return;
+    world.count('long outages checked');
+    if (!isTerminating(object) && conditionOf(object.status, 'ConnectionHealthy')?.status !== 'False')
+      world.violate('promise 3', `Temporal has been away for 3 minutes, and the status says ${causeOf(object.status)}`);
+  });
+}

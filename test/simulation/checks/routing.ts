@@ -1,0 +1,65 @@
+import { LABEL } from '../../../src/api/names.ts';
+import { isTerminating } from '../../../src/kube/objects.ts';
+import { IDENTITY } from '../manifests.ts';
+import { isSameQueue } from '../model/pollers.ts';
+import type { Deployment } from '../model/temporal-server.ts';
+import { buildOf, type World } from '../world.ts';
+import { groupsOf, type Moment, type Moments, pendingCommand, wantsNoPods } from './moments.ts';
+
+/** Promises 2 and 6: traffic goes only to a build that can serve it, and never against a person's word. */
+export function checkRouting(world: World, moments: Moments) {
+  world.temporal.listeners.add((change) => {
+    if (!world.controllerIsActing) return;
+    const { manager } = change.deployment;
+    // The server refuses any other change of routing, so taking the identity is the only way past a person.
+    const displaces = change.kind === 'manager' && manager && manager !== IDENTITY;
+    if (displaces && !moments.some(({ object }) => pendingCommand(object)?.verb === 'claim'))
+      world.violate('promise 6', `the routing is taken from ${manager} with no claim command`);
+    if (change.kind !== 'route' || !change.buildID) return;
+
+    const { buildID } = change;
+    const lack = lackOf(buildID, change.deployment, moments);
+    if (lack) world.violate('promise 2', `build ${buildID} gets traffic, but ${lack}`);
+    if (!moments.some(({ object }) => object && !isHeldBack(buildID, object)))
+      world.violate('promise 5', `build ${buildID} gets traffic, although its rollout is stored as aborted or paused`);
+  });
+
+  world.api.listeners.add(({ kind, before, after }) => {
+    if (!world.controllerIsActing || kind !== 'Deployment' || !before?.spec.replicas) return;
+    if (after && after.spec.replicas > 0 && isTerminating(after) === isTerminating(before)) return;
+    const buildID = buildOf(before);
+    const mayStop = ({ object, routing }: Moment) =>
+      (routing.current !== buildID && routing.ramp?.buildID !== buildID) ||
+      wantsNoPods(object) ||
+      (object && isTerminating(object) && object.spec.deletionPolicy === 'Immediate');
+    if (!moments.some(mayStop)) world.violate('promise 2', `the pods of build ${buildID} stop while it gets traffic`);
+  });
+}
+
+function lackOf(buildID: string, { versions, routing }: Deployment, moments: Moments) {
+  const queuesOf = (wanted?: string) => versions.find(({ record }) => record.buildID === wanted)?.queues ?? [];
+  if (!moments.some((moment) => hasEveryGroupAvailable(buildID, moment))) return 'not every group is available';
+  if (queuesOf(buildID).length === 0) return 'it has registered no task queue';
+  const dropped = queuesOf(routing.current).find((queue) => !queuesOf(buildID).some((own) => isSameQueue(own, queue)));
+  if (dropped && !moments.some(({ object }) => object?.spec.rollout.allowRemovedTaskQueues))
+    return `it has not registered the ${dropped.type} queue of the current build`;
+  return undefined;
+}
+
+function hasEveryGroupAvailable(buildID: string, { object, deployments }: Moment) {
+  const isAvailable = (group: string) =>
+    deployments.some(
+      ({ metadata, status }) =>
+        metadata.labels[LABEL.buildID] === buildID &&
+        (metadata.labels[LABEL.group] ?? 'default') === group &&
+        !metadata.deletionTimestamp &&
+        status?.observedGeneration === metadata.generation &&
+        status.availableReplicas > 0 &&
+        status.conditions.some(({ type, status: holds }: any) => type === 'Available' && holds === 'True'),
+    );
+  return object && groupsOf(object).every(([group, { replicas }]) => replicas === 0 || isAvailable(group));
+}
+
+function isHeldBack(buildID: string, { status: { rollout } }: any) {
+  return rollout?.buildID === buildID && (rollout.aborted || rollout.paused);
+}

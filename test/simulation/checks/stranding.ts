@@ -1,0 +1,60 @@
+import { FINALIZER } from '../../../src/api/names.ts';
+import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
+import { TENANT } from '../manifests.ts';
+import type { Workflow } from '../model/workflows.ts';
+import { buildOf, type World } from '../world.ts';
+import { type Moment, type Moments, wantsNoPods } from './moments.ts';
+
+const isDeletedWith = (policy: string, { object }: Moment) =>
+  object && isTerminating(object) && object.spec.deletionPolicy === policy;
+
+export const isOrphaning = (moment: Pick<Moment, 'object'>, children: any[]) =>
+  isDeletedWith('Orphan', moment as Moment) ||
+  (moment.object && hasFinalizer(moment.object, 'orphan')) ||
+  children.some((child) => !controllerOf(child));
+
+/** Promise 1: the controller takes nothing away from a build that has open pinned workflows. */
+export function checkStranding(world: World, moments: Moments) {
+  const { api, temporal } = world;
+  // No count can show a workflow that somebody pins by override too late for the pass.
+  const cameTooLate = ({ pinnedBy, startedAt }: Workflow) =>
+    pinnedBy === 'override' && startedAt + temporal.workflows.lagMs >= moments.passStartedAt;
+  const forbid = (what: string, buildID: string | undefined) => {
+    if (moments.some((moment) => isDeletedWith('Immediate', moment))) return;
+    const open = temporal.workflows.open.filter((workflow) => !buildID || workflow.buildID === buildID);
+    const stranded = open.find((workflow) => !cameTooLate(workflow));
+    if (stranded)
+      world.violate('promise 1', `${what}, while ${stranded.workflowID} is pinned to build ${stranded.buildID}`);
+    else if (open.length > 0) world.count('races excused');
+  };
+
+  temporal.listeners.add((change) => {
+    if (change.kind === 'delete' && world.controllerIsActing) forbid('the record is deleted', change.buildID);
+  });
+  api.listeners.add(({ kind, before, after }) => {
+    if (!world.controllerIsActing || before?.metadata.namespace !== TENANT.namespace) return;
+    const deleted = !after || (isTerminating(after) && !isTerminating(before));
+    if (kind === 'Deployment' && deleted) forbid(`Deployment ${before.metadata.name} is deleted`, buildOf(before));
+    else if (kind === 'Deployment' && before.spec.replicas > 0 && after.spec.replicas === 0) {
+      if (!moments.some(({ object }) => wantsNoPods(object)))
+        forbid(`Deployment ${before.metadata.name} is scaled to zero`, buildOf(before));
+    } else if (kind === 'WorkerDeployment' && hasFinalizer(before, FINALIZER) && !(after && hasFinalizer(after, FINALIZER))) {
+      const children = [...world.deployments, ...world.revisions].filter(controllerOf);
+      for (const child of children.filter((found) => !isTerminating(found)))
+        forbid(`${child.kind} ${child.metadata.name} is left to the garbage collector`, buildOf(child));
+    }
+  });
+}
+
+/** Once faults have stopped, every open workflow has workers again, whoever took them away. */
+export function unservedWorkflows({ temporal, object, deployments, revisions, setup }: World) {
+  if (!object || wantsNoPods(object) || isDeletedWith('Immediate', { object } as Moment)) return [];
+  if (isTerminating(object) && isOrphaning({ object }, [...deployments, ...revisions])) return [];
+  return temporal.workflows.open.flatMap(({ workflowID, buildID }) => {
+    const running = deployments.filter((found) => buildOf(found) === buildID && found.spec.replicas > 0);
+    const canComeBack = revisions.some((revision) => buildOf(revision) === buildID);
+    return canComeBack && running.length < (setup.grouped ? 2 : 1)
+      ? `${workflowID} is pinned to build ${buildID}, which has no workers`
+      : [];
+  });
+}

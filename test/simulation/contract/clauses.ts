@@ -1,0 +1,162 @@
+import { expect } from 'vitest';
+import { NO_DEPLOYMENT } from '../../../src/temporal/model.ts';
+import type { Scene } from './scene.ts';
+
+const time = expect.any(Number);
+
+/** What the model and the real server must both do. */
+export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
+  async 'the cap refuses a version while all are polled, and then evicts the oldest, whoever is the manager'(scene) {
+    const { gateway, version, register, builds, outcome, until } = scene;
+    const stopFirst = await register('a');
+    const stopSecond = await register('b');
+    await scene.as('alice').claim(scene.deploymentName, '');
+    expect(await outcome(gateway.createVersion(version('c'), true))).toMatch(/^limit: .*number of versions \(2\)/);
+    stopFirst();
+    stopSecond();
+    await until(scene.pollers, []);
+    await register('c');
+    expect(await builds()).toEqual(['c', 'b']);
+  },
+
+  async 'a version drains once no workflow is pinned to it, and stays Drained when another is'(scene) {
+    const { gateway, version, route, pin, pinned, status, outcome, until } = scene;
+    await scene.register('a');
+    await route('a');
+    await until(() => outcome(pin('a')), 'ok');
+    await until(() => pinned('a', 'b'), 1);
+    await route('');
+    await scene.sleep(2_500);
+    expect(await scene.summary('a')).toMatchObject({ status: 'Draining', deactivatedAt: time, lastCurrentAt: time });
+    expect(await outcome(gateway.deleteVersion(version('a'), false))).toMatch(/^refused: .*is draining/);
+    await scene.terminate(scene.deploymentName);
+    await until(() => status('a'), 'Drained');
+    // Asked by name, the server leaves out most of the times.
+    expect((await scene.detail('a'))?.record).toEqual({ buildID: 'a', status: 'Drained', createdAt: time, drainedAt: time });
+    await pin('a', { replace: true });
+    await until(() => pinned('a'), 1);
+    await scene.sleep(2_000);
+    expect(await status('a')).toBe('Drained');
+  },
+
+  async 'pollers linger and hold a record, workflows do not, and a poll brings it back afresh'(scene) {
+    const { gateway, version, pollers, outcome, until } = scene;
+    const stop = await scene.register('a');
+    await gateway.setMetadata(version('a'), { note: 'first' });
+    expect((await scene.detail('a'))?.metadata).toEqual({ note: 'first' });
+    await until(() => outcome(scene.pin('a')), 'ok');
+    expect(await outcome(gateway.deleteVersion(version('a'), true))).toMatch(/^refused: .*active pollers/);
+    stop();
+    expect(await pollers()).toEqual([{ identity: 'worker', lastSeenAt: time, version: version('a') }]);
+    await until(pollers, []);
+    await gateway.deleteVersion(version('a'), false);
+    expect([await scene.builds(), await scene.pinned('a')]).toEqual([[], 1]);
+    await scene.register('a');
+    expect(await scene.detail('a')).toMatchObject({ record: { status: 'Inactive' } });
+    expect((await scene.detail('a'))?.metadata).toEqual({});
+  },
+
+  async 'a ramp ends when its build is promoted or it is cleared, and pollers are never required'(scene) {
+    const { gateway, version, route, state, summary, outcome, until } = scene;
+    await gateway.createVersion(version('a'), false);
+    await gateway.createVersion(version('b'), true);
+    await route('a', { percentage: 10 });
+    const { ramp } = (await state()).routing;
+    expect(ramp).toEqual({ buildID: 'a', percentage: 10, since: time, changedAt: ramp?.since });
+    await route('a', { percentage: 100 });
+    await route('b');
+    const { routing } = await state();
+    expect(routing).toMatchObject({ current: 'b', ramp: { buildID: 'a', percentage: 100, since: ramp?.since } });
+    expect(routing.ramp?.changedAt).toBeGreaterThan(ramp!.since!);
+    expect(await outcome(route('b', { percentage: 5 }))).toMatch(/^refused: .*already current/);
+    await route('', { percentage: 0 });
+    await until(async () => (await scene.detail('a'))?.record.status, 'Drained');
+    expect(await summary('a')).toMatchObject({ firstActivatedAt: time, deactivatedAt: time });
+    await route('a', { percentage: 10 });
+    await route('a');
+    expect((await state()).routing).toEqual({ current: 'a' });
+    await until(
+      () => summary('a'),
+      { buildID: 'a', status: 'Current', createdAt: time, firstActivatedAt: time, lastCurrentAt: time },
+    );
+  },
+
+  async 'the token guards routing and the manager, except against a repeated write'(scene) {
+    const { gateway, deploymentName, version, route, state, outcome } = scene;
+    await gateway.createVersion(version('a'), false);
+    const { conflictToken } = await state();
+    await gateway.createVersion(version('b'), true);
+    await route('a', { conflictToken });
+    expect(await outcome(route('a', { conflictToken }))).toBe('ok');
+    expect(await outcome(route('b', { conflictToken }))).toMatch(/^conflict/);
+    expect(await outcome(scene.as('alice').claim(deploymentName, conflictToken))).toMatch(/^conflict/);
+    expect(await outcome(route('unknown'))).toMatch(/^notFound/);
+    expect(await state()).toMatchObject({ routing: { current: 'a' }, manager: '', lastModifier: 'controller' });
+  },
+
+  async 'a manager guards routing and records, but anyone can take its place'(scene) {
+    const { gateway, deploymentName, version, route, state, outcome } = scene;
+    await gateway.createVersion(version('a'), false);
+    await scene.as('alice').claim(deploymentName, '');
+    expect(await state()).toMatchObject({ manager: 'alice', lastModifier: 'alice' });
+    expect(await outcome(route('a'))).toMatch(/^refused: .*ManagerIdentity/);
+    expect(await outcome(gateway.deleteVersion(version('a'), false))).toMatch(/^refused: .*ManagerIdentity/);
+    await route('a', { claim: true, conflictToken: (await state()).conflictToken });
+    expect(await state()).toMatchObject({ manager: 'controller', routing: { current: 'a' } });
+    expect(await outcome(gateway.deleteVersion(version('a'), true))).toMatch(/^refused: .*current or ramping/);
+    const listed = async () => (await gateway.listDeployments()).find(({ name }) => name === deploymentName);
+    await scene.until(listed, { name: deploymentName, routing: { current: 'a' }, latestBuildID: 'a' });
+  },
+
+  async 'a deployment is made by its first version, and can go only after its last'(scene) {
+    const { gateway, deploymentName, version, state, outcome } = scene;
+    expect([await state(), await scene.detail('a')]).toEqual([NO_DEPLOYMENT, undefined]);
+    expect(await outcome(scene.route('a'))).toMatch(/^notFound/);
+    await gateway.createVersion(version('a'), false);
+    expect(await scene.detail('a')).toEqual({
+      record: { buildID: 'a', status: 'Created', createdAt: time },
+      taskQueues: [],
+      metadata: {},
+    });
+    expect(await outcome(gateway.deleteDeployment(deploymentName))).toMatch(/^refused: .*has versions/);
+    await gateway.deleteVersion(version('unknown'), false);
+    await gateway.deleteVersion(version('a'), false);
+    await gateway.deleteDeployment(deploymentName);
+    await scene.until(state, NO_DEPLOYMENT);
+  },
+
+  async 'a pinned start needs the queue, and replaces an earlier run only when told to'(scene) {
+    const { gateway, deploymentName, pin, outcome, until } = scene;
+    const run = () => gateway.latestRun(deploymentName);
+    const since = scene.now();
+    expect(await outcome(pin('a'))).toMatch(/^refused: .*not present in task queue/);
+    expect(await run()).toBeUndefined();
+    const stop = await scene.register('a', scene.queues);
+    expect(await scene.summary('a')).toEqual({ buildID: 'a', status: 'Inactive', createdAt: time });
+    stop();
+    await until(() => outcome(pin('a', { memo: { attempt: 'first' } })), 'ok');
+    await pin('a', { memo: { attempt: 'second' } });
+    expect(await run()).toMatchObject({ status: 'Running', memo: { attempt: 'first' } });
+    await pin('a', { memo: { attempt: 'third' }, replace: true });
+    expect(await run()).toMatchObject({ status: 'Running', memo: { attempt: 'third' } });
+    await until(() => gateway.countWorkflows(deploymentName, { buildID: 'a', since }), { started: 2, failed: 0, stuck: 0 });
+    await until(() => scene.pinned('a'), 1);
+  },
+
+  async 'a version whose own workflow has closed cannot be deleted'(scene) {
+    const { gateway, version } = scene;
+    await gateway.createVersion(version('a'), false);
+    await scene.state();
+    await scene.makeUndeletable(version('a'));
+    expect(await scene.outcome(gateway.deleteVersion(version('a'), true))).toMatch(/^(internal|unavailable)/);
+    expect(await scene.builds()).toEqual(['a']);
+  },
+
+  async 'writes that are not spaced hold up the next Describe'(scene) {
+    await scene.gateway.createVersion(scene.version('a'), false);
+    const startedAt = scene.now();
+    for (const identity of ['a', 'b', 'c', 'd', 'e']) await scene.as(identity).claim(scene.deploymentName, '');
+    expect((await scene.state()).manager).toBe('e');
+    expect(scene.now() - startedAt).toBeGreaterThan(3_000);
+  },
+};

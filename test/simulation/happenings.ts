@@ -1,0 +1,34 @@
+import { causeOf } from './checks/reports.ts';
+import { TENANT } from './manifests.ts';
+import { buildOf, type World } from './world.ts';
+
+/** Counts and traces what really happened in the two systems, whatever the controller meant to do. */
+export function followHappenings(world: World) {
+  world.temporal.listeners.add((change) => {
+    const { deployment: _, ...what } = change;
+    world.note(`temporal: ${Object.values(what).join(' ')}`);
+    if (change.kind === 'evict') world.count('evictions');
+    if (!world.controllerIsActing) return;
+    if (change.kind === 'delete') world.count('record deletions');
+    if (change.kind === 'route' && change.buildID) world.count(change.percentage ? 'ramps' : 'promotions');
+  });
+
+  const hadWorkers = new Set<string>();
+  world.api.listeners.add(({ kind, before, after }) => {
+    if (!world.controllerIsActing || (after ?? before).metadata.namespace !== TENANT.namespace) return;
+    if (kind === 'Deployment' && after) {
+      const [had, has] = [before?.spec.replicas > 0, after.spec.replicas > 0];
+      if (had && !has) world.count('scale-downs');
+      const needed = world.temporal.workflows.open.some(({ buildID }) => buildID === buildOf(after));
+      if (!had && has && needed && hadWorkers.has(buildOf(after))) world.count('workers brought back');
+      hadWorkers.add(buildOf(after));
+    }
+    if (kind !== 'WorkerDeployment') return;
+    if (!after) return world.count('deletions finished');
+    const [was, is] = [before.status, after.status];
+    if (was.message !== is.message) world.note(`status: ${causeOf(is)}: ${is.message}`);
+    if (is.rollout?.aborted && !was.rollout?.aborted) world.count('aborts');
+    if (is.lastCommand?.accepted && is.lastCommand.nonce !== was.lastCommand?.nonce) world.count('commands accepted');
+    if (causeOf(is) === 'Degraded VersionLimitReached' && causeOf(was) !== causeOf(is)) world.count('stalls at the cap');
+  });
+}

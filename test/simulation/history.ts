@@ -1,0 +1,64 @@
+import fc from 'fast-check';
+import { type Intent, ROLLOUTS, SUNSETS } from './manifests.ts';
+import { FAULT_STEPS } from './steps/faults.ts';
+import { KUBERNETES_STEPS } from './steps/kubernetes.ts';
+import { rarely } from './steps/step.ts';
+import { TEMPORAL_STEPS } from './steps/temporal.ts';
+
+export const STEPS = { ...KUBERNETES_STEPS, ...TEMPORAL_STEPS, ...FAULT_STEPS };
+
+export interface Setup extends Pick<Intent, 'grouped' | 'replicas' | 'rollout' | 'sunset'> {
+  /** Decides latencies, start-up times and background traffic. */
+  seed: number;
+  pace: 'quick' | 'default';
+  server: { maxVersions: number; visibilityLagMs: number };
+  customBuildIDs: boolean;
+  /** A second tenant on a dead server, and API keys for both. */
+  neighbour: boolean;
+  /** Whether a person who holds the routing at the end keeps it. */
+  managerStays: boolean;
+  pollersDieAtTheEnd: boolean;
+}
+
+/** A wait, or just before the controller's nth call or write from now: that puts a step inside a pass. */
+export type Cue = { ms: number } | { call: number } | { write: number };
+
+export interface History {
+  setup: Setup;
+  steps: [Cue, name: string, argument: unknown][];
+}
+
+const setup = fc.record({
+  seed: fc.noShrink(fc.nat()),
+  pace: rarely(8).map((slow) => (slow ? 'default' : 'quick')),
+  server: fc.record({
+    maxVersions: fc.constantFrom(100, 3, 2),
+    visibilityLagMs: fc.constantFrom(0, 2_000, 8_000),
+  }),
+  grouped: rarely(6),
+  customBuildIDs: rarely(5),
+  replicas: fc.constantFrom(1, 2, null),
+  rollout: fc.constantFrom(...Object.keys(ROLLOUTS)),
+  sunset: fc.constantFrom(...Object.keys(SUNSETS)),
+  neighbour: rarely(20),
+  managerStays: rarely(3),
+  pollersDieAtTheEnd: rarely(4),
+});
+
+const cue = fc.oneof(
+  { weight: 5, arbitrary: fc.record({ ms: fc.constantFrom(0, 300, 1_500, 4_000, 8_000, 15_000, 30_000, 70_000) }) },
+  { weight: 2, arbitrary: fc.record({ call: fc.integer({ min: 1, max: 16 }) }) },
+  { weight: 3, arbitrary: fc.record({ write: fc.integer({ min: 1, max: 8 }) }) },
+);
+
+const step = fc.oneof(
+  ...Object.entries(STEPS).map(([name, { weight, argument }]) => ({
+    weight,
+    arbitrary: fc.tuple(cue, fc.constant(name), argument),
+  })),
+);
+
+export const histories = fc.record({
+  setup,
+  steps: fc.array(step, { maxLength: 24, size: 'max' }),
+}) as fc.Arbitrary<History>;

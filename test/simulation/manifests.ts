@@ -1,0 +1,102 @@
+import { API_VERSION } from '../../src/api/names.ts';
+
+export const IDENTITY = 'shiftboss/home';
+export const SETTLED_INTERVAL_MS = 384_000;
+
+export const TENANT = { namespace: 'shop', name: 'orders', hostPort: 'temporal:7233' };
+export const NEIGHBOUR = { namespace: 'neighbour', name: 'orders', hostPort: 'dead:7233' };
+export const TEMPORAL_NAME = `${TENANT.namespace}/${TENANT.name}`;
+type Tenant = typeof TENANT;
+
+export const apiKeyOf = ({ namespace }: Tenant) => `key-that-only-${namespace}-knows`;
+
+const gate = { workflowType: 'Check' };
+const step = (rampPercentage: number, pauseDuration?: string, more = {}) => ({
+  rampPercentage,
+  pauseDuration,
+  ...more,
+});
+const ramp = (steps: object[], more = {}) => ({ strategy: 'Progressive', steps, ...more });
+const errors = { name: 'errors', query: 'errors{build="{{temporal_worker_build_id}}"}', max: 0.5 };
+
+export const ROLLOUTS = {
+  atOnce: {},
+  gated: { gate },
+  deadline: { progressDeadlineAbort: true, allowRemovedTaskQueues: true },
+  manual: { strategy: 'Manual' },
+  ramp: ramp([step(10, '5s'), step(50, '20s')]),
+  heldRamp: ramp([step(25)], { rollbackWindow: '0s' }),
+  gatedRamp: ramp([step(10, '8s', { gate })], { progressDeadlineAbort: true }),
+  metrics: ramp([step(20, '12s')], { analysis: { interval: '5s', failureLimit: 0, prometheus: [errors] } }),
+  workflows: ramp([step(50, '5s')], {
+    analysis: { interval: '15s', maxWait: '15s', onInconclusive: 'Abort', workflows: { minSample: 1 } },
+  }),
+};
+
+export const SUNSETS = {
+  prompt: { scaledownDelay: '0s', deleteDelay: '0s' },
+  pruning: { scaledownDelay: '0s', deleteDelay: '0s', minVersionsToKeep: 0 },
+  delayed: { scaledownDelay: '20s', deleteDelay: '45s' },
+  delayedPruning: { scaledownDelay: '45s', deleteDelay: '20s', minVersionsToKeep: 1 },
+};
+
+/** What the tenant has in Git. */
+export interface Intent {
+  tag: string;
+  /** Absent for a computed one. */
+  customBuildID?: string;
+  grouped: boolean;
+  /** Null leaves the count to an autoscaler. */
+  replicas: number | null;
+  rollout: keyof typeof ROLLOUTS;
+  sunset: keyof typeof SUNSETS;
+  paused?: boolean;
+  invalid?: boolean;
+  deletionPolicy?: string;
+}
+
+export function specOf(intent: Intent) {
+  const { tag, customBuildID, grouped, replicas, rollout, sunset, paused, invalid, deletionPolicy } = intent;
+  const deployment = (role: string, imageTag: string) => ({
+    replicas: replicas ?? undefined,
+    progressDeadlineSeconds: 40,
+    template: { spec: { containers: [{ name: role, image: `orders:${imageTag}` }] } },
+  });
+  // With a healthy group beside it, a build that cannot serve still registers.
+  const groups = [
+    { name: 'activities', deployment: deployment('activities', tag) },
+    { name: 'workflows', deployment: deployment('workflows', tag === 'failing' ? tag : 'base') },
+  ];
+  return {
+    workerOptions: {
+      connectionRef: { name: 'temporal' },
+      temporalNamespace: 'default',
+      unsafeCustomBuildID: customBuildID,
+    },
+    ...(grouped ? { workerGroups: groups } : { deployment: deployment('worker', tag) }),
+    // The one rule that the API server cannot check.
+    rollout: {
+      ...ROLLOUTS[rollout],
+      paused,
+      ...(invalid && { gate: { ...gate, input: 1, inputFrom: { secretKeyRef: { name: 'input', key: 'input' } } } }),
+    },
+    sunset: SUNSETS[sunset],
+    deletionPolicy,
+  };
+}
+
+export function workerDeployment({ namespace, name }: Tenant, intent: Intent) {
+  return { apiVersion: API_VERSION, metadata: { namespace, name }, spec: specOf(intent) };
+}
+
+/** By kind. Both tenants use the same names. */
+export function surroundings(tenant: Tenant, withKey: boolean) {
+  const { namespace, hostPort } = tenant;
+  const metadata = { namespace, name: 'temporal' };
+  const apiKeySecretRef = withKey ? { name: 'temporal', key: 'key' } : undefined;
+  return {
+    Namespace: { metadata: { name: namespace } },
+    Secret: { metadata, data: { key: btoa(apiKeyOf(tenant)) } },
+    Connection: { apiVersion: API_VERSION, metadata, spec: { hostPort, apiKeySecretRef } },
+  };
+}

@@ -1,0 +1,79 @@
+import type { Clock } from '../../../src/support/clock.ts';
+import type { VersionName } from '../../../src/temporal/gateway.ts';
+import type { Poller, TaskQueue } from '../../../src/temporal/model.ts';
+import { between } from '../random.ts';
+
+export interface Worker extends VersionName {
+  identity: string;
+  /** Whether the workflows that it runs fail. */
+  fails?: boolean;
+}
+
+interface Poll {
+  worker: Worker;
+  queue: TaskQueue;
+  stoppedAt?: number;
+}
+
+/** The server holds a refused poll this long. */
+const REFUSAL_MS = 5_000;
+
+export const isSameQueue = (a: TaskQueue, b: TaskQueue) => a.name === b.name && a.type === b.type;
+export const isSameVersion = (a: VersionName, b: VersionName) =>
+  a.buildID === b.buildID && a.deploymentName === b.deploymentName;
+
+/** Who polls, and who is still listed although it has stopped. */
+export class Pollers {
+  private polls: Poll[] = [];
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly lingerMs: number,
+    /** False when there is no room for the version. */
+    private readonly register: (version: VersionName, queue: TaskQueue) => boolean,
+  ) {}
+
+  /** Queues register one by one, and a refused worker keeps trying. Returns the way to stop. */
+  start(worker: Worker, queues: TaskQueue[]) {
+    const { clock } = this;
+    const own: Poll[] = [];
+    let stopped = false;
+    const attempt = (queue: TaskQueue) => {
+      if (stopped) return;
+      if (!this.register(worker, queue)) return void clock.after(REFUSAL_MS, () => attempt(queue));
+      own.push({ worker, queue });
+      this.polls.push(own.at(-1)!);
+    };
+    for (const queue of queues) clock.after(between(clock, 0, 800), () => attempt(queue));
+    return () => {
+      stopped = true;
+      for (const poll of own) poll.stoppedAt ??= clock.now();
+    };
+  }
+
+  on(queue: TaskQueue): Poller[] {
+    return this.listed()
+      .filter((poll) => isSameQueue(poll.queue, queue))
+      .map(({ worker: { identity, deploymentName, buildID }, stoppedAt }) => ({
+        identity,
+        lastSeenAt: stoppedAt ?? this.clock.now(),
+        version: { deploymentName, buildID },
+      }));
+  }
+
+  areListedFor(version: VersionName) {
+    return this.listed().some(({ worker }) => isSameVersion(worker, version));
+  }
+
+  /** One that would take a workflow task of the version now. */
+  workerFor(version: VersionName) {
+    return this.polls.find(
+      ({ worker, queue, stoppedAt }) => !stoppedAt && queue.type === 'workflow' && isSameVersion(worker, version),
+    )?.worker;
+  }
+
+  private listed() {
+    const now = this.clock.now();
+    return (this.polls = this.polls.filter(({ stoppedAt = now }) => now - stoppedAt < this.lingerMs));
+  }
+}

@@ -1,0 +1,132 @@
+import type { Clock } from '../../../src/support/clock.ts';
+import { TemporalError } from '../../../src/temporal/errors.ts';
+import type { TemporalGateway } from '../../../src/temporal/gateway.ts';
+import { NO_DEPLOYMENT, type VersionRecord } from '../../../src/temporal/model.ts';
+import type { WriteSpacer } from '../../../src/temporal/write-spacer.ts';
+import { between } from '../random.ts';
+import type { TemporalServer, Version } from './temporal-server.ts';
+
+/** The way between a caller and a server. `answer` runs at the moment when the server handles the call. */
+export type Link = <T>(call: { name: string; writes?: boolean; waitMs?: number }, answer: () => T) => Promise<T>;
+
+export interface Client {
+  identity: string;
+  clock: Clock;
+  link: Link;
+  spacer: WriteSpacer;
+  /** Lets an answer leave out a version or a deployment, as the server's now and then do. */
+  omitting?: <T>(what: 'summary' | 'listEntry', items: T[]) => T[];
+}
+
+/** The type of workflow that runs until it is terminated. */
+export const ENDLESS = 'Endless';
+
+/** The controller's port, answered by the model. A method that the port gains is added here. */
+export function modelGateway(server: TemporalServer, client: Client): TemporalGateway {
+  const { identity, clock, link, spacer, omitting = (_, items) => items } = client;
+  const { deployments, workflows, pollers } = server;
+  const read = <T>(name: string, answer: () => T) => link({ name }, answer);
+  const send = <T>(name: string, answer: () => T) => link({ name, writes: true }, answer);
+  const write = (name: string, deploymentName: string, answer: () => unknown) =>
+    spacer.run(deploymentName, () => send(name, () => void answer()));
+
+  return {
+    checkAccess: () => read('checkAccess', () => {}),
+
+    describeDeployment(name) {
+      const waitMs = (deployments.get(name)?.restartingUntil ?? 0) - clock.now();
+      return link({ name: 'describeDeployment', waitMs }, () => {
+        const deployment = deployments.get(name);
+        if (!deployment) return NO_DEPLOYMENT;
+        const { routing, manager, lastModifier, token: conflictToken } = deployment;
+        const versions = omitting('summary', deployment.versions.map(summaryOf).reverse());
+        return { exists: true, routing, versions, manager, lastModifier, conflictToken };
+      });
+    },
+
+    listDeployments: () =>
+      read('listDeployments', () =>
+        omitting('listEntry', [...deployments.values()]).map(({ name, routing, versions }) => ({
+          name,
+          routing,
+          latestBuildID: versions.at(-1)?.record.buildID,
+        })),
+      ),
+
+    describeVersion: (name) =>
+      read('describeVersion', () => {
+        const version = server.version(name);
+        if (!version) return undefined;
+        const { buildID, status, createdAt, drainedAt, lastCurrentAt } = version.record;
+        return {
+          record: {
+            buildID,
+            status,
+            createdAt,
+            drainedAt,
+            lastCurrentAt: status === 'Current' ? lastCurrentAt : undefined,
+          },
+          taskQueues: version.queues.toSorted((a, b) => (a.type > b.type ? -1 : 1)),
+          metadata: { ...version.metadata },
+        };
+      }),
+
+    countPinned: (name, buildIDs) => read('countPinned', () => workflows.countPinned(name, buildIDs)),
+    countWorkflows: (name, scope) => read('countWorkflows', () => workflows.count(name, scope)),
+    pollers: (queue) => read('pollers', () => pollers.on(queue)),
+
+    latestRun: (workflowID) =>
+      read('latestRun', () => {
+        const run = workflows.latest(workflowID);
+        return run && { runID: run.runID, status: run.status, memo: run.memo };
+      }),
+
+    startPinned: ({ version, workflowID, workflowType, taskQueue, memo, replace }) =>
+      send('startPinned', () => {
+        if (!server.version(version)?.queues.some(({ name, type }) => name === taskQueue && type === 'workflow'))
+          throw new TemporalError('refused', `Pinned version '${version.buildID}' is not present in task queue`);
+        const earlier = workflows.latest(workflowID);
+        if (earlier && !replace) return;
+        if (earlier) workflows.close(earlier, 'Terminated');
+        const durationMs = between(clock, 100, clock.random() < 0.2 ? 25_000 : 1_500);
+        workflows.start(version, 'controller', workflowType === ENDLESS ? Infinity : durationMs, { workflowID, memo });
+      }),
+
+    route: ({ deploymentName, conflictToken, claim, buildID, percentage }) =>
+      spacer.run(deploymentName, async () => {
+        const caller = { identity, deploymentName, conflictToken };
+        if (claim) caller.conflictToken = await send('claim', () => server.setManager(caller, identity));
+        await send('route', () => server.route(caller, buildID, percentage));
+      }),
+
+    claim: (deploymentName, conflictToken) =>
+      write('claim', deploymentName, () => server.setManager({ identity, deploymentName, conflictToken }, identity)),
+
+    setMetadata: (name, entries) =>
+      write('setMetadata', name.deploymentName, () => {
+        const version = server.version(name);
+        if (!version) throw new TemporalError('notFound', 'Worker Deployment Version not found');
+        Object.assign(version.metadata, entries);
+      }),
+
+    async createVersion(version, deploymentExists) {
+      const { deploymentName } = version;
+      if (!deploymentExists)
+        await write('createDeployment', deploymentName, () => server.createDeployment(deploymentName));
+      await write('createVersion', deploymentName, () => server.createVersion(version));
+    },
+
+    deleteVersion: ({ deploymentName, buildID }, skipDrainage) =>
+      write('deleteVersion', deploymentName, () =>
+        server.deleteVersion({ identity, deploymentName }, buildID, skipDrainage),
+      ),
+
+    deleteDeployment: (name) => write('deleteDeployment', name, () => server.deleteDeployment(name)),
+  };
+}
+
+function summaryOf({ record, summarySticks }: Version): VersionRecord {
+  return summarySticks && record.status === 'Drained'
+    ? { ...record, status: 'Draining', drainedAt: undefined }
+    : { ...record };
+}

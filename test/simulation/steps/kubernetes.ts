@@ -1,0 +1,70 @@
+import fc from 'fast-check';
+import { COMMAND_ANNOTATION } from '../../../src/api/command.ts';
+import { replacing } from '../../../src/kube/merge-patch.ts';
+import { toTimestamp } from '../../../src/support/time.ts';
+import { type Intent, ROLLOUTS, specOf, TENANT, workerDeployment } from '../manifests.ts';
+import { FLAWS } from '../model/pod.ts';
+import { nth } from '../random.ts';
+import { buildOf, type World } from '../world.ts';
+import { nothing, position, rarely, step } from './step.ts';
+
+const tag = fc.oneof(
+  { weight: 3, arbitrary: fc.constantFrom('v2', 'v3', 'v4', 'v5', 'v1') },
+  { weight: 1, arbitrary: fc.constantFrom(...Object.keys(FLAWS)) },
+);
+const VERBS = ['promote', 'promote --full', 'abort', 'undo', 'retry', 'pause', 'resume', 'restart', 'claim'];
+
+/** Applies the edit, which creates the object again if it is gone. */
+function edit(world: World, change: Partial<Intent>) {
+  const { api, object } = world;
+  world.intent = { ...world.intent, ...change };
+  if (object) api.patch('WorkerDeployment', TENANT, { spec: replacing(object.spec, specOf(world.intent)) });
+  else api.create('WorkerDeployment', workerDeployment(TENANT, world.intent));
+}
+
+function ship(world: World, { tag, customBuildID }: Pick<Intent, 'tag' | 'customBuildID'>) {
+  world.earlierIntent = world.intent;
+  edit(world, { tag, customBuildID, invalid: false });
+}
+
+/** What people do through Kubernetes. */
+export const KUBERNETES_STEPS = {
+  ship: step(24, fc.tuple(tag, rarely(3)), (world, [tag, inPlace]) => {
+    const { customBuildID } = world.intent;
+    ship(world, { tag, customBuildID: inPlace ? customBuildID : customBuildID && tag });
+  }),
+  revert: step(6, nothing, (world) => ship(world, world.earlierIntent)),
+  scale: step(3, fc.constantFrom(1, 2, 3, null, 0), (world, replicas) => edit(world, { replicas })),
+  changeRollout: step(3, fc.constantFrom(...Object.keys(ROLLOUTS)), (world, rollout: any) => edit(world, { rollout })),
+  togglePaused: step(1, nothing, (world) => edit(world, { paused: !world.intent.paused })),
+  breakSpec: step(1, nothing, (world) => edit(world, { invalid: true })),
+  setDeletionPolicy: step(2, fc.constantFrom('Drain', 'Immediate', 'Orphan'), (world, deletionPolicy) =>
+    edit(world, { deletionPolicy }),
+  ),
+  delete: step(3, fc.constantFrom('Background', 'Background', 'Foreground', 'Orphan'), ({ api }, propagationPolicy) =>
+    api.delete('WorkerDeployment', TENANT, { propagationPolicy }),
+  ),
+
+  command: step(12, fc.constantFrom(...VERBS), ({ api, object, clock, commandsSent }, line) => {
+    const [verb, full] = line.split(' ');
+    const buildID = object?.status[verb === 'restart' ? 'currentVersion' : 'targetVersion']?.buildID;
+    if (!buildID) return;
+    const at = verb === 'restart' ? toTimestamp(clock.now()) : undefined;
+    const nonce = `command-${commandsSent.push(verb!)}`;
+    const command = JSON.stringify({ verb, buildID, nonce, uid: object.metadata.uid, at, full: full && true });
+    api.patch('WorkerDeployment', TENANT, { metadata: { annotations: { [COMMAND_ANNOTATION]: command } } });
+  }),
+
+  deleteDeployment: step(2, position, ({ api, deployments }, index) => {
+    const deployment = nth(deployments, index);
+    if (deployment) api.delete('Deployment', deployment.metadata);
+  }),
+  scaleDeploymentToZero: step(1, position, ({ api, deployments }, index) => {
+    const deployment = nth(deployments, index);
+    if (deployment) api.patch('Deployment', deployment.metadata, { spec: { replicas: 0 } });
+  }),
+  evictPods: step(3, position, ({ deployments, workloads }, index) => {
+    const buildID = nth(deployments.map(buildOf), index);
+    for (const pod of workloads.pods) if (pod.buildID === buildID) pod.stop();
+  }),
+};

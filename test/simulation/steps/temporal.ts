@@ -1,0 +1,59 @@
+import fc from 'fast-check';
+import { TEMPORAL_NAME } from '../manifests.ts';
+import { WORKFLOW_QUEUE } from '../model/pod.ts';
+import { nth } from '../random.ts';
+import { buildOf, type World } from '../world.ts';
+import { nothing, position, step } from './step.ts';
+
+export const PERSON = { identity: 'alice', deploymentName: TEMPORAL_NAME };
+
+/** Null lasts until the faults have stopped. */
+const duration = fc.constantFrom(null, 3_000, 20_000, 90_000);
+const versionNamed = (buildID: string) => ({ deploymentName: TEMPORAL_NAME, buildID });
+const versionAt = ({ inTemporal }: World, index: number) => nth(inTemporal?.versions ?? [], index);
+
+/** A workflow becomes pinned by its first task, so only on a build that has a worker. */
+export function startRoutedWorkflows({ temporal, inTemporal }: World, durationMs: number) {
+  const { current, ramp } = inTemporal?.routing ?? {};
+  for (const buildID of [current, ramp?.buildID])
+    if (buildID && temporal.pollers.workerFor(versionNamed(buildID)))
+      temporal.workflows.start(versionNamed(buildID), 'routing', durationMs);
+}
+
+export function handBack({ temporal, inTemporal }: World) {
+  if (inTemporal?.manager === PERSON.identity) temporal.setManager(PERSON, '');
+}
+
+/** What applications and people do in Temporal, and what goes wrong inside it. */
+export const TEMPORAL_STEPS = {
+  startWorkflows: step(5, duration, (world, ms) => startRoutedWorkflows(world, ms ?? Infinity)),
+  pinWorkflow: step(8, fc.tuple(position, duration), (world, [index, ms]) => {
+    const version = versionAt(world, index);
+    if (version?.queues.some(({ type }) => type === 'workflow'))
+      world.temporal.workflows.start(versionNamed(version.record.buildID), 'override', ms ?? Infinity);
+  }),
+
+  takeRouting: step(3, nothing, ({ temporal, inTemporal }) => inTemporal && temporal.setManager(PERSON, 'alice')),
+  handBack: step(2, nothing, handBack),
+  routeByHand: step(3, fc.tuple(position, fc.constantFrom(null, 30), fc.boolean()), (world, [index, share, keep]) => {
+    const { temporal, inTemporal, deployments } = world;
+    const buildID = nth(deployments.map(buildOf), index);
+    if (!buildID || !temporal.version(versionNamed(buildID)) || inTemporal?.routing.current === buildID) return;
+    temporal.setManager(PERSON, PERSON.identity);
+    temporal.route(PERSON, buildID, share ?? undefined);
+    if (!keep) handBack(world);
+    world.count('routing by a person');
+  }),
+
+  runStrayWorker: step(2, fc.nat(2), ({ temporal, clock }, number) => {
+    const worker = { ...versionNamed(`laptop-${number}`), identity: 'laptop' };
+    clock.after(5_000, temporal.pollers.start(worker, [WORKFLOW_QUEUE]));
+  }),
+  makeUndeletable: step(1, position, (world, index) => {
+    Object.assign(versionAt(world, index) ?? {}, { undeletable: true });
+  }),
+  stickSummary: step(1, position, (world, index) => {
+    const version = versionAt(world, index);
+    if (version && version.record.status !== 'Drained') version.summarySticks = true;
+  }),
+};

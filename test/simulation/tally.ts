@@ -1,0 +1,31 @@
+/** What must really happen in the histories, or their passing would mean nothing. */
+export const HAPPENINGS = [
+  'passes',
+  'promotions',
+  'ramps',
+  'aborts',
+  'commands accepted',
+  'scale-downs',
+  'workers brought back',
+  'record deletions',
+  'evictions',
+  'stalls at the cap',
+  'deletions finished',
+  'routing by a person',
+  'crashes',
+  'crashes mid-plan',
+  'lost replies',
+  'stale watch events',
+  'missing summaries',
+  'long outages checked',
+  'quiet spells checked',
+  'lost pollers noticed',
+  'races excused',
+] as const;
+
+export type Happening = (typeof HAPPENINGS)[number];
+export type Tally = Partial<Record<Happening, number>>;
+
+export function addTo(total: Tally, more: Tally) {
+  for (const what of HAPPENINGS) total[what] = (total[what] ?? 0) + (more[what] ?? 0);
+}

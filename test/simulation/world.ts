@@ -1,0 +1,132 @@
+import { LABEL } from '../../src/api/names.ts';
+import { VirtualClock } from '../support/virtual-clock.ts';
+import type { Setup } from './history.ts';
+import { type Intent, NEIGHBOUR, surroundings, TEMPORAL_NAME, TENANT, workerDeployment } from './manifests.ts';
+import { ApiServer } from './model/api-server.ts';
+import { runGarbageCollector } from './model/garbage-collector.ts';
+import { TemporalServer } from './model/temporal-server.ts';
+import { Workloads } from './model/workloads.ts';
+import { ControllerProcess } from './process/controller-process.ts';
+import { Faults, type System } from './process/faults.ts';
+import { seededRandom } from './random.ts';
+import type { Happening, Tally } from './tally.ts';
+
+export interface Violation {
+  /** `promise N`, `convergence`, `error` for an exception in the controller, or `model` for a gap in the model. */
+  of: string;
+  message: string;
+}
+
+export interface Call {
+  system: System;
+  name: string;
+  writes: boolean;
+}
+
+const START = Date.parse('2026-01-01T00:00:00Z');
+
+export const buildOf = (child: any): string => child.metadata.labels[LABEL.buildID];
+
+/** The two systems, the controller between them, and what has been found so far. */
+export class World {
+  readonly clock: VirtualClock;
+  readonly api: ApiServer;
+  readonly temporal: TemporalServer;
+  readonly workloads: Workloads;
+  /** Each is told of a call of the controller's just before it arrives. */
+  readonly callListeners = new Set<(call: Call) => void>();
+  readonly tally: Tally = {};
+  faults = new Faults();
+  process!: ControllerProcess;
+  violation?: Violation;
+  /** Whether the change that a listener is told of is the controller's doing. */
+  controllerIsActing = false;
+  intent: Intent;
+  earlierIntent: Intent;
+  /** Each verb that an operator has sent. */
+  readonly commandsSent: string[] = [];
+  /** When the controller last lost its memory or its way to Kubernetes, or will get them back. */
+  disturbedUntil = 0;
+  private releases = 0;
+
+  constructor(
+    readonly setup: Setup,
+    private readonly trace?: string[],
+  ) {
+    this.clock = new VirtualClock(START + (setup.seed % SETTLED_SPREAD_MS), seededRandom(setup.seed));
+    this.api = new ApiServer(this.clock);
+    this.temporal = new TemporalServer(this.clock, { ...setup.server, ...SERVER_PACE[setup.pace] });
+    this.workloads = new Workloads(this.api, this.temporal, this.clock);
+    runGarbageCollector(this.api, this.clock);
+    const { grouped, replicas, rollout, sunset, customBuildIDs } = setup;
+    this.intent = { tag: 'v1', customBuildID: customBuildIDs ? 'v1' : undefined, grouped, replicas, rollout, sunset };
+    this.earlierIntent = this.intent;
+  }
+
+  start() {
+    const tenants = this.setup.neighbour ? [TENANT, NEIGHBOUR] : [TENANT];
+    for (const [kind, object] of tenants.flatMap((tenant) => Object.entries(surroundings(tenant, this.setup.neighbour))))
+      this.api.create(kind, object);
+    this.startController();
+    for (const tenant of tenants) this.api.create('WorkerDeployment', workerDeployment(tenant, this.intent));
+  }
+
+  /** Each start is an upgrade too. */
+  startController() {
+    this.process = new ControllerProcess(this, `0.${++this.releases}`);
+  }
+
+  get object() {
+    return this.api.get('WorkerDeployment', TENANT);
+  }
+
+  get deployments() {
+    return this.api.list('Deployment', TENANT);
+  }
+
+  get revisions() {
+    return this.api.list('ControllerRevision', TENANT);
+  }
+
+  /** The tenant's Worker Deployment in Temporal. */
+  get inTemporal() {
+    return this.temporal.deployments.get(TEMPORAL_NAME);
+  }
+
+  advance(ms: number, until = () => false) {
+    return this.clock.advance(ms, () => !!this.violation || until());
+  }
+
+  beforeCall(call: Call) {
+    for (const listener of this.callListeners) listener(call);
+  }
+
+  asController<T>(act: () => T) {
+    this.controllerIsActing = true;
+    try {
+      return act();
+    } finally {
+      this.controllerIsActing = false;
+    }
+  }
+
+  violate(of: string, message: string) {
+    this.note(`VIOLATION of ${of}: ${message}`);
+    this.violation ??= { of, message };
+  }
+
+  count(what: Happening) {
+    this.tally[what] = (this.tally[what] ?? 0) + 1;
+  }
+
+  note(line: string) {
+    this.trace?.push(`${new Date(this.clock.now()).toISOString().slice(11, 23)} ${line}`);
+  }
+}
+
+/** The controller aligns its periodic checks to the clock, so histories start at different times. */
+const SETTLED_SPREAD_MS = 384_000;
+const SERVER_PACE = {
+  quick: { pollerLingerMs: 20_000, drainageMs: 10_000 },
+  default: { pollerLingerMs: 300_000, drainageMs: 180_000 },
+};
