@@ -10,6 +10,8 @@ export const STEPS = { ...KUBERNETES_STEPS, ...TEMPORAL_STEPS, ...FAULT_STEPS };
 export interface Setup extends Pick<Intent, 'grouped' | 'replicas' | 'rollout' | 'sunset'> {
   /** Decides latencies, start-up times and background traffic. */
   seed: number;
+  /** How long the first build has before the first step. */
+  headStartMs: number;
   pace: 'quick' | 'default';
   server: { maxVersions: number; visibilityLagMs: number };
   customBuildIDs: boolean;
@@ -30,6 +32,7 @@ export interface History {
 
 const setup = fc.record({
   seed: fc.noShrink(fc.nat()),
+  headStartMs: rarely(5).map((none) => (none ? 0 : 8_000)),
   pace: rarely(8).map((slow) => (slow ? 'default' : 'quick')),
   server: fc.record({
     maxVersions: fc.constantFrom(100, 3, 2),
@@ -58,7 +61,12 @@ const step = fc.oneof(
   })),
 );
 
-export const histories = fc.record({
-  setup,
-  steps: fc.array(step, { maxLength: 24, size: 'max' }),
-}) as fc.Arbitrary<History>;
+/** Each history keeps only some kinds of step. A few kinds that meet again and again find what a mix of all would miss. */
+const kinds = fc.record(Object.fromEntries(Object.keys(STEPS).map((name) => [name, fc.boolean()])));
+
+export const histories = fc
+  .tuple(setup, fc.array(step, { maxLength: 36, size: 'max' }), fc.noShrink(kinds))
+  .map(([setup, steps, kept]) => ({
+    setup,
+    steps: steps.filter(([, name]) => name === 'ship' || kept[name]),
+  })) as fc.Arbitrary<History>;

@@ -35,6 +35,7 @@ export async function play({ setup, steps }: History, trace?: string[]) {
   const wasOrphaned = followDeletions(world);
 
   world.start();
+  await world.advance(setup.headStartMs);
   for (const [cue, name, argument] of steps) {
     await onCue(world, cue, () => {
       world.note(`STEP ${name} ${JSON.stringify(argument)}`);

@@ -14,7 +14,7 @@ export function isSettled({ object }: World) {
 }
 
 /** Promise 8. The first interval lets the status catch up with what the controller looks at only that often. */
-export async function checkQuiet(world: World) {
+export async function checkQuiet(world: World, mayStartOver = true): Promise<void> {
   await world.advance(SETTLED_INTERVAL_MS);
   if (!isSettled(world)) return;
   const calls: string[] = [];
@@ -25,6 +25,8 @@ export async function checkQuiet(world: World) {
   world.callListeners.add(listener);
   await world.advance(SETTLED_INTERVAL_MS);
   world.callListeners.delete(listener);
+  // The note on a promoted version is written once, but a whole interval late after a failure.
+  if (calls.includes('setMetadata') && mayStartOver) return checkQuiet(world, false);
   world.count('quiet spells checked');
   if (calls.length > SETTLED_INTERVAL_MS / MINUTE)
     world.violate('promise 8', `a settled object causes ${calls.length} calls in 6m24s: ${calls.join(', ')}`);

@@ -29,11 +29,11 @@ function ship(world: World, { tag, customBuildID }: Pick<Intent, 'tag' | 'custom
 
 /** What people do through Kubernetes. */
 export const KUBERNETES_STEPS = {
-  ship: step(24, fc.tuple(tag, rarely(3)), (world, [tag, inPlace]) => {
+  ship: step(18, fc.tuple(tag, rarely(3)), (world, [tag, inPlace]) => {
     const { customBuildID } = world.intent;
     ship(world, { tag, customBuildID: inPlace ? customBuildID : customBuildID && tag });
   }),
-  revert: step(6, nothing, (world) => ship(world, world.earlierIntent)),
+  revert: step(8, nothing, (world) => ship(world, world.earlierIntent)),
   scale: step(3, fc.constantFrom(1, 2, 3, null, 0), (world, replicas) => edit(world, { replicas })),
   changeRollout: step(3, fc.constantFrom(...Object.keys(ROLLOUTS)), (world, rollout: any) => edit(world, { rollout })),
   togglePaused: step(1, nothing, (world) => edit(world, { paused: !world.intent.paused })),
@@ -41,11 +41,11 @@ export const KUBERNETES_STEPS = {
   setDeletionPolicy: step(2, fc.constantFrom('Drain', 'Immediate', 'Orphan'), (world, deletionPolicy) =>
     edit(world, { deletionPolicy }),
   ),
-  delete: step(3, fc.constantFrom('Background', 'Background', 'Foreground', 'Orphan'), ({ api }, propagationPolicy) =>
+  delete: step(4, fc.constantFrom('Background', 'Background', 'Foreground', 'Orphan'), ({ api }, propagationPolicy) =>
     api.delete('WorkerDeployment', TENANT, { propagationPolicy }),
   ),
 
-  command: step(12, fc.constantFrom(...VERBS), ({ api, object, clock, commandsSent }, line) => {
+  command: step(16, fc.constantFrom(...VERBS), ({ api, object, clock, commandsSent }, line) => {
     const [verb, full] = line.split(' ');
     const buildID = object?.status[verb === 'restart' ? 'currentVersion' : 'targetVersion']?.buildID;
     if (!buildID) return;
