@@ -22,6 +22,7 @@ const errors = { name: 'errors', query: 'errors{build="{{temporal_worker_build_i
 export const ROLLOUTS = {
   atOnce: {},
   gated: { gate },
+  alwaysGated: { gate, rollbackWindow: '0s' },
   deadline: { progressDeadlineAbort: true, allowRemovedTaskQueues: true },
   manual: { strategy: 'Manual' },
   ramp: ramp([step(10, '5s'), step(50, '20s')]),
@@ -43,6 +44,8 @@ export const SUNSETS = {
 /** What the tenant has in Git. */
 export interface Intent {
   tag: string;
+  /** Counts what has been shipped. As a gate's input it makes the gate run again. */
+  release?: number;
   /** Absent for a computed one. */
   customBuildID?: string;
   grouped: boolean;
@@ -78,6 +81,7 @@ export function specOf(intent: Intent) {
     rollout: {
       ...ROLLOUTS[rollout],
       paused,
+      ...(rollout === 'alwaysGated' && { gate: { ...gate, input: intent.release } }),
       ...(invalid && { gate: { ...gate, input: 1, inputFrom: { secretKeyRef: { name: 'input', key: 'input' } } } }),
     },
     sunset: SUNSETS[sunset],

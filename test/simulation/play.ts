@@ -3,11 +3,12 @@ import { hasFinalizer, isTerminating } from '../../src/kube/objects.ts';
 import { unfinishedWork } from './checks/convergence.ts';
 import { Moments } from './checks/moments.ts';
 import { checkLostPollers, checkQuiet, isSettled } from './checks/quiet.ts';
-import { checkReports } from './checks/reports.ts';
+import { checkReports, silentStalls } from './checks/reports.ts';
 import { checkRestarts } from './checks/restarts.ts';
-import { checkRouting } from './checks/routing.ts';
+import { checkRouting, unwantedRamp } from './checks/routing.ts';
 import { checkStranding, isOrphaning, unservedWorkflows } from './checks/stranding.ts';
 import { checkTenants } from './checks/tenants.ts';
+import { checkTrials } from './checks/trial.ts';
 import { followHappenings } from './happenings.ts';
 import { type Cue, type History, STEPS } from './history.ts';
 import { SETTLED_INTERVAL_MS, TENANT } from './manifests.ts';
@@ -17,7 +18,9 @@ import { handBack, startRoutedWorkflows } from './steps/temporal.ts';
 import { type Call, World } from './world.ts';
 
 const LONGEST_CUE_MS = 20_000;
-const LOOK_EVERY_MS = 5_000;
+const LOOK_EVERY_MS = 2_000;
+const RAMP_CLEARED_WITHIN_MS = 60_000;
+const STALL_SHOWS_WITHIN_MS = 10 * 60_000;
 const WORKERS_RETURN_WITHIN_MS = SETTLED_INTERVAL_MS + 60_000;
 const AT_REST_WITHIN_MS = 30 * 60_000;
 /** Far more than any history needs. */
@@ -28,7 +31,7 @@ export async function play({ setup, steps }: History, trace?: string[]) {
   const world = new World(setup, trace);
   addTrafficBeforeEachMove(world);
   const moments = new Moments(world);
-  for (const check of [checkStranding, checkRouting, checkRestarts, checkReports, checkTenants]) check(world, moments);
+  for (const check of [checkStranding, checkRouting, checkTrials, checkRestarts, checkReports, checkTenants]) check(world, moments);
   moments.follow();
   followHappenings(world);
   limitCalls(world);
@@ -69,7 +72,9 @@ async function calmDown(world: World, wasOrphaned: () => boolean) {
   world.faults = new Faults();
   if (!world.setup.managerStays) handBack(world);
   await world.advance(Math.max(world.disturbedUntil - world.clock.now(), 0));
+  await eventually(world, 'promise 2', RAMP_CLEARED_WITHIN_MS, () => unwantedRamp(world));
   await eventually(world, 'promise 1', WORKERS_RETURN_WITHIN_MS, () => unservedWorkflows(world));
+  await eventually(world, 'promise 3', STALL_SHOWS_WITHIN_MS, () => silentStalls(world));
 
   world.note('WORKFLOWS END');
   const endWorkflows = () => {

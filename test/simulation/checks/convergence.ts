@@ -1,5 +1,6 @@
 import { controllerOf, isTerminating } from '../../../src/kube/objects.ts';
 import { IDENTITY, TEMPORAL_NAME } from '../manifests.ts';
+import { isSameQueue } from '../model/pollers.ts';
 import { buildOf, type World } from '../world.ts';
 import { pendingCommand } from './moments.ts';
 import { causeOf } from './reports.ts';
@@ -9,10 +10,29 @@ const targetOf = ({ object }: World): string => object.status.targetVersion?.bui
 const versionOf = ({ temporal }: World, buildID: string) => temporal.version({ deploymentName: TEMPORAL_NAME, buildID });
 const isCurrent = (world: World) => world.inTemporal?.routing.current === targetOf(world);
 const isRamping = (world: World) => world.inTemporal?.routing.ramp?.buildID === targetOf(world);
-const cannotServe = ({ intent }: World) => ['unready', 'crashing', 'mute'].includes(intent.tag);
+const cannotServe = (tag: string) => ['unready', 'crashing', 'mute'].includes(tag);
 const isServing = (world: World) =>
   isCurrent(world) && (!world.inTemporal?.routing.ramp || world.intent.rollout === 'manual');
 const isManual = ({ intent, object }: World) => intent.rollout === 'manual' && !object.status.rollout.promotedTo;
+
+function hasNoRoomFor(world: World, buildID: string) {
+  const { temporal, inTemporal } = world;
+  return (
+    !versionOf(world, buildID) &&
+    inTemporal?.versions.length === temporal.config.maxVersions &&
+    inTemporal.versions.every((version) => temporal.obstacleToDeleting(inTemporal, version, false))
+  );
+}
+
+function dropsAQueue(world: World, buildID: string) {
+  const [own, current] = [versionOf(world, buildID), versionOf(world, world.inTemporal?.routing.current ?? '')];
+  return own && current?.queues.some((queue) => !own.queues.some((found) => isSameQueue(found, queue)));
+}
+
+function cannotGoBackTo(world: World, buildID: string) {
+  const flawed = world.workloads.pods.some((pod) => pod.buildID === buildID && cannotServe(pod.tag));
+  return flawed || world.intent.replicas === 0 || hasNoRoomFor(world, buildID) || dropsAQueue(world, buildID);
+}
 
 /** Each state in which an object may come to rest, with the facts that make it true. Any other is a stall. */
 const RESTING_STATES: Record<string, (world: World) => unknown> = {
@@ -30,7 +50,7 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
   'Degraded InvalidSpec': ({ intent }) => intent.invalid,
   'Degraded RolloutAborted': (world) => {
     const { heldOn } = world.object.status.rollout.aborted;
-    const undone = !heldOn || heldOn === world.inTemporal?.routing.current || world.object.status.message.includes('Going back');
+    const undone = !heldOn || heldOn === world.inTemporal?.routing.current || cannotGoBackTo(world, heldOn);
     return hasForeignManager(world) || (undone && !isRamping(world));
   },
   'Degraded GateFailed': (world) =>
@@ -38,17 +58,9 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
       ({ pinnedBy, buildID, status }) =>
         pinnedBy === 'controller' && buildID === targetOf(world) && status !== 'Running' && status !== 'Completed',
     ),
-  'Degraded ProgressDeadlineExceeded': cannotServe,
-  'Degraded TaskQueuesMissing': (world) =>
-    versionOf(world, targetOf(world))!.queues.length < versionOf(world, world.inTemporal!.routing.current!)!.queues.length,
-  'Degraded VersionLimitReached': (world) => {
-    const { temporal, inTemporal } = world;
-    return (
-      !versionOf(world, targetOf(world)) &&
-      inTemporal?.versions.length === temporal.config.maxVersions &&
-      inTemporal.versions.every((version) => temporal.obstacleToDeleting(inTemporal, version, false))
-    );
-  },
+  'Degraded ProgressDeadlineExceeded': ({ intent }) => cannotServe(intent.tag),
+  'Degraded TaskQueuesMissing': (world) => dropsAQueue(world, targetOf(world)),
+  'Degraded VersionLimitReached': (world) => hasNoRoomFor(world, targetOf(world)),
   'Deleting Blocked': (world) =>
     hasForeignManager(world) || world.inTemporal?.versions.every(({ undeletable }) => undeletable),
 };

@@ -1,5 +1,6 @@
 import { isTerminating } from '../../../src/kube/objects.ts';
 import type { World } from '../world.ts';
+import { workflowsInOurCare } from './stranding.ts';
 
 /** A List every 30 s, the minute of patience, and the deadlines of the calls on the way. */
 const OUTAGE_SHOWS_WITHIN_MS = 180_000;
@@ -41,5 +42,21 @@ export function expectOutageToShow(world: World) {
     world.count('long outages checked');
     if (!isTerminating(object) && conditionOf(object.status, 'ConnectionHealthy')?.status !== 'False')
       world.violate('promise 3', `Temporal has been away for 3 minutes, and the status says ${causeOf(object.status)}`);
+  });
+}
+
+/** Promise 3, once faults have stopped: a workflow on one of our builds has a worker, or the status says that it lacks one. */
+export function silentStalls(world: World) {
+  const { object, temporal } = world;
+  return workflowsInOurCare(world).flatMap((workflow) => {
+    const { buildID, workflowID } = workflow;
+    const { message, phase, targetVersion, currentVersion, deprecatedVersions = [] } = object.status;
+    const entry = [targetVersion, currentVersion, ...deprecatedVersions].find((found) => found?.buildID === buildID);
+    // The target's troubles are the phase's business, and any other build's are an outage.
+    const isTroubled = phase === 'Degraded' || causeOf(object.status).endsWith('WaitingForPollers');
+    const isTold = entry?.outage || (entry === targetVersion && isTroubled);
+    return temporal.pollers.workerFor(workflow) || isTold
+      ? []
+      : `${workflowID} has no worker of build ${buildID}, and the status says only: ${message}`;
   });
 }

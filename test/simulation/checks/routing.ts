@@ -20,8 +20,6 @@ export function checkRouting(world: World, moments: Moments) {
     const { buildID } = change;
     const lack = lackOf(buildID, change.deployment, moments);
     if (lack) world.violate('promise 2', `build ${buildID} gets traffic, but ${lack}`);
-    if (!moments.some(({ object }) => object && !isHeldBack(buildID, object)))
-      world.violate('promise 5', `build ${buildID} gets traffic, although its rollout is stored as aborted or paused`);
   });
 
   world.api.listeners.add(({ kind, before, after }) => {
@@ -60,6 +58,13 @@ function hasEveryGroupAvailable(buildID: string, { object, deployments }: Moment
   return object && groupsOf(object).every(([group, { replicas }]) => replicas === 0 || isAvailable(group));
 }
 
-function isHeldBack(buildID: string, { status: { rollout } }: any) {
-  return rollout?.buildID === buildID && (rollout.aborted || rollout.paused);
+/** Clearing a ramp never waits, whatever the state of any pods. */
+export function unwantedRamp({ object, inTemporal, intent }: World) {
+  const buildID = inTemporal?.routing.ramp?.buildID;
+  if (!buildID || !object || (inTemporal.manager && inTemporal.manager !== IDENTITY)) return [];
+  const { targetVersion, rollout } = object.status;
+  const isAborted = !!rollout?.aborted && rollout.buildID === buildID;
+  const isForeign = intent.rollout !== 'manual' && !intent.invalid && buildID !== targetVersion?.buildID;
+  const unwanted = !isTerminating(object) && (isAborted || (isForeign && buildID !== rollout?.aborted?.heldOn));
+  return unwanted ? [`the ramp to build ${buildID} is not cleared`] : [];
 }

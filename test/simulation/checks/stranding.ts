@@ -46,14 +46,18 @@ export function checkStranding(world: World, moments: Moments) {
   });
 }
 
-/** Once faults have stopped, every open workflow has workers again, whoever took them away. */
-export function unservedWorkflows({ temporal, object, deployments, revisions, setup }: World) {
+/** The open workflows of builds whose workers the controller can bring back, and has not been told to let go. */
+export function workflowsInOurCare({ temporal, object, deployments, revisions }: World) {
   if (!object || wantsNoPods(object) || isDeletedWith('Immediate', { object } as Moment)) return [];
   if (isTerminating(object) && isOrphaning({ object }, [...deployments, ...revisions])) return [];
-  return temporal.workflows.open.flatMap(({ workflowID, buildID }) => {
-    const running = deployments.filter((found) => buildOf(found) === buildID && found.spec.replicas > 0);
-    const canComeBack = revisions.some((revision) => buildOf(revision) === buildID);
-    return canComeBack && running.length < (setup.grouped ? 2 : 1)
+  return temporal.workflows.open.filter(({ buildID }) => revisions.some((revision) => buildOf(revision) === buildID));
+}
+
+/** Once faults have stopped, every open workflow has workers again, whoever took them away. */
+export function unservedWorkflows(world: World) {
+  return workflowsInOurCare(world).flatMap(({ workflowID, buildID }) => {
+    const running = world.deployments.filter((found) => buildOf(found) === buildID && found.spec.replicas > 0);
+    return running.length < (world.setup.grouped ? 2 : 1)
       ? `${workflowID} is pinned to build ${buildID}, which has no workers`
       : [];
   });

@@ -24,7 +24,7 @@ function edit(world: World, change: Partial<Intent>) {
 
 function ship(world: World, { tag, customBuildID }: Pick<Intent, 'tag' | 'customBuildID'>) {
   world.earlierIntent = world.intent;
-  edit(world, { tag, customBuildID, invalid: false });
+  edit(world, { tag, customBuildID, invalid: false, release: (world.intent.release ?? 0) + 1 });
 }
 
 /** What people do through Kubernetes. */

@@ -27,7 +27,7 @@ export function handBack({ temporal, inTemporal }: World) {
 /** What applications and people do in Temporal, and what goes wrong inside it. */
 export const TEMPORAL_STEPS = {
   startWorkflows: step(5, duration, (world, ms) => startRoutedWorkflows(world, ms ?? Infinity)),
-  pinWorkflow: step(8, fc.tuple(position, duration), (world, [index, ms]) => {
+  pinWorkflow: step(10, fc.tuple(position, duration), (world, [index, ms]) => {
     const version = versionAt(world, index);
     if (version?.queues.some(({ type }) => type === 'workflow'))
       world.temporal.workflows.start(versionNamed(version.record.buildID), 'override', ms ?? Infinity);

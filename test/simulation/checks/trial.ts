@@ -1,0 +1,46 @@
+import { parseDuration } from '../../../src/api/duration.ts';
+import type { Deployment } from '../model/temporal-server.ts';
+import type { World } from '../world.ts';
+import type { Moments } from './moments.ts';
+
+interface Move {
+  deployment: Deployment;
+  buildID: string;
+  percentage?: number;
+}
+
+/** Promise 5: whatever is lost in a crash, a build still gets traffic only as its rollout allows. */
+export function checkTrials(world: World, moments: Moments) {
+  world.temporal.listeners.add((change) => {
+    if (!world.controllerIsActing || change.kind !== 'route' || !change.buildID) return;
+    if (moments.some(({ object }) => object && !objectionTo(change, object, world))) return;
+    const objection = world.object ? objectionTo(change, world.object, world) : 'the object is gone';
+    world.violate('promise 5', `build ${change.buildID} gets ${change.percentage ?? 100}%, although ${objection}`);
+  });
+}
+
+function objectionTo({ deployment, buildID, percentage = 100 }: Move, { spec, status }: any, world: World) {
+  const state = status.rollout?.buildID === buildID ? status.rollout : {};
+  if (status.rollout?.aborted?.heldOn === buildID) return undefined;
+  if (state.aborted) return 'its rollout is aborted';
+  if (state.paused || spec.rollout.paused) return 'its rollout is paused';
+  if (spec.rollout.strategy === 'Manual' && !state.promotedTo) return 'nobody has promoted it';
+
+  const { record } = deployment.versions.find((version) => version.record.buildID === buildID)!;
+  const mayGoBack = record.lastCurrentAt !== undefined && spec.rollout.rollbackWindow !== '0s';
+  if (state.promotedTo === 'Full' || mayGoBack) return undefined;
+  const passedGate = world.temporal.workflows.all.some(
+    (run) => run.pinnedBy === 'controller' && run.buildID === buildID && run.status === 'Completed',
+  );
+  if (spec.rollout.gate && !passedGate) return 'it has passed no gate';
+
+  const { current, ramp } = deployment.routing;
+  const share = ramp?.buildID === buildID ? ramp.percentage : 0;
+  const steps: any[] = current || share ? (spec.rollout.steps ?? []) : [];
+  if (steps.some(({ rampPercentage }) => share < rampPercentage && rampPercentage < percentage))
+    return 'that skips a step';
+  const step = steps.find(({ rampPercentage }) => rampPercentage === share);
+  if (!step || state.promotedStep === share) return undefined;
+  const heldMs = world.clock.now() - ramp!.changedAt!;
+  return heldMs < (parseDuration(step.pauseDuration ?? '') ?? Infinity) ? 'that cuts a step short' : undefined;
+}
