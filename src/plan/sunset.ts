@@ -37,9 +37,11 @@ export function fateOf(context: Context, version: Version, hurried: boolean): Fa
   if (context.deletion && context.temporal && getsTraffic(version))
     return { workers: 'serve', pinned: recentCount(context, version).value };
   if (getsTraffic(version) || version === context.wanted) return { workers: 'serve' };
-  if (!context.temporal) return lastReportedFate(version);
-  if (version.status === 'Draining')
-    return draining(recentCount(context, version).value ?? version.reported?.pinnedWorkflows);
+  if (!context.temporal) return { ...lastReportedFate(version), supersededAt: lastTargetedAt(context, version) };
+  if (version.status === 'Draining') {
+    const pinned = recentCount(context, version).value ?? version.reported?.pinnedWorkflows;
+    return { ...draining(pinned), supersededAt: lastTargetedAt(context, version) };
+  }
   return retiredFate(context, version, hurried);
 }
 
@@ -49,7 +51,6 @@ function lastReportedFate({ status, reported }: Version): Fate {
     pinned: reported?.pinnedWorkflows,
     waitingFor: reported?.waitingFor,
     until: fromTimestamp(reported?.waitingUntil),
-    supersededAt: fromTimestamp(reported?.supersededAt),
   };
 }
 
@@ -89,25 +90,41 @@ function retiredFate(context: Context, version: Version, hurried: boolean): Fate
   return { ...idle, workers: 'scaleDown', waitingFor: 'its pods to stop' };
 }
 
+/** When it stopped being the target, if that was not while it had traffic. Until then a gate may have been started on it. */
+function lastTargetedAt({ reported, snapshot, now }: Context, version: Version): number | undefined {
+  const { generation = 0 } = snapshot.object.metadata;
+  // It may have been the target of a spec that came and went with no status written.
+  if (version.deployments.length > 0 && generation > (reported.observedGeneration ?? generation) + 1) return now;
+  const wasWanted =
+    reported.targetVersion?.buildID === version.buildID && reported.phase !== 'Deleting' && !reported.rollout?.aborted;
+  return fromTimestamp(version.reported?.supersededAt) ?? (wasWanted ? now : undefined);
+}
+
 /** When the next step is due: scaling down while there are pods, and deleting after that. */
 function schedule(context: Context, version: Version, hurried: boolean, hasPods: boolean) {
-  const { desired, deletion, now } = context;
-  if (!desired && !deletion) return { next: { at: Infinity, waitingFor: 'a valid spec' } };
+  const { deletion, snapshot, now } = context;
+  const served = version.status === 'Drained' && wasPromoted(version);
+  const supersededAt =
+    lastTargetedAt(context, version) ??
+    (served ? undefined : (fromTimestamp(snapshot.object.metadata.deletionTimestamp) ?? now));
+  if (!context.desired && !deletion) return { supersededAt, next: { at: Infinity, waitingFor: 'a valid spec' } };
   if (version.missingSince !== undefined && hasPods) {
-    return { next: { at: version.missingSince + MISSING_GRACE_MS, waitingFor: 'Temporal to list it again' } };
+    const next = { at: version.missingSince + MISSING_GRACE_MS, waitingFor: 'Temporal to list it again' };
+    return { supersededAt, next };
   }
-  if (version.status !== 'Drained' || !wasPromoted(version)) {
-    const supersededAt =
-      fromTimestamp(version.reported?.supersededAt ?? context.snapshot.object.metadata.deletionTimestamp) ?? now;
-    return {
-      supersededAt,
-      next: { at: hasPods ? supersededAt + COUNT_LAG_MS : 0, waitingFor: 'a last count of its pinned workflows' },
-    };
-  }
-  if (!desired || deletion || hurried) return { next: { at: 0 } };
+  const countedAt = hasPods && supersededAt !== undefined ? supersededAt + COUNT_LAG_MS : 0;
+  const lastCount = { at: countedAt, waitingFor: 'a last count of its pinned workflows' };
+  const delay = served && !deletion && !hurried ? sunsetDelay(context, version, hasPods) : undefined;
+  const next = delay && delay.at >= lastCount.at ? delay : lastCount;
+  // A build that served is known by when it was last current, so the time is kept only while it matters.
+  return { next, supersededAt: served && now >= countedAt ? undefined : supersededAt };
+}
+
+function sunsetDelay({ desired }: Context, version: Version, hasPods: boolean) {
+  if (!desired) return undefined;
   const scaleDownAt = (version.record?.drainedAt ?? retiredAt(version)) + desired.scaledownDelayMs;
-  if (hasPods) return { next: { at: scaleDownAt, waitingFor: 'sunset.scaledownDelay to pass' } };
-  return { next: { at: scaleDownAt + desired.deleteDelayMs, waitingFor: 'sunset.deleteDelay to pass' } };
+  if (hasPods) return { at: scaleDownAt, waitingFor: 'sunset.scaledownDelay to pass' };
+  return { at: scaleDownAt + desired.deleteDelayMs, waitingFor: 'sunset.deleteDelay to pass' };
 }
 
 function uncounted(context: Context, { buildID }: Version, { fault }: Fact<number>): Partial<Fate> {

@@ -48,6 +48,26 @@ describe('sunset', () => {
     expect(stepsOf({ ...scene, status, now: NOW + 10_000 })).toEqual(['scale v1 0']);
   });
 
+  describe('of an old build that was the target again for a moment, and may have a gate running', () => {
+    const expectLastCount = (scene: Scene) => {
+      const { status } = decide(scene);
+      expect(stepsOf(scene)).toEqual([]);
+      expect(stepsOf({ ...scene, status, now: NOW + 9_000 })).toEqual([]);
+      expect(stepsOf({ ...scene, status, now: NOW + 10_000 })).toEqual(['scale v1 0']);
+    };
+
+    test('lets counts catch up although it has drained', () => {
+      const status = { observedGeneration: 1, targetVersion: { buildID: 'v1', status: 'Drained' } };
+      expectLastCount(withOld([drained('v1', 2 * HOUR, { pods: 1 })], { status, metadata: { generation: 2 } }));
+    });
+
+    test('lets counts catch up although no status told of that spec', () => {
+      const old = { buildID: 'v1', status: 'Inactive', supersededAt: toTimestamp(NOW - MINUTE) };
+      const status = { observedGeneration: 1, deprecatedVersions: [old] };
+      expectLastCount(withOld([{ id: 'v1', status: 'Inactive', pods: 1 }], { status, metadata: { generation: 3 } }));
+    });
+  });
+
   describe('of a build that Temporal no longer lists', () => {
     const lost = (more: Partial<Build> = {}) => {
       const scene = withOld([{ id: 'v1', pods: 1, ...more }]);
