@@ -29,6 +29,7 @@ export function followHappenings(world: World) {
     if (was.message !== is.message) world.note(`status: ${causeOf(is)}: ${is.message}`);
     if (is.rollout?.aborted && !was.rollout?.aborted) world.count('aborts');
     if (is.lastCommand?.accepted && is.lastCommand.nonce !== was.lastCommand?.nonce) world.count('commands accepted');
-    if (causeOf(is) === 'Degraded VersionLimitReached' && causeOf(was) !== causeOf(is)) world.count('stalls at the cap');
+    if (causeOf(is) === 'Degraded VersionLimitReached' && causeOf(was) !== causeOf(is))
+      world.count('stalls at the cap');
   });
 }

@@ -25,7 +25,8 @@ const options = new Command('npm run simulate --')
   .parse()
   .opts();
 
-const passed = options.replay === undefined ? await simulate(options.seed ?? randomInt(1e8)) : await replay(options.replay);
+const passed =
+  options.replay === undefined ? await simulate(options.seed ?? randomInt(1e8)) : await replay(options.replay);
 process.exitCode = passed ? 0 : 1;
 
 async function simulate(firstSeed: number) {
@@ -35,7 +36,10 @@ async function simulate(firstSeed: number) {
 
   const work = async () => {
     const worker = fork(new URL('worker.ts', import.meta.url));
-    worker.on('exit', (code, signal) => code !== 0 && worker.emit('error', new Error(`a worker ended: ${signal ?? code}`)));
+    worker.on(
+      'exit',
+      (code, signal) => code !== 0 && worker.emit('error', new Error(`a worker ended: ${signal ?? code}`)),
+    );
     await once(worker, 'message');
     let cpuMs = 0;
     while (total.handedOut < count && total.failures.length === 0) {

@@ -1,7 +1,15 @@
 import { LABEL } from '../../src/api/names.ts';
 import { VirtualClock } from '../support/virtual-clock.ts';
 import type { Setup } from './history.ts';
-import { type Intent, NEIGHBOUR, surroundings, TEMPORAL_NAME, TENANT, workerDeployment } from './manifests.ts';
+import {
+  type Intent,
+  NEIGHBOUR,
+  SETTLED_INTERVAL_MS,
+  surroundings,
+  TEMPORAL_NAME,
+  TENANT,
+  workerDeployment,
+} from './manifests.ts';
 import { ApiServer } from './model/api-server.ts';
 import { runGarbageCollector } from './model/garbage-collector.ts';
 import { TemporalServer } from './model/temporal-server.ts';
@@ -24,6 +32,10 @@ export interface Call {
 }
 
 const START = Date.parse('2026-01-01T00:00:00Z');
+const SERVER_PACE = {
+  quick: { pollerLingerMs: 20_000, drainageMs: 10_000 },
+  default: { pollerLingerMs: 300_000, drainageMs: 180_000 },
+};
 
 export const buildOf = (child: any): string => child.metadata.labels[LABEL.buildID];
 
@@ -53,7 +65,8 @@ export class World {
     readonly setup: Setup,
     private readonly trace?: string[],
   ) {
-    this.clock = new VirtualClock(START + (setup.seed % SETTLED_SPREAD_MS), seededRandom(setup.seed));
+    // The controller aligns its periodic checks to the clock, so histories start at different times.
+    this.clock = new VirtualClock(START + (setup.seed % SETTLED_INTERVAL_MS), seededRandom(setup.seed));
     this.api = new ApiServer(this.clock);
     this.temporal = new TemporalServer(this.clock, { ...setup.server, ...SERVER_PACE[setup.pace] });
     this.workloads = new Workloads(this.api, this.temporal, this.clock);
@@ -65,7 +78,9 @@ export class World {
 
   start() {
     const tenants = this.setup.neighbour ? [TENANT, NEIGHBOUR] : [TENANT];
-    for (const [kind, object] of tenants.flatMap((tenant) => Object.entries(surroundings(tenant, this.setup.neighbour))))
+    for (const [kind, object] of tenants.flatMap((tenant) =>
+      Object.entries(surroundings(tenant, this.setup.neighbour)),
+    ))
       this.api.create(kind, object);
     this.startController();
     for (const tenant of tenants) this.api.create('WorkerDeployment', workerDeployment(tenant, this.intent));
@@ -123,10 +138,3 @@ export class World {
     this.trace?.push(`${new Date(this.clock.now()).toISOString().slice(11, 23)} ${line}`);
   }
 }
-
-/** The controller aligns its periodic checks to the clock, so histories start at different times. */
-const SETTLED_SPREAD_MS = 384_000;
-const SERVER_PACE = {
-  quick: { pollerLingerMs: 20_000, drainageMs: 10_000 },
-  default: { pollerLingerMs: 300_000, drainageMs: 180_000 },
-};

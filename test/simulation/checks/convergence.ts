@@ -1,13 +1,16 @@
-import { controllerOf, isTerminating } from '../../../src/kube/objects.ts';
-import { IDENTITY, TEMPORAL_NAME } from '../manifests.ts';
+import { FINALIZER } from '../../../src/api/names.ts';
+import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
+import { IDENTITY, TEMPORAL_NAME, TENANT } from '../manifests.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import { buildOf, type World } from '../world.ts';
 import { pendingCommand } from './moments.ts';
 import { causeOf } from './reports.ts';
+import { isOrphaning } from './stranding.ts';
 
 const hasForeignManager = ({ inTemporal }: World) => !!inTemporal?.manager && inTemporal.manager !== IDENTITY;
 const targetOf = ({ object }: World): string => object.status.targetVersion?.buildID;
-const versionOf = ({ temporal }: World, buildID: string) => temporal.version({ deploymentName: TEMPORAL_NAME, buildID });
+const versionOf = ({ temporal }: World, buildID: string) =>
+  temporal.version({ deploymentName: TEMPORAL_NAME, buildID });
 const isCurrent = (world: World) => world.inTemporal?.routing.current === targetOf(world);
 const isRamping = (world: World) => world.inTemporal?.routing.ramp?.buildID === targetOf(world);
 const cannotServe = (tag: string) => ['unready', 'crashing', 'mute'].includes(tag);
@@ -74,6 +77,18 @@ export function unfinishedWork(world: World, orphaned: boolean): string[] {
   if (pendingCommand(object)) return ['a command is unanswered'];
   if (!RESTING_STATES[causeOf(status)]?.(world)) return [`it stands at ${causeOf(status)}: ${status.message}`];
   return isTerminating(object) || world.intent.invalid ? [] : [...untruths(world), ...unretired(world)];
+}
+
+/** Returns a function that tells whether the last deletion was entitled to leave things behind. */
+export function followDeletions(world: World) {
+  let orphaned = false;
+  world.api.listeners.add(({ kind, before, after }) => {
+    if (kind !== 'WorkerDeployment' || (after ?? before).metadata.namespace !== TENANT.namespace) return;
+    // What an earlier object left becomes the next one's business when that gets its finalizer.
+    if (after && !isTerminating(after) && hasFinalizer(after, FINALIZER)) orphaned = false;
+    else if (after && isTerminating(after)) orphaned ||= isOrphaning(after, [...world.deployments, ...world.revisions]);
+  });
+  return () => orphaned;
 }
 
 function leftovers({ deployments, revisions, inTemporal }: World, orphaned: boolean) {

@@ -13,7 +13,8 @@ export interface Moment {
  */
 export class Moments {
   private past: (Moment & { endedAt: number })[] = [];
-  private present: Moment;
+  /** Kubernetes tells of a change after it, and Temporal before, so only Kubernetes' side has to be remembered. */
+  private present: Omit<Moment, 'routing'>;
 
   constructor(private readonly world: World) {
     this.present = this.look();
@@ -46,7 +47,7 @@ export class Moments {
   }
 
   private look() {
-    return { object: this.world.object, deployments: this.world.deployments, routing: {} };
+    return { object: this.world.object, deployments: this.world.deployments };
   }
 
   private routing() {

@@ -17,14 +17,16 @@ export function checkReports(world: World) {
     if (!world.controllerIsActing || kind !== 'WorkerDeployment' || !after || before.status === after.status) return;
     const { status } = after;
     const holds = (type: string) => conditionOf(status, type)?.status === 'True';
-    const complain = (problem: string) => world.violate('promise 3', `${causeOf(status)} ${problem}: ${status.message}`);
+    const complain = (problem: string) =>
+      world.violate('promise 3', `${causeOf(status)} ${problem}: ${status.message}`);
     if (!status.phase || !status.message) complain('says nothing');
     if (isTerminating(after) !== (status.phase === 'Deleting')) complain('disagrees with deletionTimestamp');
     if (status.phase === 'Degraded' && (holds('Ready') || holds('Progressing') || !holds('Stalled')))
       complain('disagrees with the conditions');
     if (status.phase === 'Running' && (!holds('Ready') || holds('Stalled'))) complain('disagrees with the conditions');
 
-    const isNew = status.phase === 'Unknown' ? before.status.phase !== 'Unknown' : causeOf(before.status) !== causeOf(status);
+    const isNew =
+      status.phase === 'Unknown' ? before.status.phase !== 'Unknown' : causeOf(before.status) !== causeOf(status);
     const told = world.process.eventsInPass.some(({ message }) => status.message.startsWith(message.slice(0, 200)));
     if (isBlocked(status) && isNew && !told) complain('comes with no Event');
   });

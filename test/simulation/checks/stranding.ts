@@ -3,15 +3,15 @@ import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/obj
 import { TENANT } from '../manifests.ts';
 import type { Workflow } from '../model/workflows.ts';
 import { buildOf, type World } from '../world.ts';
-import { type Moment, type Moments, wantsNoPods } from './moments.ts';
+import { type Moments, wantsNoPods } from './moments.ts';
 
-const isDeletedWith = (policy: string, { object }: Moment) =>
+const isDeletedWith = (policy: string, object: any) =>
   object && isTerminating(object) && object.spec.deletionPolicy === policy;
 
-export const isOrphaning = (moment: Pick<Moment, 'object'>, children: any[]) =>
-  isDeletedWith('Orphan', moment as Moment) ||
-  (moment.object && hasFinalizer(moment.object, 'orphan')) ||
-  children.some((child) => !controllerOf(child));
+const isHeld = (object: any) => object && hasFinalizer(object, FINALIZER);
+
+export const isOrphaning = (object: any, children: any[]) =>
+  isDeletedWith('Orphan', object) || hasFinalizer(object, 'orphan') || children.some((child) => !controllerOf(child));
 
 /** Promise 1: the controller takes nothing away from a build that has open pinned workflows. */
 export function checkStranding(world: World, moments: Moments) {
@@ -20,7 +20,7 @@ export function checkStranding(world: World, moments: Moments) {
   const cameTooLate = ({ pinnedBy, startedAt }: Workflow) =>
     pinnedBy === 'override' && startedAt + temporal.workflows.lagMs >= moments.passStartedAt;
   const forbid = (what: string, buildID: string | undefined) => {
-    if (moments.some((moment) => isDeletedWith('Immediate', moment))) return;
+    if (moments.some(({ object }) => isDeletedWith('Immediate', object))) return;
     const open = temporal.workflows.open.filter((workflow) => !buildID || workflow.buildID === buildID);
     const stranded = open.find((workflow) => !cameTooLate(workflow));
     if (stranded)
@@ -38,7 +38,7 @@ export function checkStranding(world: World, moments: Moments) {
     else if (kind === 'Deployment' && before.spec.replicas > 0 && after.spec.replicas === 0) {
       if (!moments.some(({ object }) => wantsNoPods(object)))
         forbid(`Deployment ${before.metadata.name} is scaled to zero`, buildOf(before));
-    } else if (kind === 'WorkerDeployment' && hasFinalizer(before, FINALIZER) && !(after && hasFinalizer(after, FINALIZER))) {
+    } else if (kind === 'WorkerDeployment' && isHeld(before) && !isHeld(after)) {
       const children = [...world.deployments, ...world.revisions].filter(controllerOf);
       for (const child of children.filter((found) => !isTerminating(found)))
         forbid(`${child.kind} ${child.metadata.name} is left to the garbage collector`, buildOf(child));
@@ -48,8 +48,8 @@ export function checkStranding(world: World, moments: Moments) {
 
 /** The open workflows of builds whose workers the controller can bring back, and has not been told to let go. */
 export function workflowsInOurCare({ temporal, object, deployments, revisions }: World) {
-  if (!object || wantsNoPods(object) || isDeletedWith('Immediate', { object } as Moment)) return [];
-  if (isTerminating(object) && isOrphaning({ object }, [...deployments, ...revisions])) return [];
+  if (!object || wantsNoPods(object) || isDeletedWith('Immediate', object)) return [];
+  if (isTerminating(object) && isOrphaning(object, [...deployments, ...revisions])) return [];
   return temporal.workflows.open.filter(({ buildID }) => revisions.some((revision) => buildOf(revision) === buildID));
 }
 

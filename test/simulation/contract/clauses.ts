@@ -32,7 +32,12 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     await scene.terminate(scene.deploymentName);
     await until(() => status('a'), 'Drained');
     // Asked by name, the server leaves out most of the times.
-    expect((await scene.detail('a'))?.record).toEqual({ buildID: 'a', status: 'Drained', createdAt: time, drainedAt: time });
+    expect((await scene.detail('a'))?.record).toEqual({
+      buildID: 'a',
+      status: 'Drained',
+      createdAt: time,
+      drainedAt: time,
+    });
     await pin('a', { replace: true });
     await until(() => pinned('a'), 1);
     await scene.sleep(2_000);
@@ -75,10 +80,13 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     await route('a', { percentage: 10 });
     await route('a');
     expect((await state()).routing).toEqual({ current: 'a' });
-    await until(
-      () => summary('a'),
-      { buildID: 'a', status: 'Current', createdAt: time, firstActivatedAt: time, lastCurrentAt: time },
-    );
+    await until(() => summary('a'), {
+      buildID: 'a',
+      status: 'Current',
+      createdAt: time,
+      firstActivatedAt: time,
+      lastCurrentAt: time,
+    });
   },
 
   async 'the token guards routing and the manager, except against a repeated write'(scene) {
@@ -139,7 +147,11 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     expect(await run()).toMatchObject({ status: 'Running', memo: { attempt: 'first' } });
     await pin('a', { memo: { attempt: 'third' }, replace: true });
     expect(await run()).toMatchObject({ status: 'Running', memo: { attempt: 'third' } });
-    await until(() => gateway.countWorkflows(deploymentName, { buildID: 'a', since }), { started: 2, failed: 0, stuck: 0 });
+    await until(() => gateway.countWorkflows(deploymentName, { buildID: 'a', since }), {
+      started: 2,
+      failed: 0,
+      stuck: 0,
+    });
     await until(() => scene.pinned('a'), 1);
   },
 

@@ -32,7 +32,10 @@ export async function startRealServer(): Promise<Subject & { stop: () => Promise
   const [programs, ports] = [await findPrograms({}), await reservePorts()];
   const directory = await mkdtemp(join(tmpdir(), 'shiftboss-'));
   const supervisor = new Supervisor(directory);
-  const server = new Server({ supervisor, directory, onCrash: console.error }, temporalSpec(programs.temporal, ports, CONFIG));
+  const server = new Server(
+    { supervisor, directory, onCrash: console.error },
+    temporalSpec(programs.temporal, ports, CONFIG),
+  );
   await server.start();
   const hostPort = `${LOOPBACK}:${ports.temporal}`;
   const connection = connectLocally(hostPort);
@@ -40,10 +43,15 @@ export async function startRealServer(): Promise<Subject & { stop: () => Promise
   const pools: TemporalPool[] = [];
   const workers = new Set<{ stopped: boolean }>();
 
-  const keepPolling = async ({ deploymentName, buildID }: VersionName, queue: TaskQueue, worker: { stopped: boolean }) => {
+  const keepPolling = async (
+    { deploymentName, buildID }: VersionName,
+    queue: TaskQueue,
+    worker: { stopped: boolean },
+  ) => {
     const deploymentOptions = { deploymentName, buildId: buildID, workerVersioningMode: VERSIONED };
     const request = { namespace, identity: 'worker', taskQueue: { name: queue.name }, deploymentOptions };
-    const send = () => (queue.type === 'workflow' ? api.pollWorkflowTaskQueue(request) : api.pollActivityTaskQueue(request));
+    const send = () =>
+      queue.type === 'workflow' ? api.pollWorkflowTaskQueue(request) : api.pollActivityTaskQueue(request);
     while (!worker.stopped) await connection.withDeadline<unknown>(Date.now() + 70_000, send).catch(() => delay(200));
   };
   const terminate = async (workflowId: string) =>
@@ -72,7 +80,6 @@ export async function startRealServer(): Promise<Subject & { stop: () => Promise
       await connection.close();
       await supervisor.close();
       await ports.release();
-      
     },
   };
 }

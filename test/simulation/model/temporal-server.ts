@@ -241,5 +241,8 @@ function rerouted({ current, ramp }: Routing, to: { buildID: string; percentage?
   if (percentage === undefined)
     return { current: buildID || undefined, ramp: ramp?.buildID === buildID ? undefined : ramp };
   if (!buildID && percentage === 0) return { current };
-  return { current, ramp: { buildID, percentage, since: ramp?.buildID === buildID ? ramp.since : now, changedAt: now } };
+  return {
+    current,
+    ramp: { buildID, percentage, since: ramp?.buildID === buildID ? ramp.since : now, changedAt: now },
+  };
 }

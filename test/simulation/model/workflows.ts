@@ -68,7 +68,9 @@ export class Workflows {
   }
 
   private visible(deploymentName: string) {
-    return this.all.filter((workflow) => workflow.deploymentName === deploymentName && this.hasShown(workflow.startedAt));
+    return this.all.filter(
+      (workflow) => workflow.deploymentName === deploymentName && this.hasShown(workflow.startedAt),
+    );
   }
 
   private hasShown(time = Infinity) {

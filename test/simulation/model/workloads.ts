@@ -51,7 +51,8 @@ export class Workloads {
     const found = this.api.get('Deployment', workload.name);
     const deployment = found?.metadata.uid === workload.uid ? found : undefined;
     workload.pods = workload.pods.filter(({ state }) => state !== 'gone');
-    if (deployment && !isTerminating(deployment)) return this.report(workload, deployment, this.roll(workload, deployment));
+    if (deployment && !isTerminating(deployment))
+      return this.report(workload, deployment, this.roll(workload, deployment));
     for (const pod of workload.pods) pod.stop();
     if (deployment && workload.pods.length === 0) removeFinalizer(this.api, deployment, 'foregroundDeletion');
   }
