@@ -18,8 +18,13 @@ const LONGEST_CUE_MS = 20_000;
 const MOST_CALLS = 30_000;
 
 /** Plays one history. The same history always goes the same way. */
-export async function play({ setup, steps }: History, trace?: string[]) {
-  const world = new World(setup, trace);
+export async function play(history: History, trace?: string[]) {
+  const world = new World(history.setup, trace);
+  await playOn(world, history).catch((error) => world.violate('error', error.stack));
+  return { violation: world.violation, tally: world.tally };
+}
+
+async function playOn(world: World, { setup, steps }: History) {
   addTrafficBeforeEachMove(world);
   const moments = new Moments(world);
   for (const check of [checkStranding, checkRouting, checkTrials, checkRestarts, checkReports, checkTenants])
@@ -40,8 +45,6 @@ export async function play({ setup, steps }: History, trace?: string[]) {
   // The last fault gets its time to bite.
   await world.advance(Math.max(world.faults.downUntil.temporal - world.clock.now(), 10_000));
   await calmDown(world, wasOrphaned);
-  world.process.kill();
-  return { violation: world.violation, tally: world.tally };
 }
 
 async function onCue(world: World, cue: Cue, act: () => void) {

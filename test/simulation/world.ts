@@ -20,7 +20,7 @@ import { seededRandom } from './random.ts';
 import type { Happening, Tally } from './tally.ts';
 
 export interface Violation {
-  /** `promise N`, `convergence`, `error` for an exception in the controller, or `model` for a gap in the model. */
+  /** `promise N`, `convergence`, `error` for an exception, or `model` for a gap in the model. */
   of: string;
   message: string;
 }

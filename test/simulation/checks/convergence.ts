@@ -18,6 +18,12 @@ const isServing = (world: World) =>
   isCurrent(world) && (!world.inTemporal?.routing.ramp || world.intent.rollout === 'manual');
 const isManual = ({ intent, object }: World) => intent.rollout === 'manual' && !object.status.rollout.promotedTo;
 
+/** Without `replicas`, zero is taken for an autoscaler's decision. */
+function isLeftAtZero(world: World) {
+  const atZero = (deployment: any) => buildOf(deployment) === targetOf(world) && deployment.spec.replicas === 0;
+  return world.intent.replicas === null && world.deployments.some(atZero);
+}
+
 function hasNoRoomFor(world: World, buildID: string) {
   const { temporal, inTemporal } = world;
   return (
@@ -42,7 +48,7 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
   'Running ActivePollers': isServing,
   'Running PollerStatusUnknown': (world) =>
     isServing(world) && !world.workloads.pods.some(({ buildID }) => buildID === targetOf(world)),
-  'Running WaitingForPollers': (world) => isServing(world) && ['mute', 'narrow'].includes(world.intent.tag),
+  'Running WaitingForPollers': (world) => isServing(world) && (['mute', 'narrow'].includes(world.intent.tag) || isLeftAtZero(world)),
   'RollingOut WaitingForPollers': ({ intent, object }) =>
     intent.replicas === 0 && object.status.message.includes('raise replicas'),
   'Paused RolloutPaused': ({ intent, object, commandsSent }) =>
@@ -52,7 +58,9 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
   'Paused ManagedElsewhere': hasForeignManager,
   'Degraded InvalidSpec': ({ intent }) => intent.invalid,
   'Degraded RolloutAborted': (world) => {
-    const { heldOn } = world.object.status.rollout.aborted;
+    const { aborted } = world.object.status.rollout;
+    if (!aborted) return false;
+    const { heldOn } = aborted;
     const undone = !heldOn || heldOn === world.inTemporal?.routing.current || cannotGoBackTo(world, heldOn);
     return hasForeignManager(world) || (undone && !isRamping(world));
   },
