@@ -11,10 +11,10 @@ export function transitions(
   const condition = (status: WorkerDeploymentStatus, type: string) =>
     status.conditions?.find((candidate) => candidate.type === type);
   // A pass that is repeated because its status write failed names the same occurrence.
-  const occurrence = JSON.stringify([after.observedGeneration, before.conditions]);
+  const occurrence = () => JSON.stringify([after.observedGeneration, before.conditions]);
   const notices: Notice[] = [];
   const tell = (type: Notice['type'], reason: string, message = after.message ?? '') =>
-    notices.push({ type, reason, message, occurrence });
+    notices.push({ type, reason, message, occurrence: occurrence() });
 
   const capacity = condition(after, 'VersionCapacity');
   if (

@@ -42,8 +42,8 @@ async function mutating(mutations: Mutation[]): Promise<Plugin> {
   }
   return {
     name: 'mutations',
-    setup: ({ onLoad }) =>
-      onLoad({ filter: /\.ts$/ }, ({ path }) =>
+    setup: (bundler) =>
+      bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
         sources.has(path) ? { contents: sources.get(path), loader: 'ts' } : undefined,
       ),
   };

@@ -48,7 +48,8 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
   'Running ActivePollers': isServing,
   'Running PollerStatusUnknown': (world) =>
     isServing(world) && !world.workloads.pods.some(({ buildID }) => buildID === targetOf(world)),
-  'Running WaitingForPollers': (world) => isServing(world) && (['mute', 'narrow'].includes(world.intent.tag) || isLeftAtZero(world)),
+  'Running WaitingForPollers': (world) =>
+    isServing(world) && (['mute', 'narrow'].includes(world.intent.tag) || isLeftAtZero(world)),
   'RollingOut WaitingForPollers': ({ intent, object }) =>
     intent.replicas === 0 && object.status.message.includes('raise replicas'),
   'Paused RolloutPaused': ({ intent, object, commandsSent }) =>

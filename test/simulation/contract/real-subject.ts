@@ -54,8 +54,9 @@ export async function startRealServer(): Promise<Subject & { stop: () => Promise
       queue.type === 'workflow' ? api.pollWorkflowTaskQueue(request) : api.pollActivityTaskQueue(request);
     while (!worker.stopped) await connection.withDeadline<unknown>(Date.now() + 70_000, send).catch(() => delay(200));
   };
-  const terminate = async (workflowId: string) =>
-    void (await api.terminateWorkflowExecution({ namespace, workflowExecution: { workflowId } }));
+  const terminate = async (workflowId: string) => {
+    await api.terminateWorkflowExecution({ namespace, workflowExecution: { workflowId } });
+  };
 
   return {
     gateway(identity) {

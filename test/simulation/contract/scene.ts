@@ -45,7 +45,7 @@ export function sceneOn(subject: Subject, deploymentName: string) {
     pinned: (...buildIDs: string[]) => gateway.countPinned(deploymentName, buildIDs, 'rollout'),
     pollers: () => gateway.pollers(queues[0]!, 'rollout'),
     /** Resolves, once the build has registered, to the way to stop its worker. */
-    async register(buildID: string, polled = queues.slice(0, 1)) {
+    register: async (buildID: string, polled = queues.slice(0, 1)) => {
       const stop = subject.poll(version(buildID), polled);
       await until(async () => (await detail(buildID))?.taskQueues, polled);
       return stop;

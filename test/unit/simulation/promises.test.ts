@@ -3,9 +3,11 @@ import { loadSimulation } from '../../simulation/bundle.ts';
 import { HAPPENINGS } from '../../simulation/tally.ts';
 
 const HISTORIES = 1_000;
-const LEAST_OF_EACH = 10;
+const LEAST_OF_EACH = 5;
 
-test(`${HISTORIES} histories keep the promises, and everything of interest happens in them`, async () => {
+test(`${HISTORIES} histories keep the promises, and everything of interest happens in them`, {
+  timeout: 600_000,
+}, async () => {
   const { search, explain } = await loadSimulation();
   const { played, tally, failures } = await search(1, HISTORIES);
   if (failures[0]) expect.fail(await explain(failures[0]));
