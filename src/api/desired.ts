@@ -68,12 +68,18 @@ export interface Desired {
 
 export type SpecReading = { desired: Desired; problem?: undefined } | { desired?: undefined; problem: string };
 
-export const readSpec = memoised(({ metadata, spec }: WorkerDeployment): SpecReading => {
+export function readSpec({ metadata, spec }: WorkerDeployment): SpecReading {
   const brokenNameRule = NAME_RULES.find((rule) => !rule.holds(metadata.name));
   if (brokenNameRule) return { problem: `metadata.name: ${brokenNameRule.message}` };
+  return spec ? parseSpecOnce(spec) : parseSpec(spec);
+}
+
+function parseSpec(spec: unknown): SpecReading {
   const parsed = workerDeploymentSpec.safeParse(spec);
   return parsed.success ? { desired: desiredFrom(parsed.data) } : { problem: describeIssues(parsed.error.issues) };
-});
+}
+
+const parseSpecOnce = memoised<object, SpecReading>(parseSpec);
 
 export function describeIssues(issues: z.core.$ZodIssue[]): string {
   const pathOf = (path: PropertyKey[]) => path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));

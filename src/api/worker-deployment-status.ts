@@ -58,7 +58,7 @@ const testWorkflow = z.object({
 
 const deprecatedVersion = version.extend({
   drainedSince: time('Since when Temporal has counted the build as drained.'),
-  supersededAt: time('When a build that never got traffic stopped being the target.'),
+  supersededAt: time('When the build stopped being the target, if it had no traffic then.'),
   eligibleForDeletion: z.boolean().optional().describe('True when the build is drained and has no pods.'),
   waitingFor: text('What must happen before the build is retired further.'),
   waitingUntil: time('When that wait ends, if it is a matter of time.'),

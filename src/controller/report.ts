@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { hasStatus } from '../kube/errors.ts';
 import { EventRecorder } from '../kube/events.ts';
 import { replacing } from '../kube/merge-patch.ts';
@@ -7,6 +6,7 @@ import type { Plan } from '../plan/plan.ts';
 import { statusOf } from '../status/status.ts';
 import { transitions } from '../status/transitions.ts';
 import { overallVerdict } from '../status/verdict.ts';
+import { isSameJson } from '../support/json.ts';
 import { printable } from '../support/text.ts';
 import type { Outcome } from './act.ts';
 import { workerDeployments } from './cluster.ts';
@@ -36,7 +36,7 @@ export async function report(
   }
 
   const { namespace, name, resourceVersion, finalizers } = object.metadata;
-  if (isDeepStrictEqual(status, reported) || (isTerminating(object) && !finalizers?.length)) return true;
+  if (isSameJson(status, reported) || (isTerminating(object) && !finalizers?.length)) return true;
   try {
     const patch = { metadata: { resourceVersion }, status: replacing(reported, status) };
     cluster.workerDeployments.record(

@@ -79,6 +79,14 @@ function causeOf(context: Context, version: Version, graceMs: number): Cause | u
       text: `Deployment ${down.metadata.name} has no available pod${trouble ? `: ${trouble}` : ''}. ${remedy(context, version, 'Mend it with spec.versionOverrides')}`,
     };
   }
+  // At its version limit Temporal evicts a record without counting its workflows, and then turns its workers away.
+  if (version.status === 'NotRegistered') {
+    return {
+      reason: 'WorkersUnavailable',
+      since,
+      text: `its pods have not registered with Temporal. Make room if it is at its version limit, or check the logs of the pods labelled temporal.io/build-id=${buildID}`,
+    };
+  }
   if (isPolled(context, version, graceMs) !== false) return undefined;
   return {
     reason: 'WorkersUnavailable',

@@ -4,6 +4,7 @@ import { isTerminating } from '../kube/objects.ts';
 import { baseTemplateOf } from '../render/override.ts';
 import { withRestartMark } from '../render/pod-template.ts';
 import { type BuildTemplates, renderRevision } from '../render/revision.ts';
+import { isSameJson } from '../support/json.ts';
 import { type Action, refTo } from './actions.ts';
 import type { Context } from './context.ts';
 import { groupOf } from './pods.ts';
@@ -23,10 +24,14 @@ export function planRevisions(context: Context, fates: Map<Version, Fate>, mayCr
     if (newest) planOwnership(context, newest);
 
     const templates = templatesToSave(context, version);
-    if (!mayCreate || templates.size === 0 || isDeepStrictEqual(templates, version.saved)) continue;
+    if (!mayCreate || templates.size === 0 || areSameTemplates(templates, version.saved)) continue;
     const revision = renderRevision(snapshot.object.metadata, version.buildID, templates, ++lastNumber);
     context.act({ kind: 'createRevision', revision, why: `save the pod templates of build ${version.buildID}` });
   }
+}
+
+function areSameTemplates(a: BuildTemplates, b: BuildTemplates): boolean {
+  return a.size === b.size && [...a].every(([group, template]) => isSameJson(template, b.get(group)));
 }
 
 export function deletionOf(revision: Revision): Action {

@@ -109,6 +109,11 @@ function checkPollers(
   } as const;
   if (!target.deployments.some(hasAvailablePods)) return { state: 'PollerStatusUnknown' };
   if (!queues) return unchanged;
+  if (queues.length === 0) {
+    // A person can make a build current that has never polled. Its first poll should show soon.
+    context.facts.ask('version', { buildID: target.buildID }, { everyMs: RECHECK_POLLERS_MS });
+    return { state: 'WaitingForPollers', complaint: ", but no worker of it has ever polled. Check the pods' logs" };
+  }
 
   // While something is amiss every queue is checked, and often, so that recovery shows soon.
   const settled = lastState === 'ActivePollers';

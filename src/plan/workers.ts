@@ -75,11 +75,9 @@ function templatesFromSpec(context: Context, version: Version): Map<string, PodT
   );
   if (lost && !worksForPods(context)) return undefined;
   const slot = { owner: snapshot.object.metadata, buildID: version.buildID };
+  const lacking = desired.groups.filter(({ name }) => version.deployments.every((live) => groupOf(live) !== name));
   return new Map(
-    desired.groups.map(({ name, template }) => [
-      name,
-      workerTemplate({ ...slot, group: name }, template, endpoint, security),
-    ]),
+    lacking.map(({ name, template }) => [name, workerTemplate({ ...slot, group: name }, template, endpoint, security)]),
   );
 }
 

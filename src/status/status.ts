@@ -4,6 +4,7 @@ import type { Plan } from '../plan/plan.ts';
 import { buildOf, sumOf } from '../plan/pods.ts';
 import type { Verdict } from '../plan/verdict.ts';
 import { hasDeployments } from '../plan/versions.ts';
+import { asStored } from '../support/json.ts';
 import { printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
 import { conditionsOf, LONGEST_MESSAGE } from './conditions.ts';
@@ -36,8 +37,8 @@ export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploy
     heldConfig: heldConfig.length > 0 ? heldConfig : undefined,
     ...temporalFields(plan),
   };
-  // Drops what is undefined, so that the result can be compared with what is stored.
-  return JSON.parse(JSON.stringify(status)) as WorkerDeploymentStatus;
+  // So that the result can be compared with what is stored.
+  return asStored(status) as WorkerDeploymentStatus;
 }
 
 function counters({ context: { snapshot, target } }: Plan): WorkerDeploymentStatus {

@@ -55,3 +55,25 @@ export function sortedJson(root: unknown): string {
     isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
   );
 }
+
+/** What plain data comes back as from JSON, at a fraction of the cost: above all, without what is undefined. */
+export function asStored(value: unknown): unknown {
+  if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null;
+  if (Array.isArray(value)) return value.map((item) => asStored(item) ?? null);
+  if (!isMap(value)) return value;
+  const stored: JsonMap = {};
+  for (const key in value) if (value[key] !== undefined) stored[key] = asStored(value[key]);
+  return stored;
+}
+
+/** Deep equality of plain data, several times quicker than Node's. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => isSameJson(item, b[index]));
+  if (!isMap(a) || !isMap(b)) return false;
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && isSameJson(a[key], b[key]))
+  );
+}

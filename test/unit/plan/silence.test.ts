@@ -11,6 +11,12 @@ const unreadable = {
   temporal: { outcome: 'failed', fault: { kind: 'unavailable', message: 'down' }, since: NOW },
 } as const;
 
+test('a build that a person made current before it ever polled is not said to have pollers', () => {
+  const { status } = decide({ target: 'v1', builds: [{ ...current, queues: [] }] });
+  expect(conditionOf(status, 'Progressing').reason).toBe('WaitingForPollers');
+  expect(status.message).toContain('no worker of it has ever polled');
+});
+
 describe('a build that has work but no worker', () => {
   const draining = { id: 'v0', status: 'Draining', pods: 3, pinned: 7 };
 
@@ -26,6 +32,12 @@ describe('a build that has work but no worker', () => {
       [current, { ...draining, polling: false }],
       'v1',
       /build v0 has 7 pinned workflows, but none of its pods polls/,
+    ],
+    [
+      'has lost its record, and cannot register again',
+      [current, { ...draining, status: undefined, polling: false }],
+      'v1',
+      /build v0 has 7 pinned workflows, but its pods have not registered with Temporal/,
     ],
     [
       'is current beside a paused target',
