@@ -107,7 +107,12 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
     const message = `${build} is held because it does not poll ${names}, which current build ${context.current?.buildID} serves. Poll them, or set rollout.allowRemovedTaskQueues`;
     const overdue = degraded('TaskQueuesMissing', message);
     pollSoon(context, registeredAt);
-    const verdict = context.reached(registeredAt + QUEUE_GRACE_MS) ? overdue : rollingOut('WaitingForPollers', message);
+    // Queues register one by one, so at first this is no fault.
+    const late = rollingOut(
+      'WaitingForPollers',
+      `${build} is waiting for its workers to poll ${names}, which the current build serves`,
+    );
+    const verdict = context.reached(registeredAt + QUEUE_GRACE_MS) ? overdue : late;
     return { ready: false, timed: true, queues, verdict, overdue };
   }
 

@@ -1,5 +1,6 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { ConfigRef } from '../api/care-status.ts';
+import { memoised } from '../support/memo.ts';
 
 export interface ConfigUse extends ConfigRef {
   /** A pod starts without it. */
@@ -9,7 +10,7 @@ export interface ConfigUse extends ConfigRef {
 type Reference = { name?: string; optional?: boolean } | undefined;
 
 /** Every ConfigMap and Secret that a pod needs in order to start, once for each mention. */
-export function configUsedBy({ spec }: PodTemplateSpec): ConfigUse[] {
+export const configUsedBy = memoised(({ spec }: PodTemplateSpec): ConfigUse[] => {
   const containers = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
   const values = containers.flatMap(({ env = [] }) => env.map(({ valueFrom }) => valueFrom));
   const sources = containers.flatMap(({ envFrom = [] }) => envFrom);
@@ -32,4 +33,4 @@ export function configUsedBy({ spec }: PodTemplateSpec): ConfigUse[] {
       ...(spec?.imagePullSecrets ?? []),
     ]),
   ];
-}
+});

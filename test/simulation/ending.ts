@@ -1,3 +1,4 @@
+import { unfinishedCare } from './checks/care.ts';
 import { unfinishedWork } from './checks/convergence.ts';
 import { checkLostPollers, checkQuiet, isSettled } from './checks/quiet.ts';
 import { silentStalls } from './checks/reports.ts';
@@ -30,7 +31,7 @@ export async function calmDown(world: World, wasOrphaned: () => boolean) {
     // A gate that has a worker ends by itself.
     for (const workflow of workflows.open)
       if (workflow.pinnedBy !== 'controller' || !pollers.workerFor(workflow)) workflows.close(workflow, 'Terminated');
-    return unfinishedWork(world, wasOrphaned());
+    return [...unfinishedWork(world, wasOrphaned()), ...unfinishedCare(world)];
   });
   if (!isSettled(world) || world.violation) return;
   await checkQuiet(world);

@@ -28,6 +28,7 @@ export function followHappenings(world: World) {
     const [was, is] = [before.status, after.status];
     if (was.message !== is.message) world.note(`status: ${causeOf(is)}: ${is.message}`);
     if (is.rollout?.aborted && !was.rollout?.aborted) world.count('aborts');
+    if (is.move?.state === 'Completed' && was.move?.state === 'Moving') world.count('moves finished');
     if (is.lastCommand?.accepted && is.lastCommand.nonce !== was.lastCommand?.nonce) world.count('commands accepted');
     if (causeOf(is) === 'Degraded VersionLimitReached' && causeOf(was) !== causeOf(is))
       world.count('stalls at the cap');

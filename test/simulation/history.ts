@@ -7,7 +7,7 @@ import { TEMPORAL_STEPS } from './steps/temporal.ts';
 
 export const STEPS = { ...KUBERNETES_STEPS, ...TEMPORAL_STEPS, ...FAULT_STEPS };
 
-export interface Setup extends Pick<Intent, 'grouped' | 'replicas' | 'rollout' | 'sunset'> {
+export interface Setup extends Pick<Intent, 'grouped' | 'configured' | 'replicas' | 'rollout' | 'sunset'> {
   /** Decides latencies, start-up times and background traffic. */
   seed: number;
   /** How long the first build has before the first step. */
@@ -40,7 +40,8 @@ const setup = fc.record({
   }),
   grouped: rarely(6),
   customBuildIDs: rarely(5),
-  replicas: fc.constantFrom(1, 2, null),
+  configured: rarely(12),
+  replicas: fc.constantFrom(1, 2, null, 1, 2, null, 'backlog'),
   rollout: fc.constantFrom(...Object.keys(ROLLOUTS)),
   sunset: fc.constantFrom(...Object.keys(SUNSETS)),
   neighbour: rarely(20),

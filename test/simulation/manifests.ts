@@ -41,6 +41,13 @@ export const SUNSETS = {
   delayedPruning: { scaledownDelay: '45s', deleteDelay: '20s', minVersionsToKeep: 1 },
 };
 
+const AUTOSCALING = {
+  maxReplicas: 2,
+  targetBacklogPerReplica: 1,
+  stabilizationWindow: '8s',
+  draining: { minReplicas: 0 },
+};
+
 /** What the tenant has in Git. */
 export interface Intent {
   tag: string;
@@ -49,8 +56,12 @@ export interface Intent {
   /** Absent for a computed one. */
   customBuildID?: string;
   grouped: boolean;
-  /** Null leaves the count to an autoscaler. */
-  replicas: number | null;
+  /** Null leaves the count to another autoscaler, and `backlog` to ours. */
+  replicas: number | null | 'backlog';
+  /** Whether each build has a ConfigMap of its own, under `holdConfig`. */
+  configured?: boolean;
+  /** A label that an override sets on every old build's pods. */
+  hotfix?: string;
   rollout: keyof typeof ROLLOUTS;
   sunset: keyof typeof SUNSETS;
   paused?: boolean;
@@ -60,15 +71,27 @@ export interface Intent {
 
 export function specOf(intent: Intent) {
   const { tag, customBuildID, grouped, replicas, rollout, sunset, paused, invalid, deletionPolicy } = intent;
+  const { configured, hotfix } = intent;
   const deployment = (role: string, imageTag: string) => ({
-    replicas: replicas ?? undefined,
+    replicas: typeof replicas === 'number' ? replicas : undefined,
     progressDeadlineSeconds: 40,
-    template: { spec: { containers: [{ name: role, image: `orders:${imageTag}` }] } },
+    template: {
+      spec: {
+        containers: [
+          {
+            name: role,
+            image: `orders:${imageTag}`,
+            envFrom: configured ? [{ configMapRef: { name: imageTag } }] : undefined,
+          },
+        ],
+      },
+    },
   });
+  const autoscaling = replicas === 'backlog' ? AUTOSCALING : undefined;
   // With a healthy group beside it, a build that cannot serve still registers.
   const groups = [
-    { name: 'activities', deployment: deployment('activities', tag) },
-    { name: 'workflows', deployment: deployment('workflows', tag === 'failing' ? tag : 'base') },
+    { name: 'activities', deployment: deployment('activities', tag), autoscaling },
+    { name: 'workflows', deployment: deployment('workflows', tag === 'failing' ? tag : 'base'), autoscaling },
   ];
   return {
     workerOptions: {
@@ -76,7 +99,7 @@ export function specOf(intent: Intent) {
       temporalNamespace: 'default',
       unsafeCustomBuildID: customBuildID,
     },
-    ...(grouped ? { workerGroups: groups } : { deployment: deployment('worker', tag) }),
+    ...(grouped ? { workerGroups: groups } : { deployment: deployment('worker', tag), autoscaling }),
     // The one rule that the API server cannot check.
     rollout: {
       ...ROLLOUTS[rollout],
@@ -84,7 +107,8 @@ export function specOf(intent: Intent) {
       ...(rollout === 'alwaysGated' && { gate: { ...gate, input: intent.release } }),
       ...(invalid && { gate: { ...gate, input: 1, inputFrom: { secretKeyRef: { name: 'input', key: 'input' } } } }),
     },
-    sunset: SUNSETS[sunset],
+    sunset: { ...SUNSETS[sunset], holdConfig: configured },
+    versionOverrides: hotfix && [{ buildID: '*', patch: { metadata: { labels: { [hotfix]: 'v0' } } } }],
     deletionPolicy,
   };
 }

@@ -1,3 +1,4 @@
+import { checkCare } from './checks/care.ts';
 import { followDeletions } from './checks/convergence.ts';
 import { Moments } from './checks/moments.ts';
 import { checkReports } from './checks/reports.ts';
@@ -27,7 +28,7 @@ export async function play(history: History, trace?: string[]) {
 async function playOn(world: World, { setup, steps }: History) {
   addTrafficBeforeEachMove(world);
   const moments = new Moments(world);
-  for (const check of [checkStranding, checkRouting, checkTrials, checkRestarts, checkReports, checkTenants])
+  for (const check of [checkStranding, checkRouting, checkTrials, checkRestarts, checkReports, checkTenants, checkCare])
     check(world, moments);
   moments.follow();
   followHappenings(world);

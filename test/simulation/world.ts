@@ -71,8 +71,16 @@ export class World {
     this.temporal = new TemporalServer(this.clock, { ...setup.server, ...SERVER_PACE[setup.pace] });
     this.workloads = new Workloads(this.api, this.temporal, this.clock);
     runGarbageCollector(this.api, this.clock);
-    const { grouped, replicas, rollout, sunset, customBuildIDs } = setup;
-    this.intent = { tag: 'v1', customBuildID: customBuildIDs ? 'v1' : undefined, grouped, replicas, rollout, sunset };
+    const { grouped, configured, replicas, rollout, sunset, customBuildIDs } = setup;
+    this.intent = {
+      tag: 'v1',
+      customBuildID: customBuildIDs ? 'v1' : undefined,
+      grouped,
+      configured,
+      replicas,
+      rollout,
+      sunset,
+    };
     this.earlierIntent = this.intent;
   }
 
@@ -82,8 +90,17 @@ export class World {
       Object.entries(surroundings(tenant, this.setup.neighbour)),
     ))
       this.api.create(kind, object);
+    this.createConfig();
     this.startController();
     for (const tenant of tenants) this.api.create('WorkerDeployment', workerDeployment(tenant, this.intent));
+  }
+
+  /** What the intent's pods refer to, unless it is there. */
+  createConfig() {
+    for (const name of this.intent.configured ? ['base', this.intent.tag] : []) {
+      const metadata = { namespace: TENANT.namespace, name };
+      if (!this.api.get('ConfigMap', metadata)) this.api.create('ConfigMap', { metadata });
+    }
   }
 
   /** Each start is an upgrade too. */

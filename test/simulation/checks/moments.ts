@@ -60,6 +60,8 @@ export function groupsOf({ spec }: any): [string, any][] {
   return spec.workerGroups?.map(({ name, deployment }: any) => [name, deployment]) ?? [['default', spec.deployment]];
 }
 
+export const isAutoscaled = (object: any) => !!object && !!(object.spec.workerGroups?.[0] ?? object.spec).autoscaling;
+
 export const wantsNoPods = (object: any) => !!object && groupsOf(object).every(([, { replicas }]) => replicas === 0);
 
 export function pendingCommand(object: any) {

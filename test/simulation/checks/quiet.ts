@@ -1,6 +1,6 @@
 import { SETTLED_INTERVAL_MS } from '../manifests.ts';
 import type { Call, World } from '../world.ts';
-import { causeOf } from './reports.ts';
+import { causeOf, conditionOf } from './reports.ts';
 
 const MINUTE = 60_000;
 
@@ -9,13 +9,16 @@ export function isSettled({ object }: World) {
     object &&
     causeOf(object.status) === 'Running ActivePollers' &&
     !object.status.deprecatedVersions &&
+    !object.status.autoscaling &&
+    conditionOf(object.status, 'ConfigPresent')?.status !== 'False' &&
     !object.status.versionRecords.held
   );
 }
 
 /** Promise 8. The first interval lets the status catch up with what the controller looks at only that often. */
 export async function checkQuiet(world: World, mayStartOver = true): Promise<void> {
-  await world.advance(SETTLED_INTERVAL_MS);
+  // Pods that have stopped polling are rightly reported, and may take the whole 10 minutes.
+  await world.advance(['mute', 'narrow'].includes(world.intent.tag) ? 10 * MINUTE : SETTLED_INTERVAL_MS);
   if (!isSettled(world)) return;
   const calls: string[] = [];
   const listener = ({ system, name, writes }: Call) => {

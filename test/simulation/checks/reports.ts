@@ -1,6 +1,6 @@
 import { isTerminating } from '../../../src/kube/objects.ts';
-import type { World } from '../world.ts';
-import { workflowsInOurCare } from './stranding.ts';
+import { buildOf, type World } from '../world.ts';
+import { mayLieAsleep, workflowsInOurCare } from './stranding.ts';
 
 /** A List every 30 s, the minute of patience, and the deadlines of the calls on the way. */
 const OUTAGE_SHOWS_WITHIN_MS = 180_000;
@@ -57,7 +57,10 @@ export function silentStalls(world: World) {
     // The target's troubles are the phase's business, and any other build's are an outage.
     const isTroubled = phase === 'Degraded' || causeOf(object.status).endsWith('WaitingForPollers');
     const isTold = entry?.outage || (entry === targetVersion && isTroubled);
-    return temporal.pollers.workerFor(workflow) || isTold
+    const sleeps = world.deployments.some(
+      (found) => buildOf(found) === buildID && mayLieAsleep(world, found, workflow),
+    );
+    return temporal.pollers.workerFor(workflow) || isTold || sleeps
       ? []
       : `${workflowID} has no worker of build ${buildID}, and the status says only: ${message}`;
   });

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { buildOf, type World } from '../world.ts';
-import { groupsOf, type Moments, pendingCommand } from './moments.ts';
+import { groupsOf, type Moments } from './moments.ts';
 
 const imageIn = ({ template }: any): string => template.spec.containers[0].image;
+const overrideOf = ({ metadata }: any) => metadata.annotations?.['shiftboss/override'];
 
 /** Promise 4: across restarts and upgrades a template keeps its build ID, and pods are replaced only when asked. */
 export function checkRestarts(world: World, moments: Moments) {
@@ -22,7 +23,7 @@ export function checkRestarts(world: World, moments: Moments) {
     if (!before || isDeepStrictEqual(before.spec.template, after.spec.template)) return;
     const asksFor = (object: any) =>
       image === imageIn(before.spec)
-        ? pendingCommand(object)?.verb === 'restart'
+        ? object?.status.restart?.builds.includes(buildID) || overrideOf(before) !== overrideOf(after)
         : object?.spec.workerOptions.unsafeCustomBuildID === buildID &&
           groupsOf(object).some(([, deployment]) => imageIn(deployment) === image);
     if (!moments.some(({ object }) => asksFor(object)))

@@ -1,9 +1,10 @@
 import { FINALIZER } from '../../../src/api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
+import { isAsleep } from '../../../src/plan/pods.ts';
 import { TENANT } from '../manifests.ts';
 import type { Workflow } from '../model/workflows.ts';
 import { buildOf, type World } from '../world.ts';
-import { type Moments, wantsNoPods } from './moments.ts';
+import { isAutoscaled, type Moments, wantsNoPods } from './moments.ts';
 
 const isDeletedWith = (policy: string, object: any) =>
   object && isTerminating(object) && object.spec.deletionPolicy === policy;
@@ -17,8 +18,8 @@ export const isOrphaning = (object: any, children: any[]) =>
 export function checkStranding(world: World, moments: Moments) {
   const { api, temporal } = world;
   // No count can show a workflow that somebody pins by override too late for the pass.
-  const cameTooLate = ({ pinnedBy, startedAt }: Workflow) =>
-    pinnedBy === 'override' && startedAt + temporal.workflows.lagMs >= moments.passStartedAt;
+  const cameTooLate = ({ pinnedBy, startedAt, left }: Workflow) =>
+    pinnedBy === 'override' && left.length === 0 && startedAt + temporal.workflows.lagMs >= moments.passStartedAt;
   const forbid = (what: string, buildID: string | undefined) => {
     if (moments.some(({ object }) => isDeletedWith('Immediate', object))) return;
     const open = temporal.workflows.open.filter((workflow) => !buildID || workflow.buildID === buildID);
@@ -36,7 +37,8 @@ export function checkStranding(world: World, moments: Moments) {
     const deleted = !after || (isTerminating(after) && !isTerminating(before));
     if (kind === 'Deployment' && deleted) forbid(`Deployment ${before.metadata.name} is deleted`, buildOf(before));
     else if (kind === 'Deployment' && before.spec.replicas > 0 && after.spec.replicas === 0) {
-      if (!moments.some(({ object }) => wantsNoPods(object)))
+      if (isAsleep(after) && moments.some(({ object }) => isAutoscaled(object))) world.count('builds put to sleep');
+      else if (!moments.some(({ object }) => wantsNoPods(object)))
         forbid(`Deployment ${before.metadata.name} is scaled to zero`, buildOf(before));
     } else if (kind === 'WorkerDeployment' && isHeld(before) && !isHeld(after)) {
       const children = [...world.deployments, ...world.revisions].filter(controllerOf);
@@ -53,10 +55,19 @@ export function workflowsInOurCare({ temporal, object, deployments, revisions }:
   return temporal.workflows.open.filter(({ buildID }) => revisions.some((revision) => buildOf(revision) === buildID));
 }
 
+/** While autoscaling watches over it, and the workflow has no task for it. */
+export function mayLieAsleep({ object, intent, temporal }: World, deployment: any, workflow: Workflow) {
+  const watched = isAutoscaled(object) && !intent.invalid && temporal.version(workflow);
+  return isAsleep(deployment) && watched && !temporal.workflows.isWaiting(workflow);
+}
+
 /** Once faults have stopped, every open workflow has workers again, whoever took them away. */
 export function unservedWorkflows(world: World) {
-  return workflowsInOurCare(world).flatMap(({ workflowID, buildID }) => {
-    const running = world.deployments.filter((found) => buildOf(found) === buildID && found.spec.replicas > 0);
+  return workflowsInOurCare(world).flatMap((workflow) => {
+    const { workflowID, buildID } = workflow;
+    const running = world.deployments.filter(
+      (found) => buildOf(found) === buildID && (found.spec.replicas > 0 || mayLieAsleep(world, found, workflow)),
+    );
     return running.length < (world.setup.grouped ? 2 : 1)
       ? `${workflowID} is pinned to build ${buildID}, which has no workers`
       : [];

@@ -11,7 +11,9 @@ export function checkForCredentials(world: World, where: string, value: unknown)
 /** Promise 7, as far as it shows in Kubernetes. The ports check the log, the keys that are used and the work queue. */
 export function checkTenants(world: World) {
   if (!world.setup.neighbour) return;
-  world.api.listeners.add(({ kind, after }) => {
-    if (world.controllerIsActing && after) checkForCredentials(world, `a ${kind}`, after);
+  world.api.listeners.add(({ kind, before, after }) => {
+    // A Secret that gets a finalizer still holds what its owner put there.
+    const written = kind === 'Secret' && before?.data === after?.data ? after?.metadata : after;
+    if (world.controllerIsActing && written) checkForCredentials(world, `a ${kind}`, written);
   });
 }

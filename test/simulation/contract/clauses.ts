@@ -44,6 +44,43 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     expect(await status('a')).toBe('Drained');
   },
 
+  async 'workflows are listed from the newest, and one that is re-pinned counts for its new build'(scene) {
+    const { gateway, version, deploymentName, pin, pinned, outcome, until } = scene;
+    await Promise.all([scene.register('a'), scene.register('b')]);
+    for (const number of [1, 2, 3]) {
+      await until(() => outcome(pin('a', { workflowID: `${deploymentName}-${number}` })), 'ok');
+      await scene.sleep(50);
+    }
+    await until(() => pinned('a'), 3);
+    const filter = { version: version('a') };
+    const first = await gateway.listOpen(filter, { size: 2 }, 'rollout');
+    expect(first.workflows.map(({ workflowID }) => workflowID.at(-1))).toEqual(['3', '2']);
+    expect(await gateway.countOpen({ ...filter, startedBy: first.workflows[1]!.startedAt + 1 }, 'rollout')).toBe(2);
+    for (const workflow of first.workflows) await until(() => outcome(gateway.repin(workflow, version('b'))), 'ok');
+    await until(async () => [await pinned('a'), await pinned('b')], [1, 2]);
+
+    // A page goes on from where the last ended, although that one's workflows have left the list.
+    const { workflows, next } = await gateway.listOpen(filter, { size: 2, token: first.next }, 'rollout');
+    expect([workflows, next]).toMatchObject([
+      [{ workflowID: `${deploymentName}-1`, taskQueue: deploymentName }],
+      undefined,
+    ]);
+    await scene.terminate(workflows[0]!.workflowID);
+    expect([await outcome(gateway.repin(workflows[0]!, version('b'))), await gateway.isAtWork(workflows[0]!)]).toEqual([
+      'ok',
+      false,
+    ]);
+  },
+
+  async 'an idle version has a load of zero on each of its queues, and an unknown one has none'(scene) {
+    const { gateway, version, queues } = scene;
+    await scene.register('a');
+    expect(await gateway.load(version('a'))).toEqual([
+      { ...queues[0], backlog: 0, backlogAgeMs: 0, addRate: 0, dispatchRate: 0 },
+    ]);
+    expect([await gateway.load(version('b')), await gateway.heartbeats(version('a'))]).toEqual([undefined, []]);
+  },
+
   async 'pollers linger and hold a record, workflows do not, and a poll brings it back afresh'(scene) {
     const { gateway, version, pollers, outcome, until } = scene;
     const stop = await scene.register('a');

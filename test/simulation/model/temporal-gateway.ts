@@ -1,9 +1,10 @@
 import type { Clock } from '../../../src/support/clock.ts';
 import { TemporalError } from '../../../src/temporal/errors.ts';
-import type { TemporalGateway } from '../../../src/temporal/gateway.ts';
-import { NO_DEPLOYMENT, type VersionRecord } from '../../../src/temporal/model.ts';
+import type { TemporalGateway, WorkflowFilter } from '../../../src/temporal/gateway.ts';
+import { type Execution, NO_DEPLOYMENT, type VersionRecord } from '../../../src/temporal/model.ts';
 import type { WriteSpacer } from '../../../src/temporal/write-spacer.ts';
 import { between } from '../random.ts';
+import { WORKFLOW_QUEUE } from './pod.ts';
 import type { TemporalServer, Version } from './temporal-server.ts';
 
 /** The way between a caller and a server. `answer` runs at the moment when the server handles the call. */
@@ -29,6 +30,9 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
   const send = <T>(name: string, answer: () => T) => link({ name, writes: true }, answer);
   const write = (name: string, deploymentName: string, answer: () => unknown) =>
     spacer.run(deploymentName, () => send(name, () => void answer()));
+  const openOn = ({ version, startedBy = Infinity }: WorkflowFilter) =>
+    workflows.listPinned(version.deploymentName, [version.buildID]).filter(({ startedAt }) => startedAt <= startedBy);
+  const runOf = ({ runID }: Execution) => workflows.all.find((workflow) => workflow.runID === runID)!;
 
   return {
     checkAccess: () => read('checkAccess', () => {}),
@@ -73,6 +77,34 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
 
     countPinned: (name, buildIDs) => read('countPinned', () => workflows.countPinned(name, buildIDs)),
     countWorkflows: (name, scope) => read('countWorkflows', () => workflows.count(name, scope)),
+    countOpen: (filter) => read('countOpen', () => openOn(filter).length),
+    listOpen: (filter, { size, token }) =>
+      read('listOpen', () => {
+        const rest = openOn(filter).filter((workflow) => !token || workflows.all.indexOf(workflow) < Number(token));
+        const page = rest.reverse().slice(0, size);
+        return {
+          workflows: page.map(({ workflowID, runID, startedAt, taskQueue = WORKFLOW_QUEUE.name }) => ({
+            workflowID,
+            runID,
+            startedAt,
+            taskQueue,
+            type: ENDLESS,
+          })),
+          next: page.length === size ? String(workflows.all.indexOf(page.at(-1)!)) : undefined,
+        };
+      }),
+    repin: (execution, { buildID }) => send('repin', () => workflows.repin(runOf(execution), buildID)),
+    isAtWork: (execution) => read('isAtWork', () => workflows.isAtWork(runOf(execution))),
+    load: (name) =>
+      read('load', () =>
+        server.version(name)?.queues.map((queue) => ({
+          ...queue,
+          backlogAgeMs: 0,
+          ...(queue.type === 'workflow' ? workflows.load(name) : { backlog: 0, addRate: 0, dispatchRate: 0 }),
+        })),
+      ),
+    // Its workers are of an SDK that sends none.
+    heartbeats: () => read('heartbeats', () => []),
     pollers: (queue) => read('pollers', () => pollers.on(queue)),
 
     latestRun: (workflowID) =>
@@ -89,7 +121,11 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
         if (earlier && !replace) return;
         if (earlier) workflows.close(earlier, 'Terminated');
         const durationMs = between(clock, 100, clock.random() < 0.2 ? 25_000 : 1_500);
-        workflows.start(version, 'controller', workflowType === ENDLESS ? Infinity : durationMs, { workflowID, memo });
+        workflows.start(version, 'controller', workflowType === ENDLESS ? Infinity : durationMs, {
+          workflowID,
+          memo,
+          taskQueue,
+        });
       }),
 
     route: ({ deploymentName, conflictToken, claim, buildID, percentage }) =>

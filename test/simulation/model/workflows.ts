@@ -1,7 +1,7 @@
 import type { Clock } from '../../../src/support/clock.ts';
 import type { VersionName } from '../../../src/temporal/gateway.ts';
 import type { WorkflowCounts, WorkflowRun, WorkflowScope } from '../../../src/temporal/model.ts';
-import type { Pollers } from './pollers.ts';
+import { isSameVersion, type Pollers } from './pollers.ts';
 
 export interface Workflow extends WorkflowRun, VersionName {
   workflowID: string;
@@ -9,9 +9,17 @@ export interface Workflow extends WorkflowRun, VersionName {
   pinnedBy: 'routing' | 'controller' | 'override';
   startedAt: number;
   closedAt?: number;
+  /** From then on it has a task waiting, until a worker takes it. */
+  dueAt: number;
+  /** The build that is running an activity of it until `dueAt`, where the rest wait on a timer. */
+  workingOn?: string;
+  /** Each build that it was moved away from, and when. */
+  left: { buildID: string; at: number }[];
+  taskQueue?: string;
 }
 
 const RETRY_TASK_MS = 5_000;
+const RATE_SPAN_MS = 30_000;
 
 /** Pinned workflows, and the visibility store, which learns of each start and each end late. */
 export class Workflows {
@@ -32,10 +40,18 @@ export class Workflows {
     const { clock } = this;
     const runID = `run-${this.all.length}`;
     const identity = { ...version, runID, workflowID: runID, memo: {}, pinnedBy };
-    const workflow: Workflow = { ...identity, status: 'Running', startedAt: clock.now(), ...more };
+    const works = durationMs < Infinity && this.all.length % 2 === 0 && this.pollers.workerFor(version);
+    const times = { startedAt: clock.now(), dueAt: clock.now() + durationMs, left: [] };
+    const workflow: Workflow = {
+      ...identity,
+      ...times,
+      status: 'Running',
+      workingOn: works ? version.buildID : undefined,
+      ...more,
+    };
     this.all.push(workflow);
     const finish = () => {
-      const worker = this.pollers.workerFor(version);
+      const worker = this.pollers.workerFor(workflow);
       if (worker) this.close(workflow, worker.fails ? 'Failed' : 'Completed');
       else if (workflow.status === 'Running') clock.after(RETRY_TASK_MS, finish);
     };
@@ -51,9 +67,34 @@ export class Workflows {
   }
 
   countPinned(deploymentName: string, buildIDs: string[]) {
+    return this.listPinned(deploymentName, buildIDs).length;
+  }
+
+  /** Oldest first. */
+  listPinned(deploymentName: string, buildIDs: string[]) {
     return this.visible(deploymentName).filter(
-      ({ buildID, closedAt }) => buildIDs.includes(buildID) && !this.hasShown(closedAt),
-    ).length;
+      ({ buildID, left, closedAt }) =>
+        buildIDs.includes(left.find(({ at }) => !this.hasShown(at))?.buildID ?? buildID) && !this.hasShown(closedAt),
+    );
+  }
+
+  repin(workflow: Workflow, buildID: string) {
+    if (workflow.status !== 'Running' || workflow.buildID === buildID) return;
+    workflow.left.push({ buildID: workflow.buildID, at: this.clock.now() });
+    workflow.buildID = buildID;
+  }
+
+  isWaiting = ({ status, dueAt }: Workflow) => status === 'Running' && dueAt <= this.clock.now();
+  isAtWork = (workflow: Workflow) => workflow.status === 'Running' && !!workflow.workingOn && !this.isWaiting(workflow);
+
+  /** Of a version's workflow queue. A task is dispatched at each start and each end. */
+  load(version: VersionName) {
+    const own = this.all.filter((workflow) => isSameVersion(workflow, version));
+    const recent = own
+      .flatMap(({ startedAt, closedAt = 0 }) => [startedAt, closedAt])
+      .filter((at) => this.clock.now() - at < RATE_SPAN_MS);
+    const rate = recent.length / (RATE_SPAN_MS / 1000);
+    return { backlog: own.filter(this.isWaiting).length, addRate: rate, dispatchRate: rate };
   }
 
   /** Every workflow of the model has a version, and none is stuck. */

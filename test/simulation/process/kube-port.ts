@@ -17,8 +17,8 @@ const VERBS: Record<string, string[]> = {
   ReplicaSet: ['list'],
   Pod: ['list'],
   Namespace: ['get'],
-  Secret: ['get'],
-  ConfigMap: ['get'],
+  Secret: ['get', 'patch'],
+  ConfigMap: ['get', 'patch'],
   Event: ['create'],
 };
 const NOT_INSTALLED = ['TemporalWorkerDeployment', 'TemporalConnection'];
@@ -33,6 +33,9 @@ export function kubePort(world: World, process: ControllerProcess): KubeClient {
       return answer();
     });
 
+  // The model validates nothing.
+  const accept = () => link({ name: 'dry run' }, (): any => ({}));
+
   const port: Omit<KubeClient, 'apply' | 'discover'> = {
     get: ({ kind }, name) => call('get', kind, () => api.get(kind, name)),
     list: ({ kind }, selection = {}) =>
@@ -42,16 +45,19 @@ export function kubePort(world: World, process: ControllerProcess): KubeClient {
         const items = all.filter((object) => isSelected(object, selection));
         return { items, resourceVersion: String(api.resourceVersion) };
       }),
-    create({ apiVersion, kind }, { namespace }, object: any) {
+    create({ apiVersion, kind }, { namespace, dryRun }, object: any) {
+      if (dryRun) return accept();
       if (kind === 'Event') process.eventsInPass.push(object);
       const manifest = { apiVersion, ...object, metadata: { ...object.metadata, namespace } };
       return call('create', kind, () => api.create(kind, manifest));
     },
     patch: ({ kind }, target, patch) =>
-      call('patch', kind, () => {
-        if (Array.isArray(patch)) throw new Error('the model lacks JSON patches');
-        return api.patch(kind, target, patch);
-      }),
+      target.dryRun
+        ? accept()
+        : call('patch', kind, () => {
+            if (Array.isArray(patch)) throw new Error('the model lacks JSON patches');
+            return api.patch(kind, target, patch);
+          }),
     delete: ({ kind }, name, options) => call('delete', kind, () => api.delete(kind, name, options)),
     watch: ({ kind }, watch) => follow(world, process, kind, watch),
   };

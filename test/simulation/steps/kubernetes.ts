@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { COMMAND_ANNOTATION } from '../../../src/api/command.ts';
+import { LABEL } from '../../../src/api/names.ts';
 import { replacing } from '../../../src/kube/merge-patch.ts';
 import { toTimestamp } from '../../../src/support/time.ts';
 import { type Intent, ROLLOUTS, specOf, TENANT, workerDeployment } from '../manifests.ts';
@@ -12,12 +13,24 @@ const tag = fc.oneof(
   { weight: 3, arbitrary: fc.constantFrom('v2', 'v3', 'v4', 'v5', 'v1') },
   { weight: 1, arbitrary: fc.constantFrom(...Object.keys(FLAWS)) },
 );
-const VERBS = ['promote', 'promote --full', 'abort', 'undo', 'retry', 'pause', 'resume', 'restart', 'claim'];
+const VERBS = [
+  'promote',
+  'promote --full',
+  'abort',
+  'undo',
+  'retry',
+  'pause',
+  'resume',
+  'restart',
+  'restart --all-versions',
+  'claim',
+];
 
 /** Applies the edit, which creates the object again if it is gone. */
 function edit(world: World, change: Partial<Intent>) {
   const { api, object } = world;
   world.intent = { ...world.intent, ...change };
+  world.createConfig();
   if (object) api.patch('WorkerDeployment', TENANT, { spec: replacing(object.spec, specOf(world.intent)) });
   else api.create('WorkerDeployment', workerDeployment(TENANT, world.intent));
 }
@@ -27,6 +40,16 @@ function ship(world: World, { tag, customBuildID }: Pick<Intent, 'tag' | 'custom
   edit(world, { tag, customBuildID, invalid: false, release: (world.intent.release ?? 0) + 1 });
 }
 
+function send({ api, object, commandsSent }: World, fields: any) {
+  if (!object || !fields.buildID) return;
+  const command = JSON.stringify({
+    ...fields,
+    nonce: `command-${commandsSent.push(fields.verb)}`,
+    uid: object.metadata.uid,
+  });
+  api.patch('WorkerDeployment', TENANT, { metadata: { annotations: { [COMMAND_ANNOTATION]: command } } });
+}
+
 /** What people do through Kubernetes. */
 export const KUBERNETES_STEPS = {
   ship: step(18, fc.tuple(tag, rarely(3)), (world, [tag, inPlace]) => {
@@ -34,9 +57,16 @@ export const KUBERNETES_STEPS = {
     ship(world, { tag, customBuildID: inPlace ? customBuildID : customBuildID && tag });
   }),
   revert: step(8, nothing, (world) => ship(world, world.earlierIntent)),
-  scale: step(3, fc.constantFrom(1, 2, 3, null, 0), (world, replicas) => edit(world, { replicas })),
+  scale: step(3, fc.constantFrom(1, 2, 3, null, 0, 'backlog' as const), (world, replicas) => edit(world, { replicas })),
   changeRollout: step(3, fc.constantFrom(...Object.keys(ROLLOUTS)), (world, rollout: any) => edit(world, { rollout })),
   togglePaused: step(1, nothing, (world) => edit(world, { paused: !world.intent.paused })),
+  override: step(2, fc.constantFrom('fix-1', 'fix-2', LABEL.buildID, undefined), (world, hotfix) =>
+    edit(world, { hotfix }),
+  ),
+  pruneConfig: step(2, position, ({ api }, index) => {
+    const configMap = nth(api.list('ConfigMap'), index);
+    if (configMap) api.delete('ConfigMap', configMap.metadata);
+  }),
   breakSpec: step(1, nothing, (world) => edit(world, { invalid: true })),
   setDeletionPolicy: step(2, fc.constantFrom('Drain', 'Immediate', 'Orphan'), (world, deletionPolicy) =>
     edit(world, { deletionPolicy }),
@@ -45,14 +75,20 @@ export const KUBERNETES_STEPS = {
     api.delete('WorkerDeployment', TENANT, { propagationPolicy }),
   ),
 
-  command: step(16, fc.constantFrom(...VERBS), ({ api, object, clock, commandsSent }, line) => {
-    const [verb, full] = line.split(' ');
-    const buildID = object?.status[verb === 'restart' ? 'currentVersion' : 'targetVersion']?.buildID;
-    if (!buildID) return;
-    const at = verb === 'restart' ? toTimestamp(clock.now()) : undefined;
-    const nonce = `command-${commandsSent.push(verb!)}`;
-    const command = JSON.stringify({ verb, buildID, nonce, uid: object.metadata.uid, at, full: full && true });
-    api.patch('WorkerDeployment', TENANT, { metadata: { annotations: { [COMMAND_ANNOTATION]: command } } });
+  command: step(16, fc.constantFrom(...VERBS), (world, line) => {
+    const [verb, flag] = line.split(' ');
+    const buildID = world.object?.status[line === 'restart' ? 'currentVersion' : 'targetVersion']?.buildID;
+    const restart = verb === 'restart' && { at: toTimestamp(world.clock.now()), scope: flag && 'all' };
+    send(world, { verb, buildID, full: flag === '--full' || undefined, ...restart });
+  }),
+  move: step(8, fc.tuple(position, position), (world, [from, to]) => {
+    const old = world.temporal.workflows.open.filter(({ buildID }) => buildID !== world.inTemporal?.routing.current);
+    const buildID = nth(old, from)?.buildID;
+    const toBuildID = nth(
+      world.revisions.map(buildOf).filter((other) => other !== buildID),
+      to,
+    );
+    if (toBuildID) send(world, { verb: 'move', buildID, toBuildID });
   }),
 
   deleteDeployment: step(2, position, ({ api, deployments }, index) => {
