@@ -14,7 +14,7 @@ export function replicasFor(context: Context, workload: Workload): number | unde
     case 'serve':
       return group?.replicas ?? (atZero && mustWake(context, workload) ? 1 : undefined);
     case 'drain':
-      if (group?.replicas === undefined) return atZero && (context.desired || isAsleep(deployment)) ? 1 : undefined;
+      if (group?.replicas === undefined) return atZero && !mayWantNoPods(context) ? 1 : undefined;
       return context.desired?.drainingReplicas ?? (atZero || !deployment ? group.replicas : undefined);
     case 'scaleDown':
       return 0;
@@ -34,8 +34,14 @@ function isLeftToScaler({ snapshot }: Context, { version, group, deployment }: W
 /** An autoscaler may take an idle current build to zero. It cannot wake one that has to register, or that we stopped. */
 function mustWake(context: Context, { version, deployment }: Workload): boolean {
   if (deployment && isAsleep(deployment)) return true;
-  // An invalid spec may well say `replicas: 0`.
-  if (!context.desired) return false;
+  if (mayWantNoPods(context)) return false;
   if (version.status !== 'Current' || deployment?.metadata.annotations?.[ANNOTATION.scaledDown]) return true;
   return (recentCount(context, version).value ?? 0) > 0;
+}
+
+/** An invalid spec has no groups, but may well say `replicas: 0`. */
+function mayWantNoPods({ desired, snapshot: { object } }: Context): boolean {
+  const { spec } = object;
+  const holders = [spec, spec?.deployment, ...(spec?.workerGroups?.map(({ deployment }) => deployment) ?? [])];
+  return !desired && holders.some((holder) => holder?.replicas === 0);
 }

@@ -270,3 +270,13 @@ test('an outage lasts through the moments for which a crashing pod is available,
   expect([context.notices.length, turn.outages.length, turn.context.notices.length]).toEqual([1, 1, 0]);
   expect(scene({ deployment: justUp }, status).outages).toEqual([]);
 });
+
+test.each([
+  [1, ['scale v1 1', 'scale v2 1']],
+  [0, []],
+])('under an invalid spec with replicas: %i, builds that have workflows and no pods get %j', (replicas, steps) => {
+  const spec = { deployment: { replicas, template: standIn('v1') }, sunset: { deleteDelay: '7d' } };
+  expect(
+    stepsOf({ target: 'v2', builds: [draining('v1', { pods: 0 }), current('v2', { pods: 0, pinned: 1 })], spec }),
+  ).toEqual(steps);
+});
