@@ -11,6 +11,5 @@ COPY --from=build /bundle /app
 # A number, so that Kubernetes can check runAsNonRoot.
 USER 65532:65532
 EXPOSE 8080 8081
-# Node's default young generation would take much of the pod's memory.
-ENTRYPOINT ["node", "--max-semi-space-size=2", "/app/shiftboss.js"]
+ENTRYPOINT ["node", "/app/shiftboss.js"]
 CMD ["run"]

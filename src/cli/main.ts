@@ -5,6 +5,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { registerMigration } from '../migrate/register.ts';
 import { registerPlugin } from '../plugin/register.ts';
 import { messageOf } from '../support/errors.ts';
+import { favourMemoryOverSpeed } from './engine.ts';
 import { addRunOptions, type RunOptions, withGoFlags } from './run-options.ts';
 import { addTemplateOptions, type TemplateOptions, templateFlags, templateSettings } from './template-options.ts';
 
@@ -22,6 +23,7 @@ registerPlugin(program);
 registerMigration(program);
 
 addRunOptions(program.command('run').description('run the controller')).action(async (options: RunOptions) => {
+  favourMemoryOverSpeed();
   process.exit(await (await import('./run.ts')).run(options));
 });
 
