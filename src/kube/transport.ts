@@ -19,15 +19,23 @@ export interface Request {
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 const MOST_ATTEMPTS = 4;
+const MOST_CALLS_AT_ONCE = 64;
+const IDLE_SOCKET_MS = 30_000;
 
 /** HTTP to one API server, over kept-alive connections. Every failure is a KubeError. */
 export class Transport {
   private readonly protocol: typeof http | typeof https;
-  private readonly agent: http.Agent;
+  private readonly agents: { calls: http.Agent; watches: http.Agent };
 
   constructor(private readonly access: ClusterAccess) {
     this.protocol = access.server.protocol === 'http:' ? http : https;
-    this.agent = new this.protocol.Agent({ keepAlive: true, maxSockets: 64, maxFreeSockets: 8 });
+    // Every socket is kept for a while, or each burst of passes would pay for its TLS handshakes again.
+    const reuse = { keepAlive: true, timeout: IDLE_SOCKET_MS };
+    this.agents = {
+      calls: new this.protocol.Agent({ ...reuse, maxSockets: MOST_CALLS_AT_ONCE }),
+      // A watch holds its socket, and each watched namespace needs several. Under the limit they could take them all.
+      watches: new this.protocol.Agent(reuse),
+    };
   }
 
   /** Resolves to the parsed JSON answer. */
@@ -56,7 +64,7 @@ export class Transport {
   }
 
   close(): void {
-    this.agent.destroy();
+    for (const agent of Object.values(this.agents)) agent.destroy();
   }
 
   private async sendUntilAdmitted(request: Request, signal: AbortSignal): Promise<IncomingMessage> {
@@ -82,11 +90,12 @@ export class Transport {
       'user-agent': 'shiftboss',
       ...(body && { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length }),
     };
+    const agent = request.query?.watch ? this.agents.watches : this.agents.calls;
     return new Promise((resolve, reject) => {
       this.protocol
         .request(
           this.urlOf(request),
-          { agent: this.agent, ...options, method: request.method, headers, signal },
+          { agent, ...options, method: request.method, headers, signal },
           resolve,
         )
         .on('error', reject)

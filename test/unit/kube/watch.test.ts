@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
@@ -124,4 +124,18 @@ test('a stream cut at any bytes gives the same complete lines', async () => {
     expect(received).toEqual(sent);
   });
   await fc.assert(property, { seed: 1 });
+});
+
+test('the watches of many namespaces leave room for other calls', async () => {
+  const watches = 100;
+  const hanging = Array.from({ length: watches }, (): Reply => () => {});
+  const { kube, requests } = await scripted(...hanging, (response) => response.end(JSON.stringify(pod('a', 1))));
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const watch = { resourceVersion: '1', timeoutSeconds: 600, signal: stopping.signal, onEvent() {} };
+  const ended = Promise.allSettled(hanging.map((_, index) => kube.watch(pods, { ...watch, namespace: `n${index}` })));
+  await eventually('every watch to be sent', () => requests.length === watches);
+  expect(await kube.get(pods, { namespace: 'default', name: 'a' })).toEqual(pod('a', 1));
+  stopping.abort();
+  await ended;
 });
