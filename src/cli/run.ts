@@ -41,7 +41,8 @@ export async function run(options: RunOptions): Promise<number> {
 
 async function serve(options: RunOptions, log: Log): Promise<void> {
   const { watchNamespaces, watchLabelSelector: labelSelector, healthProbeBindAddress, metricsBindAddress } = options;
-  const kube = new HttpKubeClient(new Transport(loadClusterAccess(options.kubeconfig)));
+  const access = loadClusterAccess(options.kubeconfig);
+  const kube = new HttpKubeClient(new Transport(access));
   const stopping = new AbortController();
   // Every watch and every loop listens to it.
   setMaxListeners(0, stopping.signal);
@@ -60,8 +61,13 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
     namespace: homeNamespace(),
     name: labelSelector ? `${LEASE}-${sha256Hex(labelSelector).slice(0, 8)}` : LEASE,
   };
+  // With sockets of its own, so that a renewal never waits behind a fleet's passes.
   const election = options.leaderElect
-    ? new Election({ kube, clock, log }, lease, `${hostname()}_${randomUUID()}`)
+    ? new Election(
+        { kube: new HttpKubeClient(new Transport(access)), clock, log },
+        lease,
+        `${hostname()}_${randomUUID()}`,
+      )
     : undefined;
   let onLeaseLost: (error: unknown) => void;
   const leaseLost = new Promise<never>((_, reject) => {

@@ -19,23 +19,15 @@ export interface Request {
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 const MOST_ATTEMPTS = 4;
-const MOST_CALLS_AT_ONCE = 64;
 const IDLE_SOCKET_MS = 30_000;
 
 /** HTTP to one API server, over kept-alive connections. Every failure is a KubeError. */
 export class Transport {
   private readonly protocol: typeof http | typeof https;
-  private readonly agents: { calls: http.Agent; watches: http.Agent };
+  private readonly agents = new Map<string, http.Agent>();
 
   constructor(private readonly access: ClusterAccess) {
     this.protocol = access.server.protocol === 'http:' ? http : https;
-    // Every socket is kept for a while, or each burst of passes would pay for its TLS handshakes again.
-    const reuse = { keepAlive: true, timeout: IDLE_SOCKET_MS };
-    this.agents = {
-      calls: new this.protocol.Agent({ ...reuse, maxSockets: MOST_CALLS_AT_ONCE }),
-      // A watch holds its socket, and each watched namespace needs several. Under the limit they could take them all.
-      watches: new this.protocol.Agent(reuse),
-    };
   }
 
   /** Resolves to the parsed JSON answer. */
@@ -64,7 +56,7 @@ export class Transport {
   }
 
   close(): void {
-    for (const agent of Object.values(this.agents)) agent.destroy();
+    for (const agent of this.agents.values()) agent.destroy();
   }
 
   private async sendUntilAdmitted(request: Request, signal: AbortSignal): Promise<IncomingMessage> {
@@ -90,17 +82,22 @@ export class Transport {
       'user-agent': 'shiftboss',
       ...(body && { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length }),
     };
-    const agent = request.query?.watch ? this.agents.watches : this.agents.calls;
+    const agent = this.agentFor(request);
     return new Promise((resolve, reject) => {
       this.protocol
-        .request(
-          this.urlOf(request),
-          { agent, ...options, method: request.method, headers, signal },
-          resolve,
-        )
+        .request(this.urlOf(request), { agent, ...options, method: request.method, headers, signal }, resolve)
         .on('error', reject)
         .end(body);
     });
+  }
+
+  private agentFor(request: Request): http.Agent {
+    const { name, maxSockets } = poolOf(request);
+    // Every socket is kept for a while, or each burst of passes would pay for its TLS handshakes again.
+    const agent =
+      this.agents.get(name) ?? new this.protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS, maxSockets });
+    this.agents.set(name, agent);
+    return agent;
   }
 
   private urlOf({ path, query = {} }: Request): URL {
@@ -109,6 +106,15 @@ export class Transport {
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
     return url;
   }
+}
+
+/** Requests wait only for others of their own pool. */
+function poolOf({ path, query }: Request): { name: string; maxSockets: number } {
+  // A watch holds its socket, and each watched namespace needs several.
+  if (query?.watch) return { name: 'watch', maxSockets: Infinity };
+  // The server may read a whole namespace to answer a list, and dozens at once can stall it until our Lease runs out.
+  if (query?.limit) return { name: `list ${path.split('/').at(-1)}`, maxSockets: 4 };
+  return { name: 'other', maxSockets: 64 };
 }
 
 /** A credential plugin takes no signal, and may hang. */

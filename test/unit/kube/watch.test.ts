@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { WatchCache } from '../../../src/kube/cache.ts';
 import { HttpKubeClient } from '../../../src/kube/client.ts';
 import { completeLines } from '../../../src/kube/lines.ts';
-import { pods } from '../../../src/kube/resources.ts';
+import { pods, secrets } from '../../../src/kube/resources.ts';
 import { Transport } from '../../../src/kube/transport.ts';
 import { systemClock } from '../../../src/support/clock.ts';
 import { createLog } from '../../../src/support/log.ts';
@@ -138,4 +138,17 @@ test('the watches of many namespaces leave room for other calls', async () => {
   expect(await kube.get(pods, { namespace: 'default', name: 'a' })).toEqual(pod('a', 1));
   stopping.abort();
   await ended;
+});
+
+test('lists of one kind take turns, and hold up no other request', async () => {
+  const unanswered: ServerResponse[] = [];
+  const hold: Reply = (response) => void unanswered.push(response);
+  const empty = page([], { resourceVersion: '1' });
+  const { kube, requests } = await scripted(hold, hold, hold, hold, empty, empty);
+  const lists = Promise.all(['a', 'b', 'c', 'd', 'e'].map((namespace) => kube.list(pods, { namespace })));
+  await eventually('four lists to be sent', () => unanswered.length === 4);
+  await kube.list(secrets);
+  unanswered.forEach(empty);
+  await lists;
+  expect(requests.slice(4).map(({ pathname }) => pathname)).toEqual(['/api/v1/secrets', '/api/v1/namespaces/e/pods']);
 });
