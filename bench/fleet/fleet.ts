@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { API_VERSION, LABEL } from '../../src/api/names.ts';
 import { WatchCache } from '../../src/kube/cache.ts';
-import type { KubeObject } from '../../src/kube/objects.ts';
-import { deployments, events, resource } from '../../src/kube/resources.ts';
+import { type KubeObject, keyOf, parseKey } from '../../src/kube/objects.ts';
+import { deployments, events, namespaces, resource } from '../../src/kube/resources.ts';
 import type { Sandbox } from '../../src/sandbox/sandbox.ts';
 import { systemClock } from '../../src/support/clock.ts';
 import { createLog } from '../../src/support/log.ts';
@@ -20,16 +20,17 @@ interface Member extends KubeObject {
 
 const members = resource<Member>(API_VERSION, 'WorkerDeployment', 'workerdeployments');
 const connections = resource(API_VERSION, 'Connection', 'connections');
-const namespace = 'default';
-const WRITERS = 8;
-
-export const temporalNameOf = (name: string) => `${namespace}/${name}`;
+const WRITERS = 4;
 
 /** A build ID begins with its image's tag. */
 export const isBuildOf = (tag: string, buildID: string | null | undefined) => !!buildID?.startsWith(`${tag}-`);
 
+const parentOf = ({ metadata: { namespace, labels } }: KubeObject) =>
+  keyOf({ namespace, name: labels?.[LABEL.name] ?? '' });
+
 /** The WorkerDeployments, as their owner edits them and sees them in Kubernetes. */
 export class Fleet {
+  /** As NAMESPACE/NAME, which is also what Temporal calls them. */
   readonly names: string[];
   private readonly members: WatchCache<Member>;
   private readonly deployments;
@@ -41,19 +42,21 @@ export class Fleet {
   constructor(
     private readonly sandbox: Sandbox,
     readonly size: number,
+    perNamespace: number,
     private readonly signal: AbortSignal,
   ) {
-    this.names = Array.from({ length: size }, (_, index) => `worker-${index}`);
+    this.names = Array.from({ length: size }, (_, index) => `team-${Math.floor(index / perNamespace)}/worker-${index}`);
     const ports = { kube: sandbox.kube, clock: systemClock, log: createLog('silent') };
     this.members = new WatchCache({ ...ports, resource: members, onChange() {} });
     this.deployments = new WatchCache({
       ...ports,
       resource: deployments,
-      indexBy: ({ metadata }) => metadata.labels?.[LABEL.name],
+      indexBy: (deployment) => parentOf(deployment),
       onChange: (_, deployment) => {
-        const { [LABEL.name]: name = '', [LABEL.buildID]: buildID } = deployment?.metadata.labels ?? {};
+        if (!deployment) return;
+        const [name, buildID] = [parentOf(deployment), deployment.metadata.labels?.[LABEL.buildID]];
         const isNews = isBuildOf(this.tagOf(name), buildID) && !this.availableSince.has(name);
-        if (isNews && deployment?.status?.availableReplicas) this.availableSince.set(name, Date.now());
+        if (isNews && deployment.status?.availableReplicas) this.availableSince.set(name, Date.now());
       },
     });
   }
@@ -62,11 +65,11 @@ export class Fleet {
     await Promise.all([this.members.run(this.signal), this.deployments.run(this.signal)]);
   }
 
-  /** Gives each a build that it has never had, creating the object if need be. */
+  /** Gives each a build that it has never had. The first edit creates the objects. */
   async edit(names: string[], policy: Policy = {}): Promise<void> {
-    const { kube, temporalAddress: hostPort } = this.sandbox;
-    if (this.edits === 0)
-      await kube.create(connections, { namespace }, { metadata: { name: 'temporal' }, spec: { hostPort } });
+    const { kube } = this.sandbox;
+    const isFirst = this.edits === 0;
+    if (isFirst) await this.createNamespaces();
     const tag = `v${++this.edits}`;
     for (const name of names) {
       this.tags.set(name, tag);
@@ -75,9 +78,16 @@ export class Fleet {
     // The writers share one iterator, so each object is written once.
     const pending = names.values();
     const write = async () => {
-      for (const name of pending) {
-        const object = { apiVersion: API_VERSION, kind: members.kind, spec: specOf(name, tag, policy) };
-        await kube.apply(members, { namespace, name }, { ...object, metadata: { name } }, 'fleet-benchmark');
+      for (const key of pending) {
+        const { namespace, name } = parseKey(key);
+        const spec = specOf(name, tag, policy);
+        if (isFirst) await kube.create(members, { namespace }, { metadata: { name }, spec });
+        else
+          await kube.patch(
+            members,
+            { namespace, name },
+            { spec: { ...spec, rollout: { steps: null, ...spec.rollout } } },
+          );
       }
     };
     await Promise.all(Array.from({ length: WRITERS }, write));
@@ -94,7 +104,7 @@ export class Fleet {
 
   /** Whether its status says that its latest build is current and ready. */
   readonly isRolledOut = (name: string): boolean => {
-    const { metadata, status } = this.members.get(`${namespace}/${name}`) ?? {};
+    const { metadata, status } = this.members.get(name) ?? {};
     const ready = status?.conditions?.find(({ type }) => type === 'Ready');
     return (
       isBuildOf(this.tagOf(name), status?.currentVersion?.buildID) &&
@@ -115,7 +125,7 @@ export class Fleet {
       if (left.length === 0) return;
       if (left.length < fewest) [fewest, progressAt] = [left.length, Date.now()];
       if (Date.now() - progressAt < 5 * 60_000) continue;
-      const status = JSON.stringify(this.members.get(`${namespace}/${left[0]}`)?.status);
+      const status = JSON.stringify(this.members.get(left[0] ?? '')?.status);
       throw new Error(`gave up waiting for ${left.length} of ${names.length} to ${what}. ${left[0]} says ${status}`);
     }
   }
@@ -129,8 +139,16 @@ export class Fleet {
   async warnings(): Promise<Tally> {
     const fieldSelector = `involvedObject.kind=${members.kind},type=Warning`;
     const reasons = new Map<string, number>();
-    for (const { reason = '', count = 1 } of (await this.sandbox.kube.list(events, { namespace, fieldSelector })).items)
+    for (const { reason = '', count = 1 } of (await this.sandbox.kube.list(events, { fieldSelector })).items)
       reasons.set(reason, (reasons.get(reason) ?? 0) + count);
     return reasons;
+  }
+
+  private async createNamespaces(): Promise<void> {
+    const { kube, temporalAddress: hostPort } = this.sandbox;
+    for (const namespace of new Set(this.names.map((name) => parseKey(name).namespace))) {
+      await kube.create(namespaces, {}, { metadata: { name: namespace } });
+      await kube.create(connections, { namespace }, { metadata: { name: 'temporal' }, spec: { hostPort } });
+    }
   }
 }

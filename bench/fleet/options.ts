@@ -7,6 +7,7 @@ export interface Options {
   controller: string;
   crds?: string;
   sizes: number[];
+  perNamespace: number;
   measures: MeasureName[];
   rounds: number;
   samples: number;
@@ -28,6 +29,7 @@ export function readOptions(): Options {
     .option('--controller <command>', 'shell command that runs the controller, given KUBECONFIG', SHIFTBOSS)
     .option('--crds <file>', "YAML file of that controller's CRDs (default: Shiftboss's)")
     .option('--sizes <counts>', 'fleet sizes, as a comma list', parseSizes, [30, 300])
+    .option('--per-namespace <count>', 'objects in each Kubernetes namespace', parseCount, 30)
     .option(
       '--measures <names>',
       `comma list of ${MEASURES.join(', ')}`,

@@ -3,7 +3,7 @@ import type { Connection, WorkflowService } from '@temporalio/client';
 import type { google } from '@temporalio/proto';
 import { connectLocally } from '../../src/sandbox/temporal-connection.ts';
 import { fromGrpc } from '../../src/temporal/errors.ts';
-import { isBuildOf, temporalNameOf } from './fleet.ts';
+import { isBuildOf } from './fleet.ts';
 
 const namespace = 'default';
 export const USER_CALLS_PER_SECOND = 2;
@@ -54,7 +54,7 @@ export class TemporalUser {
 
   /** By Temporal's own record. A version is created by its first poll. */
   async timesOf(name: string, tag: string) {
-    const request = { namespace, deploymentName: temporalNameOf(name) };
+    const request = { namespace, deploymentName: name };
     const { workerDeploymentInfo } = await this.patiently((api) => api.describeWorkerDeployment(request));
     const version = workerDeploymentInfo?.versionSummaries?.find(({ deploymentVersion }) =>
       isBuildOf(tag, deploymentVersion?.buildId),

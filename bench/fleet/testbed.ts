@@ -44,7 +44,7 @@ export async function onTestbed(size: number, options: Options, work: (bed: Test
   const ending = new AbortController();
   void sandbox.crashed.then((error) => ending.abort(error));
   const temporal = new TemporalUser(sandbox.temporalAddress);
-  const fleet = new Fleet(sandbox, size, ending.signal);
+  const fleet = new Fleet(sandbox, size, options.perNamespace, ending.signal);
   const watching = fleet.watch();
   try {
     const kubeconfig = await sandbox.kubeconfigFor(ACCOUNT.namespace, ACCOUNT.name);

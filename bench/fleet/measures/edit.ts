@@ -1,4 +1,4 @@
-import { isBuildOf, temporalNameOf } from '../fleet.ts';
+import { isBuildOf } from '../fleet.ts';
 import { metered, type Reading } from '../meter.ts';
 import { atMost, type Row } from '../table.ts';
 import { total } from '../tally.ts';
@@ -35,7 +35,7 @@ async function confirmRouting({ fleet, temporal }: Testbed): Promise<void> {
     if (attempt > 30) throw new Error(`Temporal does not route to the latest build of ${unconfirmed.join(', ')}`);
     if (attempt > 1) await fleet.pause(1_000);
     const current = await temporal.currentBuilds();
-    unconfirmed = unconfirmed.filter((name) => !isBuildOf(fleet.tagOf(name), current.get(temporalNameOf(name))));
+    unconfirmed = unconfirmed.filter((name) => !isBuildOf(fleet.tagOf(name), current.get(name)));
   }
 }
 
