@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubeObject } from '../kube/objects.ts';
+import { autoscalingSpec, BESIDE_REPLICAS } from './autoscaling.ts';
 import { connectionRef } from './connection-ref.ts';
 import {
   DEADLINE_RULE,
@@ -11,12 +12,17 @@ import {
   replicas,
 } from './deployment-spec.ts';
 import { atLeast, dnsLabel, duration, exactlyOneOf, podTemplate, withRules } from './fields.ts';
+import { checkSpecSize } from './limits.ts';
 import { DEFAULT_GROUP, LABEL } from './names.ts';
 import { rolloutSpec } from './rollout-spec.ts';
 import type { WorkerDeploymentStatus } from './worker-deployment-status.ts';
 
 const MOST_GROUPS = 32;
 const MOST_LABELS = 64;
+const MOST_OVERRIDES = 64;
+
+/** In place of a build ID. */
+export const EVERY_OLD_BUILD = '*';
 
 const workerOptions = z.object({
   connectionRef: connectionRef.describe('The Temporal server to use.'),
@@ -34,14 +40,24 @@ const workerOptions = z.object({
     ),
 });
 
-const workerGroup = z.object({
-  name: withRules(dnsLabel().max(24), {
-    cel: `self != '${DEFAULT_GROUP}'`,
-    holds: (name) => name !== DEFAULT_GROUP,
-    message: `the group name ${DEFAULT_GROUP} is reserved; choose another`,
-  }).describe("The group's name, which is part of its Deployments' names."),
-  deployment: deploymentSpec.describe("The group's pods."),
-});
+const AUTOSCALING = 'Sizes each build by its own backlog in Temporal. Use it instead of replicas.';
+
+const workerGroup = withRules(
+  z.object({
+    name: withRules(dnsLabel().max(24), {
+      cel: `self != '${DEFAULT_GROUP}'`,
+      holds: (name) => name !== DEFAULT_GROUP,
+      message: `the group name ${DEFAULT_GROUP} is reserved; choose another`,
+    }).describe("The group's name, which is part of its Deployments' names."),
+    deployment: deploymentSpec.describe("The group's pods."),
+    autoscaling: autoscalingSpec.optional().describe(AUTOSCALING),
+  }),
+  {
+    cel: '!(has(self.autoscaling) && has(self.deployment.replicas))',
+    holds: ({ autoscaling, deployment }) => !autoscaling || deployment.replicas === undefined,
+    message: BESIDE_REPLICAS,
+  },
+);
 
 const LABEL_NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
 const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -76,6 +92,22 @@ const sunset = z.object({
   minVersionsToKeep: atLeast(0)
     .optional()
     .describe("Turns on pruning of Temporal's version records: this many of the most recently retired ones stay."),
+  holdConfig: z
+    .boolean()
+    .optional()
+    .describe(
+      "Keeps the ConfigMaps and Secrets that a build's pods use, with a finalizer, for as long as the build has workers. The chart's rbac.holdConfig must allow it.",
+    ),
+});
+
+const versionOverride = z.object({
+  buildID: z
+    .string()
+    .min(1)
+    .max(63)
+    .describe(`The build to mend, or "${EVERY_OLD_BUILD}" for each that is neither the target nor gets new workflows.`),
+  workerGroup: z.string().min(1).max(24).optional().describe('Mends only this group of the build.'),
+  patch: z.looseObject({}).describe('A strategic merge patch on the pod template, as in {spec: {containers: [...]}}.'),
 });
 
 const OLD_FORM = 'Older form, used with the top-level template.';
@@ -99,6 +131,7 @@ export const workerDeploymentSpec = withRules(
     progressDeadlineSeconds: atLeast(1)
       .default(DEFAULT_PROGRESS_DEADLINE_SECONDS)
       .describe(`${PROGRESS_DEADLINE_SECONDS} ${OLD_FORM}`),
+    autoscaling: autoscalingSpec.optional().describe(AUTOSCALING),
     drainingDeployment: z
       .object({
         replicas: atLeast(1).optional().describe('Pods for each draining build, in each group that sets replicas.'),
@@ -110,6 +143,11 @@ export const workerDeploymentSpec = withRules(
       .describe("Labels for every build's Deployments, but not for their pods."),
     rollout: rolloutSpec.prefault({}).describe('How traffic moves to a new build.'),
     sunset: sunset.prefault({}).describe('What happens to a build once no workflow is pinned to it.'),
+    versionOverrides: z
+      .array(versionOverride)
+      .max(MOST_OVERRIDES)
+      .optional()
+      .describe('Changes the pods of a build in place, with no new build ID and no change of routing.'),
     revisionHistoryLimit: atLeast(0)
       .default(10)
       .describe(
@@ -123,7 +161,24 @@ export const workerDeploymentSpec = withRules(
       ),
   }),
   exactlyOneOf(['deployment', 'workerGroups', 'template'], 'set exactly one of deployment, workerGroups and template'),
-).refine((spec) => !spec.template || deadlineExceedsMinReady(spec), DEADLINE_RULE.message);
+  {
+    cel: '!(has(self.autoscaling) && (has(self.replicas) || has(self.deployment) && has(self.deployment.replicas)))',
+    holds: ({ autoscaling, replicas, deployment }) => !autoscaling || (replicas ?? deployment?.replicas) === undefined,
+    message: BESIDE_REPLICAS,
+  },
+  {
+    cel: '!(has(self.autoscaling) && has(self.drainingDeployment))',
+    holds: ({ autoscaling, drainingDeployment }) => !(autoscaling && drainingDeployment),
+    message: 'autoscaling sizes draining builds too; replace drainingDeployment with autoscaling.draining',
+  },
+  {
+    cel: '!(has(self.autoscaling) && has(self.workerGroups))',
+    holds: ({ autoscaling, workerGroups }) => !(autoscaling && workerGroups),
+    message: 'with workerGroups, autoscaling belongs on each group; move it there',
+  },
+)
+  .refine((spec) => !spec.template || deadlineExceedsMinReady(spec), DEADLINE_RULE.message)
+  .superRefine(checkSpecSize);
 
 export type WorkerDeploymentSpec = z.output<typeof workerDeploymentSpec>;
 export type DeletionPolicy = WorkerDeploymentSpec['deletionPolicy'];

@@ -1,5 +1,6 @@
 import type { ControllerRevision, DeploymentSpec, Deployment as KubernetesDeployment } from 'kubernetes-types/apps/v1';
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import type { ConfigRef } from '../api/care-status.ts';
 import type { Gate } from '../api/rollout-spec.ts';
 import type { StoredMeta } from '../kube/objects.ts';
 
@@ -15,6 +16,8 @@ export interface DeploymentChange {
   labels?: Record<string, string | null>;
   annotations?: Record<string, string | null>;
   spec?: Partial<DeploymentSpec>;
+  /** It takes pods away on the strength of what was read. */
+  guarded?: boolean;
 }
 
 export type KubernetesStep =
@@ -22,6 +25,7 @@ export type KubernetesStep =
   | { kind: 'createDeployment'; deployment: KubernetesDeployment; fallbackNames: string[] }
   | { kind: 'updateDeployment'; ref: ObjectRef; change: DeploymentChange }
   | { kind: 'deleteDeployment'; ref: ObjectRef }
+  | { kind: 'holdConfig'; config: ConfigRef; finalizer: string; held: boolean }
   | { kind: 'createRevision'; revision: ControllerRevision }
   | { kind: 'updateRevision'; ref: ObjectRef; owners: OwnerReference[]; finalizers: string[] }
   | { kind: 'deleteRevision'; ref: ObjectRef; finalizers: string[] };
@@ -38,6 +42,7 @@ export type TemporalStep =
       memo: Record<string, string>;
       replace: boolean;
     }
+  | { kind: 'moveWorkflows'; nonce: string; buildID: string; toBuildID: string; taskQueues: string[] }
   | { kind: 'setMetadata'; buildID: string; entries: Record<string, string> }
   | { kind: 'probeRegistration'; buildID: string }
   | { kind: 'deleteVersion'; buildID: string; skipDrainage: boolean }
@@ -54,6 +59,7 @@ const TEMPORAL_KINDS: Record<TemporalStep['kind'], true> = {
   route: true,
   claim: true,
   startGate: true,
+  moveWorkflows: true,
   setMetadata: true,
   probeRegistration: true,
   deleteVersion: true,
@@ -67,6 +73,6 @@ export function isTemporalStep(action: Action): action is Action & TemporalStep 
 /** Whether doing this on an outdated view could hurt. Such a plan is made again from live reads before it runs. */
 export function needsLiveView(action: Action): boolean {
   if (action.kind === 'updateDeployment')
-    return action.change.spec?.replicas === 0 || action.change.spec?.template !== undefined;
+    return !!action.change.guarded || action.change.spec?.replicas === 0 || action.change.spec?.template !== undefined;
   return action.kind !== 'createRevision' && action.kind !== 'updateRevision';
 }

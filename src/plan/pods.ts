@@ -10,6 +10,8 @@ export const buildOf = (object: KubeObject) => object.metadata.labels?.[LABEL.bu
 export const groupOf = (deployment: Deployment) => deployment.metadata.labels?.[LABEL.group] ?? DEFAULT_GROUP;
 export const wantedPods = (deployment: Deployment) => deployment.spec?.replicas ?? 1;
 
+export const isAsleep = ({ metadata }: Deployment) => !!metadata.annotations?.[ANNOTATION.asleep];
+
 export function sumOf(deployments: Deployment[], counter: 'replicas' | 'readyReplicas' | 'availableReplicas'): number {
   return deployments.reduce((sum, { status }) => sum + (status?.[counter] ?? 0), 0);
 }
@@ -39,6 +41,17 @@ export function isEmpty(deployment: Deployment): boolean {
 
 export function hasOutdatedPods({ status }: Deployment): boolean {
   return (status?.replicas ?? 0) > (status?.updatedReplicas ?? 0);
+}
+
+/** Whether every pod runs the present template and is available. */
+export function isRolledOut(deployment: Deployment): boolean {
+  const available = deployment.status?.availableReplicas ?? 0;
+  return isObserved(deployment) && !hasOutdatedPods(deployment) && available >= wantedPods(deployment);
+}
+
+/** By Kubernetes' own deadline. */
+export function hasStalled(deployment: Deployment): boolean {
+  return isObserved(deployment) && conditionOf(deployment, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
 }
 
 export function templateHashOf({ metadata, spec }: Deployment): string | undefined {

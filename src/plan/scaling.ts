@@ -1,20 +1,9 @@
-import type { Group } from '../api/desired.ts';
 import { ANNOTATION } from '../api/names.ts';
 import { scalerOf } from './attachments.ts';
 import type { Context } from './context.ts';
-import { groupOf, wantedPods } from './pods.ts';
-import type { Deployment } from './snapshot.ts';
-import { type Fate, recentCount } from './sunset.ts';
-import type { Version } from './versions.ts';
-
-export interface Workload {
-  version: Version;
-  fate: Fate;
-  /** Absent when the spec has no such group, or is invalid. */
-  group?: Group;
-  /** Absent when it is about to be created. */
-  deployment?: Deployment;
-}
+import { groupOf, isAsleep, wantedPods } from './pods.ts';
+import { recentCount } from './sunset.ts';
+import type { Workload } from './workload.ts';
 
 /** How many pods a Deployment should have. Undefined leaves the count to whoever owns it. */
 export function replicasFor(context: Context, workload: Workload): number | undefined {
@@ -25,7 +14,7 @@ export function replicasFor(context: Context, workload: Workload): number | unde
     case 'serve':
       return group?.replicas ?? (atZero && mustWake(context, workload) ? 1 : undefined);
     case 'drain':
-      if (group?.replicas === undefined) return atZero && context.desired ? 1 : undefined;
+      if (group?.replicas === undefined) return atZero && (context.desired || isAsleep(deployment)) ? 1 : undefined;
       return context.desired?.drainingReplicas ?? (atZero || !deployment ? group.replicas : undefined);
     case 'scaleDown':
       return 0;
@@ -44,6 +33,7 @@ function isLeftToScaler({ snapshot }: Context, { version, group, deployment }: W
 
 /** An autoscaler may take an idle current build to zero. It cannot wake one that has to register, or that we stopped. */
 function mustWake(context: Context, { version, deployment }: Workload): boolean {
+  if (deployment && isAsleep(deployment)) return true;
   // An invalid spec may well say `replicas: 0`.
   if (!context.desired) return false;
   if (version.status !== 'Current' || deployment?.metadata.annotations?.[ANNOTATION.scaledDown]) return true;

@@ -4,6 +4,7 @@ import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { Stored } from '../kube/objects.ts';
 import type { DeploymentState, Endpoint, Fault } from '../temporal/model.ts';
 import type { Attachment } from './attachments.ts';
+import type { Trend } from './autoscaling/size.ts';
 import type { Answers } from './facts.ts';
 
 export type Deployment = Stored<KubernetesDeployment>;
@@ -44,6 +45,18 @@ export interface Probe {
   fault?: Fault;
 }
 
+/** How far a move has got in its sweep through the pinned workflows. */
+export interface Sweep {
+  nonce: string;
+  /** When the last batch ended. */
+  at: number;
+  /** Where the next begins. Absent at the top. */
+  token?: string;
+  /** The first failure of this sweep, and that of the last whole one. */
+  failure?: string;
+  lastFailure?: string;
+}
+
 /** Everything that one pass decides from. */
 export interface Snapshot {
   now: number;
@@ -64,9 +77,12 @@ export interface Snapshot {
   attachments?: Attachment[];
   temporal: TemporalReading;
   answers: Answers;
-  // These three only spare the server. Losing them costs one more call each.
+  // Losing these costs a few more calls, or delays a shrink.
   /** Refused deletes, by build ID. */
   refusals: ReadonlyMap<string, Refusal>;
   probe?: Probe;
   metadataFailedAt?: number;
+  sweep?: Sweep;
+  /** By the UID of an autoscaled Deployment. */
+  trends?: ReadonlyMap<string, Trend>;
 }

@@ -5,9 +5,11 @@ import { fallbackDeploymentName } from '../render/names.ts';
 import { workerTemplate } from '../render/pod-template.ts';
 import { counted } from '../support/text.ts';
 import { refTo } from './actions.ts';
+import { startingPods } from './autoscaling/autoscale.ts';
 import type { Context } from './context.ts';
 import { planUpdate } from './deployment-change.ts';
 import { periodAfter } from './facts.ts';
+import { overriddenManifest } from './overrides.ts';
 import { groupOf } from './pods.ts';
 import { replicasFor } from './scaling.ts';
 import type { Deployment } from './snapshot.ts';
@@ -33,16 +35,18 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
     const { metadata } = context.snapshot.object;
     const group = groupNamed(name);
     const { paused, ...settings } = group?.settings ?? {};
-    const deployment = renderDeployment(
+    const manifest = renderDeployment(
       { owner: metadata, buildID: version.buildID, group: name },
       {
         template,
-        replicas: replicasFor(context, { version, fate, group }),
+        replicas: startingPods(context, { version, fate, group }) ?? replicasFor(context, { version, fate, group }),
         settings: fromSpec && paused !== undefined ? { ...settings, paused } : settings,
         labels: context.desired?.deploymentLabels ?? {},
         owners: context.ownersFor(undefined, true),
       },
     );
+    const deployment = overriddenManifest(context, version, name, manifest);
+    if (!deployment) continue;
     const fallbackNames = [1, 2, 3].map((attempt) =>
       fallbackDeploymentName(metadata.name, name, version.buildID, `${metadata.uid}/${attempt}`),
     );

@@ -1,7 +1,11 @@
 import type {
   DeploymentState,
   DeploymentSummary,
+  Execution,
+  Heartbeat,
+  OpenWorkflow,
   Poller,
+  QueueLoad,
   TaskQueue,
   VersionDetail,
   WorkflowCounts,
@@ -41,6 +45,21 @@ export interface PinnedStart {
   replace: boolean;
 }
 
+/** The open workflows that are pinned to a build. */
+export interface WorkflowFilter {
+  version: VersionName;
+  /** Only those that started no later than this. */
+  startedBy?: number;
+  /** Also those that last ran on it, but will upgrade by themselves. */
+  withUnpinned?: boolean;
+}
+
+export interface Page {
+  size: number;
+  /** Absent for the first. */
+  token?: string;
+}
+
 /** The port to one Temporal namespace. Every failure is a TemporalError. */
 export interface TemporalGateway {
   /** Makes a call that a worker's credentials allow too. */
@@ -52,6 +71,21 @@ export interface TemporalGateway {
   /** Open workflows pinned to any of the builds. */
   countPinned(deploymentName: string, buildIDs: string[], priority: Priority): Promise<number>;
   countWorkflows(deploymentName: string, scope: WorkflowScope): Promise<WorkflowCounts>;
+  countOpen(filter: WorkflowFilter, priority: Priority): Promise<number>;
+  /** Newest first. `next` is absent after the last page. */
+  listOpen(
+    filter: WorkflowFilter,
+    page: Page,
+    priority: Priority,
+  ): Promise<{ workflows: OpenWorkflow[]; next?: string }>;
+  /** Succeeds too when the run has closed. */
+  repin(execution: Execution, version: VersionName): Promise<void>;
+  /** Whether a worker is in the middle of one of its tasks. False too when the run has closed. */
+  isAtWork(execution: Execution): Promise<boolean>;
+  /** Undefined when the version is not found. The server caches it for 5 s. */
+  load(version: VersionName): Promise<QueueLoad[] | undefined>;
+  /** Empty when the server or the SDK does not tell. */
+  heartbeats(version: VersionName): Promise<Heartbeat[]>;
   pollers(queue: TaskQueue, priority: Priority): Promise<Poller[]>;
   latestRun(workflowID: string): Promise<WorkflowRun | undefined>;
   startPinned(start: PinnedStart): Promise<void>;

@@ -1,40 +1,39 @@
 import { randomUUID } from 'node:crypto';
-import type { Connection, WorkflowService } from '@temporalio/client';
+import type { WorkflowService } from '@temporalio/client';
 import { messageOf } from '../support/errors.ts';
 import {
   countEndedBadly,
+  decodeAtWork,
   decodeDeployment,
+  decodeHeartbeats,
+  decodeLoad,
+  decodeOpenWorkflow,
   decodePoller,
   decodeRouting,
   decodeRun,
   decodeVersion,
   QUEUE_TYPE,
 } from './decode.ts';
-import { fromGrpc, isFault } from './errors.ts';
-import type { PinnedStart, Priority, RoutingChange, TemporalGateway, VersionName } from './gateway.ts';
-import type { Cost, NamespaceLimits } from './limits.ts';
-import { type DeploymentSummary, type FaultKind, NO_DEPLOYMENT, type TaskQueue, type WorkflowScope } from './model.ts';
-import { PROBLEMS_ATTRIBUTE, pinnedQuery, workflowQueries } from './queries.ts';
+import { isFault } from './errors.ts';
+import type {
+  Page,
+  PinnedStart,
+  Priority,
+  RoutingChange,
+  TemporalGateway,
+  VersionName,
+  WorkflowFilter,
+} from './gateway.ts';
+import { callTemporal, type GatewayOptions, unless } from './grpc-call.ts';
+import type { Cost } from './limits.ts';
+import { type DeploymentSummary, type Execution, NO_DEPLOYMENT, type TaskQueue, type WorkflowScope } from './model.ts';
+import { openQuery, PROBLEMS_ATTRIBUTE, pinnedQuery, workersQuery, workflowQueries } from './queries.ts';
 import type { WriteSpacer } from './write-spacer.ts';
-
-// A Describe that follows a write waits for the deployment's workflow to restart.
-const DEADLINE_MS = 12_000;
 
 const REUSE = { allowDuplicate: 1, rejectDuplicate: 3 };
 const CONFLICT = { fail: 1, terminateExisting: 3 };
 const OVERRIDE_PINNED = 1;
-
-export interface GatewayOptions {
-  /** Asked for on each call, so that the pool can close an idle connection. */
-  connection(): Connection;
-  namespace: string;
-  identity: string;
-  /** `result` is `ok`, or the kind of fault. */
-  onCall: (method: string, result: string) => void;
-  limits: NamespaceLimits;
-  /** Takes credentials out of what the server says. */
-  redact: (text: string) => string;
-}
+const MOST_WORKERS = 1000;
 
 export class GrpcGateway implements TemporalGateway {
   private readonly spacer: WriteSpacer;
@@ -98,6 +97,67 @@ export class GrpcGateway implements TemporalGateway {
     return { started: Number(all.count), failed: countEndedBadly(all.groups), stuck: Number(troubled.count) };
   }
 
+  async countOpen(filter: WorkflowFilter, priority: Priority) {
+    return Number((await this.count(openQuery(filter), priority)).count);
+  }
+
+  async listOpen(filter: WorkflowFilter, { size, token = '' }: Page, priority: Priority) {
+    const request = {
+      ...this.caller,
+      query: openQuery(filter),
+      pageSize: size,
+      nextPageToken: Buffer.from(token, 'base64'),
+    };
+    const { executions, nextPageToken } = await this.call('visibility', priority, (api) =>
+      api.listWorkflowExecutions(request),
+    );
+    return {
+      workflows: executions.map(decodeOpenWorkflow),
+      next: Buffer.from(nextPageToken).toString('base64') || undefined,
+    };
+  }
+
+  async repin({ workflowID, runID }: Execution, version: VersionName) {
+    const request = {
+      ...this.caller,
+      workflowExecution: { workflowId: workflowID, runId: runID },
+      workflowExecutionOptions: { versioningOverride: this.pinnedTo(version) },
+      updateMask: { paths: ['versioning_override'] },
+    };
+    await unless(
+      'notFound',
+      this.call('other', 'housekeeping', (api) => api.updateWorkflowExecutionOptions(request)),
+    );
+  }
+
+  async isAtWork({ workflowID, runID }: Execution) {
+    const request = { ...this.caller, execution: { workflowId: workflowID, runId: runID } };
+    const response = await unless(
+      'notFound',
+      this.call('other', 'housekeeping', (api) => api.describeWorkflowExecution(request)),
+    );
+    return !!response && decodeAtWork(response);
+  }
+
+  async load(version: VersionName) {
+    const request = { ...this.about(version), reportTaskQueueStats: true };
+    const response = await unless(
+      'notFound',
+      this.call('describe', 'housekeeping', (api) => api.describeWorkerDeploymentVersion(request)),
+    );
+    return response && decodeLoad(response.versionTaskQueues);
+  }
+
+  async heartbeats(version: VersionName) {
+    const request = { ...this.caller, query: workersQuery(version), pageSize: MOST_WORKERS };
+    const response = await unless(
+      'unsupported',
+      this.call('other', 'housekeeping', (api) => api.listWorkers(request)),
+    );
+    // Some of the workers would prove nothing.
+    return response && response.nextPageToken.length === 0 ? decodeHeartbeats(response.workersInfo) : [];
+  }
+
   async pollers({ name, type }: TaskQueue, priority: Priority) {
     const request = { ...this.caller, taskQueue: { name }, taskQueueType: QUEUE_TYPE[type] };
     const { pollers } = await this.call('other', priority, (api) => api.describeTaskQueue(request));
@@ -137,7 +197,7 @@ export class GrpcGateway implements TemporalGateway {
       workflowExecutionTimeout: { seconds: timeoutSeconds as never },
       workflowIdReusePolicy: replace ? REUSE.allowDuplicate : REUSE.rejectDuplicate,
       workflowIdConflictPolicy: replace ? CONFLICT.terminateExisting : CONFLICT.fail,
-      versioningOverride: { pinned: { behavior: OVERRIDE_PINNED, version: this.about(version).deploymentVersion } },
+      versioningOverride: this.pinnedTo(version),
     };
     await unless(
       'alreadyExists',
@@ -214,6 +274,10 @@ export class GrpcGateway implements TemporalGateway {
     return { ...this.caller, deploymentVersion: { deploymentName, buildId: buildID } };
   }
 
+  private pinnedTo(version: VersionName) {
+    return { pinned: { behavior: OVERRIDE_PINNED, version: this.about(version).deploymentVersion } };
+  }
+
   private async write(
     deploymentName: string,
     priority: Priority,
@@ -222,38 +286,8 @@ export class GrpcGateway implements TemporalGateway {
     await this.spacer.run(deploymentName, () => this.call('write', priority, send));
   }
 
-  private async call<T>(cost: Cost, priority: Priority, send: (api: WorkflowService) => Promise<T>): Promise<T> {
-    const { limits, namespace, redact, onCall } = this.options;
-    await limits.budgetFor(cost).take(priority);
-    let method = '';
-    const notingMethod: ProxyHandler<WorkflowService> = {
-      get: (service, name): unknown => Reflect.get(service, (method = String(name))),
-    };
-    try {
-      const connection = this.options.connection();
-      // Temporal Cloud routes and authorises by this header.
-      const response = await connection.withMetadata({ 'temporal-namespace': namespace }, () =>
-        connection.withDeadline(Date.now() + DEADLINE_MS, () =>
-          send(new Proxy(connection.workflowService, notingMethod)),
-        ),
-      );
-      onCall(method, 'ok');
-      return response;
-    } catch (error) {
-      const fault = fromGrpc(error, redact);
-      onCall(method, fault.kind);
-      throw fault;
-    }
-  }
-}
-
-/** Turns one expected fault into undefined. */
-async function unless<T>(expected: FaultKind, call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (isFault(error, expected)) return undefined;
-    throw error;
+  private call<T>(cost: Cost, priority: Priority, send: (api: WorkflowService) => Promise<T>): Promise<T> {
+    return callTemporal(this.options, cost, priority, send);
   }
 }
 

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { compileRule } from '../../../src/plugin/lint/cel.ts';
+import { decode } from '../../../src/plugin/lint/files.ts';
 import { describeFinding } from '../../../src/plugin/lint/finding.ts';
 import { KINDS } from '../../../src/plugin/lint/kinds.ts';
 import { lintSources } from '../../../src/plugin/lint/lint.ts';
-import { decode } from '../../../src/plugin/lint/manifests.ts';
 
 const GOOD = `apiVersion: temporal.io/v1alpha1
 kind: WorkerDeployment
@@ -192,4 +192,36 @@ describe('manifests as people save them', () => {
       expect.stringContaining('3 MiB'),
     ]);
   });
+});
+
+test('a patch that cannot work and autoscaling beside an autoscaler are warned of', () => {
+  const overriding = (patch: string) => `${GOOD}  versionOverrides: [{buildID: v0, patch: ${patch}}]\n`;
+  expect(brief(overriding('{spec: {containers: [{name: worker, image: fix}]}}'))).toEqual([]);
+  expect([
+    ...brief(overriding('{containers: []}')),
+    ...brief(overriding('{spec: {containers: [{image: fix}]}}')),
+  ]).toEqual([
+    expect.stringMatching(
+      /warning spec.versionOverrides\[0\].patch: will be refused: a pod template has no field containers/,
+    ),
+    expect.stringMatching(/each entry needs a name/),
+  ]);
+
+  const scaled = `${GOOD.replace('    replicas: 3\n', '')}  autoscaling: {maxReplicas: 5}\n`;
+  const hpa = {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    spec: { scaleTargetRef: {}, maxReplicas: 5 },
+  };
+  const spec = { workerDeploymentRef: { name: 'orders' }, template: hpa };
+  const template = {
+    apiVersion: 'temporal.io/v1alpha1',
+    kind: 'WorkerResourceTemplate',
+    metadata: { name: 'hpa' },
+    spec,
+  };
+  expect(brief(scaled)).toEqual([]);
+  expect(brief(scaled, JSON.stringify(template))).toEqual([
+    expect.stringMatching(/warning spec.autoscaling: .* stands down/),
+  ]);
 });
