@@ -20,6 +20,8 @@ export class Election {
   /** The holder's record, and since when by our own clock it has not changed. Clocks of two hosts are never compared. */
   private seen = { holder: '', record: '', since: 0 };
   private renewedAt = 0;
+  /** As our last write left it. That spares a renewal the read, and the write conflicts if anyone has changed it since. */
+  private written?: Stored<Lease>;
 
   constructor(
     private readonly ports: { kube: KubeClient; clock: Clock; log: Log },
@@ -74,7 +76,7 @@ export class Election {
     // Others count from when they see our write, which is no earlier than this.
     const startedAt = clock.now();
     try {
-      const lease = await kube.get(leases, this.lease);
+      const lease = this.written ?? (await kube.get(leases, this.lease));
       const { holderIdentity, leaseTransitions = 0 } = lease?.spec ?? {};
       if (lease && holderIdentity && holderIdentity !== this.holder && !this.hasRunOut(lease)) return 'theirs';
       // The API server insists on microseconds.
@@ -83,7 +85,7 @@ export class Election {
         acquireTime: time,
         leaseTransitions: lease ? leaseTransitions + 1 : 0,
       };
-      await this.write(lease, {
+      this.written = await this.write(lease, {
         holderIdentity: this.holder,
         leaseDurationSeconds: DURATION_SECONDS,
         renewTime: time,
@@ -92,6 +94,7 @@ export class Election {
       this.renewedAt = startedAt;
       return 'ours';
     } catch (error) {
+      this.written = undefined;
       if (!hasStatus(error, 409))
         log.warn({ lease: this.lease.name, error: messageOf(error) }, 'cannot take or renew the Lease');
       return 'unknown';
@@ -107,11 +110,11 @@ export class Election {
     return now - this.seen.since >= (spec?.leaseDurationSeconds ?? DURATION_SECONDS) * 1000;
   }
 
-  private async write(lease: Stored<Lease> | undefined, spec: LeaseSpec): Promise<void> {
+  private write(lease: Stored<Lease> | undefined, spec: LeaseSpec): Promise<Stored<Lease>> {
     const { kube } = this.ports;
     const { namespace, name } = this.lease;
-    if (lease)
-      await kube.patch(leases, this.lease, { metadata: { resourceVersion: lease.metadata.resourceVersion }, spec });
-    else await kube.create(leases, { namespace }, { metadata: { name }, spec });
+    return lease
+      ? kube.patch(leases, this.lease, { metadata: { resourceVersion: lease.metadata.resourceVersion }, spec })
+      : kube.create(leases, { namespace }, { metadata: { name }, spec });
   }
 }

@@ -23,6 +23,7 @@ function contest() {
     const write = (version: unknown, spec: object) => {
       if (version !== stored?.metadata.resourceVersion) throw new KubeError(409, 'conflict');
       stored = { metadata: { resourceVersion: Number(version ?? 0) + 1 }, spec: { ...stored?.spec, ...spec } };
+      return stored;
     };
     const kube: any = {
       get: reach(() => stored),
@@ -40,7 +41,10 @@ function contest() {
       .catch(() => (candidate.ledUntil = clock.now()));
     return candidate;
   };
-  return { clock, join, lease: () => stored.spec };
+  const handTo = (holderIdentity: string) => {
+    stored = { metadata: { resourceVersion: -1 }, spec: { ...stored.spec, holderIdentity } };
+  };
+  return { clock, join, handTo, lease: () => stored.spec };
 }
 
 test('a leader that is cut off stops 5 s or more before the next one starts, which is within 20 s', async () => {
@@ -63,4 +67,14 @@ test('a released Lease is taken at the next attempt', async () => {
   await first.election.release();
   await clock.advance(1_000);
   expect(second.ledFrom).toBe(6_000);
+});
+
+test('a leader whose Lease was given to another does not write over it, and stops', async () => {
+  const { clock, join, handTo, lease } = contest();
+  const first = join('first');
+  await clock.advance(4_500);
+  handTo('second');
+  await clock.advance(5_000);
+  expect(first.ledUntil).toBe(7_000);
+  expect(lease().holderIdentity).toBe('second');
 });
