@@ -38,7 +38,7 @@ export function readOptions(): Options {
     )
     .option('--rounds <count>', 'builds that every object goes through, the first included', parseCount, 4)
     .option('--samples <count>', 'rollouts for each of reaction and overrun', parseCount, 20)
-    .option('--idle-seconds <count>', 'how long a fleet at rest is watched', parseCount, 128)
+    .option('--idle-seconds <count>', 'how long a fleet at rest is watched', parseCount, 192)
     .option('--again', 'keep the last fleet: each input line lists measures to repeat on a restarted controller')
     .parse()
     .opts<Options>();

@@ -11,7 +11,7 @@ import { type MeasureName, parseMeasures, readOptions } from './options.ts';
 import { type Row, tableOf } from './table.ts';
 import { onTestbed, type Testbed } from './testbed.ts';
 
-/** In the order in which they run. A restart is last, so that the others see one long-lived process. */
+/** In the order in which they run. A restart comes after all, so that the others see one long-lived process. */
 const ON_A_SETTLED_FLEET: [MeasureName, (bed: Testbed) => Promise<Row[]>][] = [
   ['idle', measureIdle],
   ['reaction', measureReaction],
@@ -19,7 +19,7 @@ const ON_A_SETTLED_FLEET: [MeasureName, (bed: Testbed) => Promise<Row[]>][] = [
   ['sunset', measureSunset],
 ];
 /** They take minutes at any size, and are hardest on the largest fleet. */
-const LARGEST_ONLY: MeasureName[] = ['reaction', 'overrun'];
+const LARGEST_ONLY: MeasureName[] = ['idle', 'reaction', 'overrun'];
 
 const options = readOptions();
 if (process.platform !== 'linux') throw new Error('the fleet benchmark reads /proc, so it needs Linux');
@@ -79,5 +79,5 @@ function printRows(): void {
   if (rows.length === 0) return;
   if (rows.some(({ target }) => target && !target.met)) process.exitCode = 1;
   const minutes = ((Date.now() - startedAt) / 60_000).toFixed(1);
-  console.log(`\n${tableOf(rows.splice(0))}\n\n${machine()}; ${minutes} minutes\nController: ${options.controller}`);
+  console.log(`\n${tableOf(rows.splice(0))}\n\nBenchmark on ${machine()}; ${minutes} minutes\nController: ${options.controller}`);
 }

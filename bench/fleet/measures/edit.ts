@@ -39,7 +39,7 @@ async function confirmRouting({ fleet, temporal }: Testbed): Promise<void> {
   }
 }
 
-/** Without the benchmark's own. The server's drainage checks, one for each old build, cannot be told apart. */
+/** Without the benchmark's own. */
 export function controllerCalls({ calls }: Round): number {
   return total(calls.made) - (calls.made.get('ListWorkflowExecutions') ?? 0);
 }
