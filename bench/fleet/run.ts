@@ -79,5 +79,7 @@ function printRows(): void {
   if (rows.length === 0) return;
   if (rows.some(({ target }) => target && !target.met)) process.exitCode = 1;
   const minutes = ((Date.now() - startedAt) / 60_000).toFixed(1);
-  console.log(`\n${tableOf(rows.splice(0))}\n\nBenchmark on ${machine()}; ${minutes} minutes\nController: ${options.controller}`);
+  console.log(
+    `\n${tableOf(rows.splice(0))}\n\nBenchmark on ${machine()}; ${minutes} minutes\nController: ${options.controller}`,
+  );
 }
