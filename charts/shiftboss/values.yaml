@@ -12,9 +12,9 @@ image:
 replicas: 2
 terminationGracePeriodSeconds: 10
 
-# Provisional. Memory grows with the number of WorkerDeployments.
+# Enough for 300 WorkerDeployments. See docs/benchmarks.md.
 resources:
-  requests: { cpu: 50m, memory: 128Mi }
+  requests: { cpu: 50m, memory: 160Mi }
   limits: { memory: 256Mi }
 
 controller:

@@ -59,9 +59,9 @@ function fetchersFor(
   const held = async (kind: Resource) => heldAmong(kind, (await kube.list(kind, childSelection(metadata))).items);
   return {
     async pinned({ buildID }, priority) {
-      if (likelyZero.length > 1 && likelyZero.includes(buildID)) {
-        jointCount ??= gateway().countPinned(deploymentName, likelyZero, priority);
-        if ((await jointCount) === 0) return 0;
+      if (likelyZero.includes(buildID)) {
+        jointCount ??= gateway().countPinned(deploymentName, likelyZero, priority, true);
+        if ((await jointCount) === 0 || likelyZero.length === 1) return jointCount;
       }
       return gateway().countPinned(deploymentName, [buildID], priority);
     },

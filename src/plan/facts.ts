@@ -145,6 +145,10 @@ export class FactSheet {
     return { known: false };
   }
 
+  answeredAt<K extends FactKind>(kind: K, about: FactTypes[K]['about']): number | undefined {
+    return this.answers.get(factKey(kind, about))?.at;
+  }
+
   /** Periods are aligned, so that all of an object's checks share one wake, and offset, so that a fleet's do not. */
   periodNumber(periodMs: number, at = this.moment.now): number {
     return Math.floor((at + this.moment.offsetMs) / periodMs);

@@ -11,6 +11,7 @@ export function pollersOf({ temporalName }: Context, pollers: Poller[], buildID:
   );
 }
 
-export function isPolling(context: Context, pollers: Poller[], buildID: string | undefined): boolean {
-  return pollersOf(context, pollers, buildID).some(({ lastSeenAt }) => context.now - lastSeenAt < RECENT_MS);
+/** A list that may be minutes old must be judged as of when it was read, or every poller on it would seem gone. */
+export function isPolling(context: Context, pollers: Poller[], buildID: string | undefined, at = context.now): boolean {
+  return pollersOf(context, pollers, buildID).some(({ lastSeenAt }) => at - lastSeenAt < RECENT_MS);
 }

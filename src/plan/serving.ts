@@ -123,7 +123,10 @@ function checkPollers(
   );
   const everyMs = settled ? settledIntervalMs : Math.min(RECHECK_POLLERS_MS, settledIntervalMs);
   const answers = sample.map((queue) => ({ queue, pollers: context.facts.ask('pollers', queue, { everyMs }).value }));
-  const silent = answers.filter(({ pollers }) => pollers && !isPolling(context, pollers, target.buildID));
+  const silent = answers.filter(
+    ({ queue, pollers }) =>
+      pollers && !isPolling(context, pollers, target.buildID, context.facts.answeredAt('pollers', queue)),
+  );
   if (silent.length === 0) return answers.every(({ pollers }) => pollers) ? { state: 'ActivePollers' } : unchanged;
   if (!context.reached(podsReadySince(target) + Math.min(FIRST_POLL_GRACE_MS, settledIntervalMs)))
     return { state: 'PollerStatusUnknown' };

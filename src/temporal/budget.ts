@@ -9,18 +9,20 @@ export class CallBudget {
   private tokens: number;
   private refilledAt: number;
   private refillScheduled = false;
+  private inFlight = 0;
   private readonly waiting: Record<Priority, Set<() => void>> = { rollout: new Set(), housekeeping: new Set() };
 
   constructor(
     private readonly clock: Clock,
     private readonly callsPerSecond: number,
+    private readonly mostAtOnce = Infinity,
   ) {
     this.tokens = callsPerSecond;
     this.refilledAt = clock.now();
   }
 
-  /** Resolves when the call may go, and rejects when its turn does not come in time. */
-  take(priority: Priority): Promise<void> {
+  /** Resolves, to a function that ends the call, when it may go. Rejects when its turn does not come in time. */
+  take(priority: Priority): Promise<() => void> {
     return new Promise((resolve, reject) => {
       const cancelGivingUp = this.clock.after(LONGEST_WAIT_MS[priority], () => {
         this.waiting[priority].delete(admit);
@@ -29,7 +31,11 @@ export class CallBudget {
       const admit = () => {
         this.waiting[priority].delete(admit);
         cancelGivingUp();
-        resolve();
+        this.inFlight++;
+        resolve(() => {
+          this.inFlight--;
+          this.serve();
+        });
       };
       this.waiting[priority].add(admit);
       this.serve();
@@ -42,6 +48,7 @@ export class CallBudget {
     this.tokens = Math.min(this.tokens + earned, this.callsPerSecond);
     this.refilledAt = now;
     for (const admit of [...this.waiting.rollout, ...this.waiting.housekeeping]) {
+      if (this.inFlight >= this.mostAtOnce) return;
       if (this.tokens < 1) return this.serveAfterRefill();
       this.tokens--;
       admit();

@@ -68,8 +68,8 @@ export interface TemporalGateway {
   /** Eventually consistent: a deployment may be missing or listed twice. */
   listDeployments(): Promise<DeploymentSummary[]>;
   describeVersion(version: VersionName, priority: Priority): Promise<VersionDetail | undefined>;
-  /** Open workflows pinned to any of the builds. */
-  countPinned(deploymentName: string, buildIDs: string[], priority: Priority): Promise<number>;
+  /** Open workflows pinned to any of the builds. `likelyZero` changes only the cost, never the answer. */
+  countPinned(deploymentName: string, buildIDs: string[], priority: Priority, likelyZero?: boolean): Promise<number>;
   countWorkflows(deploymentName: string, scope: WorkflowScope): Promise<WorkflowCounts>;
   countOpen(filter: WorkflowFilter, priority: Priority): Promise<number>;
   /** Newest first. `next` is absent after the last page. */

@@ -1,6 +1,7 @@
 import type { Connection, WorkflowService } from '@temporalio/client';
 import { fromGrpc, isFault } from './errors.ts';
-import type { Priority } from './gateway.ts';
+import type { Priority, VersionName } from './gateway.ts';
+import type { Count } from './joint-counts.ts';
 import type { Cost, NamespaceLimits } from './limits.ts';
 import type { FaultKind } from './model.ts';
 
@@ -15,6 +16,7 @@ export interface GatewayOptions {
   /** `result` is `ok`, or the kind of fault. */
   onCall: (method: string, result: string) => void;
   limits: NamespaceLimits;
+  countJointly: (versions: VersionName[], send: Count) => Promise<number>;
   /** Takes credentials out of what the server says. */
   redact: (text: string) => string;
 }
@@ -27,7 +29,7 @@ export async function callTemporal<T>(
   send: (api: WorkflowService) => Promise<T>,
 ): Promise<T> {
   const { limits, namespace, redact, onCall } = options;
-  await limits.budgetFor(cost).take(priority);
+  const end = await limits.budgetFor(cost).take(priority);
   let method = '';
   const notingMethod: ProxyHandler<WorkflowService> = {
     get: (service, name): unknown => Reflect.get(service, (method = String(name))),
@@ -46,6 +48,8 @@ export async function callTemporal<T>(
     const fault = fromGrpc(error, redact);
     onCall(method, fault.kind);
     throw fault;
+  } finally {
+    end();
   }
 }
 

@@ -25,6 +25,7 @@ import type {
   WorkflowFilter,
 } from './gateway.ts';
 import { callTemporal, type GatewayOptions, unless } from './grpc-call.ts';
+import type { Count } from './joint-counts.ts';
 import type { Cost } from './limits.ts';
 import { type DeploymentSummary, type Execution, NO_DEPLOYMENT, type TaskQueue, type WorkflowScope } from './model.ts';
 import { openQuery, PROBLEMS_ATTRIBUTE, pinnedQuery, workersQuery, workflowQueries } from './queries.ts';
@@ -81,8 +82,15 @@ export class GrpcGateway implements TemporalGateway {
     return response && decodeVersion(response);
   }
 
-  async countPinned(deploymentName: string, buildIDs: string[], priority: Priority) {
-    return Number((await this.count(pinnedQuery(deploymentName, buildIDs), priority)).count);
+  countPinned(deploymentName: string, buildIDs: string[], priority: Priority, likelyZero = false) {
+    const versions = buildIDs.map((buildID) => ({ deploymentName, buildID }));
+    const send: Count = async (atItsTurn) => {
+      const { count } = await this.call('visibility', priority, (api) =>
+        api.countWorkflowExecutions({ ...this.caller, query: pinnedQuery(atItsTurn()) }),
+      );
+      return Number(count);
+    };
+    return likelyZero && priority === 'housekeeping' ? this.options.countJointly(versions, send) : send(() => versions);
   }
 
   async countWorkflows(deploymentName: string, scope: WorkflowScope) {
@@ -231,9 +239,8 @@ export class GrpcGateway implements TemporalGateway {
 
   setMetadata(version: VersionName, entries: Record<string, string>) {
     const request = { ...this.about(version), upsertEntries: mapValues(entries, jsonPayload) };
-    return this.write(version.deploymentName, 'housekeeping', (api) =>
-      api.updateWorkerDeploymentVersionMetadata(request),
-    );
+    // The last step of a rollout. As housekeeping it would be turned away whenever many roll out together.
+    return this.write(version.deploymentName, 'rollout', (api) => api.updateWorkerDeploymentVersionMetadata(request));
   }
 
   async createVersion(version: VersionName, deploymentExists: boolean) {

@@ -6,6 +6,9 @@ import { WriteSpacer } from './write-spacer.ts';
 const CALLS_PER_SECOND = { describe: 35, visibility: 4, write: 5, other: 100 };
 export type Cost = keyof typeof CALLS_PER_SECOND;
 
+/** A server that falls behind would otherwise be sent ever more writes, until all of them miss their deadline. */
+const MOST_AT_ONCE: Partial<Record<Cost, number>> = { write: 10 };
+
 /** What all callers of one Temporal namespace share, whatever their credentials. */
 export class NamespaceLimits {
   readonly spacer: WriteSpacer;
@@ -16,7 +19,7 @@ export class NamespaceLimits {
   }
 
   budgetFor(cost: Cost): CallBudget {
-    const budget = this.budgets.get(cost) ?? new CallBudget(this.clock, CALLS_PER_SECOND[cost]);
+    const budget = this.budgets.get(cost) ?? new CallBudget(this.clock, CALLS_PER_SECOND[cost], MOST_AT_ONCE[cost]);
     this.budgets.set(cost, budget);
     return budget;
   }

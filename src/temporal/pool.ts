@@ -5,6 +5,7 @@ import { Credentials, type TlsMaterial } from './credentials.ts';
 import type { TemporalGateway } from './gateway.ts';
 import type { GatewayOptions } from './grpc-call.ts';
 import { GrpcGateway } from './grpc-gateway.ts';
+import { JointCounts } from './joint-counts.ts';
 import { NamespaceLimits } from './limits.ts';
 import type { Endpoint } from './model.ts';
 
@@ -16,6 +17,7 @@ const SWEEP_MS = 30_000;
 export class TemporalPool {
   private readonly connections = new Map<string, { connection: Connection; usedAt: number }>();
   private readonly namespaces = new Map<string, { limits: NamespaceLimits; usedAt: number }>();
+  private readonly jointCounts = new JointCounts();
   private cancelSweep = () => {};
 
   constructor(
@@ -39,6 +41,7 @@ export class TemporalPool {
       namespace,
       identity,
       limits,
+      countJointly: (versions, send) => this.jointCounts.count(`${key} ${credentials.id}`, versions, send),
       onCall,
       redact: (text) => credentials.redact(text),
     });

@@ -6,18 +6,21 @@ const VERSION = 'TemporalWorkerDeploymentVersion';
 const RUNNING = "ExecutionStatus = 'Running'";
 const PINNED = "TemporalWorkflowVersioningBehavior = 'Pinned'";
 
-function openOn(deploymentName: string, buildIDs: string[]): string {
+function openOn(versions: VersionName[]): string {
   // Workflows that an older server last touched still carry the dotted form.
-  const versions = buildIDs.flatMap((buildID) => [`${deploymentName}:${buildID}`, `${deploymentName}.${buildID}`]);
-  return `${VERSION} IN ${quotedList(versions)} AND ${RUNNING}`;
+  const names = versions.flatMap(({ deploymentName, buildID }) => [
+    `${deploymentName}:${buildID}`,
+    `${deploymentName}.${buildID}`,
+  ]);
+  return `${VERSION} IN ${quotedList(names)} AND ${RUNNING}`;
 }
 
-export function pinnedQuery(deploymentName: string, buildIDs: string[]): string {
-  return `${openOn(deploymentName, buildIDs)} AND ${PINNED}`;
+export function pinnedQuery(versions: VersionName[]): string {
+  return `${openOn(versions)} AND ${PINNED}`;
 }
 
 export function openQuery({ version, startedBy, withUnpinned }: WorkflowFilter): string {
-  const query = (withUnpinned ? openOn : pinnedQuery)(version.deploymentName, [version.buildID]);
+  const query = (withUnpinned ? openOn : pinnedQuery)([version]);
   return startedBy === undefined ? query : `${query} AND StartTime <= ${time(startedBy)}`;
 }
 

@@ -156,3 +156,12 @@ test('a count that the budget keeps turning away goes first, and in the end is r
     'unavailable',
   ]);
 });
+
+test('a list of pollers that is reused does not make them seem gone as it ages', () => {
+  const settled = { target: 'v1', builds: [current], status: decide({ target: 'v1', builds: [current] }).status };
+  const periodEnd = decide(settled).wakeAt;
+  const { answers } = decide({ ...settled, now: periodEnd }).context.snapshot;
+  const later = decide({ ...settled, now: periodEnd + 6 * MINUTE, snapshot: { answers } });
+  expect(later.asked).toEqual([]);
+  expect(later.verdict?.reason).toBe('ActivePollers');
+});

@@ -27,6 +27,18 @@ test('a budget serves rollouts first, and housekeeping gives up instead of queue
   expect(outcomes.slice(4)).toEqual([500, 1000, 'busy', 'busy']);
 });
 
+test('a budget holds calls back while too many are unanswered', async () => {
+  const clock = new VirtualClock();
+  const budget = new CallBudget(clock, 100, 2);
+  const sentAt = [700, 300, 500, 100].map(async (answerMs) => {
+    const end = await budget.take('rollout');
+    clock.after(answerMs, end);
+    return clock.now();
+  });
+  await clock.advance(10_000);
+  expect(await Promise.all(sentAt)).toEqual([0, 0, 300, 700]);
+});
+
 test('writes to one deployment are spaced from the end of the last, even if it failed', async () => {
   const clock = new VirtualClock();
   const spacer = new WriteSpacer(clock);
