@@ -357,7 +357,7 @@ spec:
               memory: 256Mi
             requests:
               cpu: 50m
-              memory: 128Mi
+              memory: 160Mi
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:

@@ -117,6 +117,7 @@ export function factKey<K extends FactKind>(kind: K, about: FactTypes[K]['about'
 }
 
 const RETRY_FAILED_MS = 16_000;
+const BATCH_SPACING_MS = 16_000;
 
 /** Hands the planner the facts that are at hand, and notes those that it lacks. The pass fetches them and plans again. */
 export class FactSheet {
@@ -151,11 +152,17 @@ export class FactSheet {
 
   /** Periods are aligned, so that all of an object's checks share one wake, and offset, so that a fleet's do not. */
   periodNumber(periodMs: number, at = this.moment.now): number {
-    return Math.floor((at + this.moment.offsetMs) / periodMs);
+    return Math.floor((at + this.offsetFor(periodMs)) / periodMs);
   }
 
   endOfPeriod(periodMs: number): number {
-    return (this.periodNumber(periodMs) + 1) * periodMs - this.moment.offsetMs;
+    return (this.periodNumber(periodMs) + 1) * periodMs - this.offsetFor(periodMs);
+  }
+
+  /** Rare checks come in batches, which share their counts and cost less CPU than waking for each. */
+  private offsetFor(periodMs: number): number {
+    const { offsetMs } = this.moment;
+    return periodMs >= 8 * BATCH_SPACING_MS ? offsetMs - (offsetMs % BATCH_SPACING_MS) : offsetMs;
   }
 
   private serves(answer: Answer, { everyMs, essential }: AskOptions, periodMs: number | undefined): boolean {
