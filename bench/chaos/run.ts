@@ -3,7 +3,7 @@ import { once, setMaxListeners } from 'node:events';
 import { Command, InvalidArgumentError } from 'commander';
 import { customResourceDefinitions } from '../../src/api/crds.ts';
 import { formatDuration, parseDuration } from '../../src/api/duration.ts';
-import { parseCount } from '../../src/cli/run-options.ts';
+import { parseCount } from '../../src/plugin/arguments.ts';
 import { startSandbox } from '../../src/sandbox/sandbox.ts';
 import { messageOf } from '../../src/support/errors.ts';
 import { counted, listed } from '../../src/support/text.ts';

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 
-export const MEASURES = ['edit', 'idle', 'reaction', 'overrun', 'restart', 'sunset'] as const;
+const MEASURES = ['edit', 'idle', 'reaction', 'overrun', 'restart', 'sunset'] as const;
 export type MeasureName = (typeof MEASURES)[number];
 
 export interface Options {

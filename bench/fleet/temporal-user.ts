@@ -6,7 +6,7 @@ import { fromGrpc } from '../../src/temporal/errors.ts';
 import { isBuildOf } from './fleet.ts';
 
 const namespace = 'default';
-export const USER_CALLS_PER_SECOND = 2;
+const USER_CALLS_PER_SECOND = 2;
 
 export interface VisibilityUse {
   made: number;

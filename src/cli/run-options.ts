@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../api/duration.ts';
+import { parseCount } from '../plugin/arguments.ts';
 import { LOG_LEVELS, type LogLevel } from '../support/log-levels.ts';
 import { addTemplateOptions, parseBoolean, type TemplateOptions } from './template-options.ts';
 
@@ -107,11 +108,6 @@ function parseHttpUrl(text: string): URL {
   if (!url || !/^https?:$/.test(url.protocol))
     throw new InvalidArgumentError('Write a URL such as http://prometheus.monitoring:9090.');
   return url;
-}
-
-export function parseCount(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Write a whole number, 0 or more.');
-  return Number(text);
 }
 
 function parseInterval(text: string): number {

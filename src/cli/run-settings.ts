@@ -3,10 +3,11 @@ import { KubeError } from '../kube/errors.ts';
 import { namespaces } from '../kube/resources.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Settings } from '../plan/snapshot.ts';
+import { parseCount } from '../plugin/arguments.ts';
 import { sleep, systemClock } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
 import type { Log } from '../support/log.ts';
-import { parseCount, type RunOptions } from './run-options.ts';
+import type { RunOptions } from './run-options.ts';
 
 const INELIGIBLE_LIMIT = 'CONTROLLER_MAX_DEPLOYMENT_VERSIONS_INELIGIBLE_FOR_DELETION';
 

@@ -5,7 +5,7 @@ import {
   parseAllowedResources,
   type TemplateSettings,
 } from '../api/allowed-resources.ts';
-import { messageOf } from '../support/errors.ts';
+import { parseKinds } from '../plugin/arguments.ts';
 
 export interface TemplateOptions {
   allowedResources: AllowedResource[];
@@ -42,14 +42,6 @@ export function templateSettings(options: TemplateOptions): TemplateSettings {
 export function templateFlags({ allowed, stripMetricPrefix }: TemplateSettings): string[] {
   const kinds = allowed.map(({ kind, group, plural }) => `${kind}.${group || 'core'}=${plural}`);
   return [`--allowed-resources=${kinds.join(',')}`, `${STRIP_FLAG}=${stripMetricPrefix}`];
-}
-
-function parseKinds(text: string): AllowedResource[] {
-  try {
-    return parseAllowedResources(text);
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
-  }
 }
 
 /** As Go spells them. */

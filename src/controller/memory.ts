@@ -6,7 +6,7 @@ import type { Failure } from '../status/verdict.ts';
 import type { Endpoint } from '../temporal/model.ts';
 import { NO_KEYS } from './keyring.ts';
 
-/** What the passes of one WorkerDeployment hand on, to save calls. Losing it at any moment is safe. */
+/** What the passes of one WorkerDeployment hand on, to save calls or to shrink sooner. Losing it at any moment is safe. */
 export class Memory {
   /** The credentials that the reading was made with. */
   keys = NO_KEYS;

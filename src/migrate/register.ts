@@ -1,8 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { DEFAULT_ALLOWED_RESOURCES, parseAllowedResources } from '../api/allowed-resources.ts';
-import { parseText, withoutEquals } from '../plugin/arguments.ts';
-import { messageOf } from '../support/errors.ts';
-import { printable } from '../support/text.ts';
+import { parseCount, parseKinds, parseText, withoutEquals } from '../plugin/arguments.ts';
+import { exitWith } from '../plugin/register.ts';
 import { type ConvertOptions, type PreflightOptions, TARGETS } from './options.ts';
 
 /** Adds the commands for coming from Temporal's Go controller, and for going back. */
@@ -45,26 +44,4 @@ export function registerMigration(program: Command): void {
     .action((paths: string[], options: ConvertOptions) =>
       exitWith(async () => (await import('./convert/command.ts')).convert(paths, options)),
     );
-}
-
-function parseCount(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Write a whole number, 0 or more.');
-  return Number(text);
-}
-
-function parseKinds(text: string) {
-  try {
-    return parseAllowedResources(text);
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
-  }
-}
-
-async function exitWith(run: () => Promise<boolean>): Promise<void> {
-  try {
-    process.exitCode = (await run()) ? 0 : 1;
-  } catch (error) {
-    // It may quote the cluster or a file.
-    throw new Error(printable(messageOf(error), 4000));
-  }
 }

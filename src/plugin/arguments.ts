@@ -1,6 +1,8 @@
 import { InvalidArgumentError } from 'commander';
+import { type AllowedResource, parseAllowedResources } from '../api/allowed-resources.ts';
 import { parseDuration } from '../api/duration.ts';
 import { MOST_LISTED_WORKFLOWS } from '../api/names.ts';
+import { messageOf } from '../support/errors.ts';
 
 const TYPE = /^(wd|wdeployment|workerdeployments?)((\.v1alpha1)?\.temporal\.io)?$/i;
 const NAME = /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/;
@@ -39,4 +41,17 @@ export function parseLimit(text: string): number {
   if (count < 1 || count > MOST_LISTED_WORKFLOWS)
     throw new InvalidArgumentError(`Write a number from 1 to ${MOST_LISTED_WORKFLOWS}.`);
   return count;
+}
+
+export function parseCount(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Write a whole number, 0 or more.');
+  return Number(text);
+}
+
+export function parseKinds(text: string): AllowedResource[] {
+  try {
+    return parseAllowedResources(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
 }

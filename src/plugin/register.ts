@@ -219,11 +219,11 @@ function onCluster(options: ClusterOptions, run: (session: Session) => Promise<b
 }
 
 /** `run` resolves to whether it succeeded. */
-async function exitWith(run: () => Promise<boolean>): Promise<void> {
+export async function exitWith(run: () => Promise<boolean>): Promise<void> {
   try {
     process.exitCode = (await run()) ? 0 : 1;
   } catch (error) {
-    // It may quote the cluster.
+    // It may quote the cluster or a file.
     throw new Error(printable(messageOf(error), 4000));
   }
 }

@@ -9,7 +9,7 @@ import { listed } from '../support/text.ts';
 import { needsPerson } from '../temporal/model.ts';
 
 /** Shorter faults are ridden out: one slow answer must not turn a GitOps dashboard red. */
-export const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 60_000;
 
 /** An action that could not be carried out. */
 export interface Failure {

@@ -4,7 +4,7 @@ import { type Clock, sleep } from '../support/clock.ts';
  * Each write, even a refused one, restarts the deployment's own workflow, and the server spaces those restarts a
  * second apart. Faster writes pile up and leave the deployment unreadable.
  */
-export const WRITE_SPACING_MS = 1_200;
+const WRITE_SPACING_MS = 1_200;
 
 /** Runs the writes to each deployment one at a time, with a pause after each. */
 export class WriteSpacer {

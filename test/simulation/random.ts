@@ -1,14 +1,3 @@
-/** Numbers in [0, 1) that the seed decides (Mulberry32). */
-export function seededRandom(seed: number) {
-  let state = seed | 0;
-  return () => {
-    state = (state + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
-}
-
 export const between = (source: { random(): number }, least: number, most: number) =>
   least + Math.floor(source.random() * (most - least + 1));
 

@@ -1,4 +1,5 @@
 import { LABEL } from '../../src/api/names.ts';
+import { seededRandom } from '../support/seeded.ts';
 import { VirtualClock } from '../support/virtual-clock.ts';
 import type { Setup } from './history.ts';
 import {
@@ -16,7 +17,6 @@ import { TemporalServer } from './model/temporal-server.ts';
 import { Workloads } from './model/workloads.ts';
 import { ControllerProcess } from './process/controller-process.ts';
 import { Faults, type System } from './process/faults.ts';
-import { seededRandom } from './random.ts';
 import type { Happening, Tally } from './tally.ts';
 
 export interface Violation {

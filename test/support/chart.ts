@@ -7,7 +7,7 @@ import { eventually } from './eventually.ts';
 
 const accessReviews = resource<any>('authorization.k8s.io/v1', 'SubjectAccessReview', 'subjectaccessreviews');
 
-export function parseManifests(text: string): any[] {
+function parseManifests(text: string): any[] {
   return parseAllDocuments(text, { version: '1.1' }).flatMap((document) => document.toJS() ?? []);
 }
 

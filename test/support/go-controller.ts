@@ -5,9 +5,9 @@ import type { Tenant } from './tenant.ts';
 
 // What Temporal's Go controller leaves behind, built without any of our rendering code.
 
-export const API_VERSION = 'temporal.io/v1alpha1';
+const API_VERSION = 'temporal.io/v1alpha1';
 export const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
-export const kindOf = (kind: string) => resource<any>(API_VERSION, kind, `${kind.toLowerCase()}s`);
+const kindOf = (kind: string) => resource<any>(API_VERSION, kind, `${kind.toLowerCase()}s`);
 
 /** Serves the kind, and stores whatever it is given. */
 export function looseCrd(kind: string, metadata: object = {}) {

@@ -1,8 +1,9 @@
-/** A seeded generator (mulberry32). */
-export function randomFrom(seed: number) {
+/** Numbers in [0, 1) that the seed decides (Mulberry32). */
+export function seededRandom(seed: number) {
+  let state = seed | 0;
   return () => {
-    seed = (seed + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(seed ^ (seed >>> 15), seed | 1);
+    state = (state + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
     mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
     return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
   };

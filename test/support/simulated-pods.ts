@@ -1,5 +1,5 @@
 import { type Bounds, resized, size, type Trend } from '../../src/plan/autoscaling/size.ts';
-import { randomFrom } from './seeded.ts';
+import { seededRandom } from './seeded.ts';
 
 // A task queue and its pods, around the real sizing rule. Times are in seconds.
 
@@ -63,7 +63,7 @@ export function simulate(fleet: Fleet, duration: number, arrivals: (from: number
 
 /** Arrivals at a rate that varies by up to a fifth from one poll to the next. */
 export function noisy(rateAt: (time: number) => number, seed: number) {
-  const random = randomFrom(seed);
+  const random = seededRandom(seed);
   return (from: number, to: number) => Math.floor(rateAt(from) * (to - from) * (0.8 + 0.4 * random()) + random());
 }
 
@@ -72,7 +72,7 @@ export function noisy(rateAt: (time: number) => number, seed: number) {
  * a week. A workflow lasts a week, and wakes for a 20 s activity at three random times and at its end.
  */
 export function weekOfDraining(workflowsPerBuild: number, windowMs: number, builds = 21) {
-  const random = randomFrom(workflowsPerBuild);
+  const random = seededRandom(workflowsPerBuild);
   const bounds = { fewest: 0, most: 10, backlogPerPod: 20, windowMs };
   const totals = { podHours: 0, fixedPodHours: 0, tasksLeft: 0 };
   for (let build = 0; build < builds; build++) {

@@ -3,7 +3,7 @@ import type { Analysis } from '../../src/api/desired.ts';
 import type { AnalysisStatus } from '../../src/api/rollout-status.ts';
 import { nextMeasurementAt, ruling, withMeasurement, withTraffic } from '../../src/plan/measurements.ts';
 import { judgeWorkflows } from '../../src/plan/workflow-check.ts';
-import { randomFrom } from './seeded.ts';
+import { seededRandom } from './seeded.ts';
 
 const MINUTE = 60_000;
 const limits = { maxFailurePercentage: 5, minSample: 20 };
@@ -64,6 +64,6 @@ function rollOut({ failing, firstTask = [0, 0] }: Builds, random: () => number) 
 export function simulate(builds: Builds, rollouts = 1_000) {
   const outcomes = { promoted: 0, paused: 0, aborted: 0 };
   for (const seed of fc.sample(fc.noBias(fc.integer()), { seed: 1, numRuns: rollouts }))
-    outcomes[rollOut(builds, randomFrom(seed))]++;
+    outcomes[rollOut(builds, seededRandom(seed))]++;
   return outcomes;
 }

@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import type { Container, ContainerStateTerminated } from 'kubernetes-types/core/v1';
 import { sleep, systemClock } from '../../support/clock.ts';
 import { messageOf } from '../../support/errors.ts';
+import { toTimestamp } from '../../support/time.ts';
 import type { Supervisor } from '../supervisor.ts';
 import { resolveEnvironment } from './environment.ts';
 import { pullFailure } from './images.ts';
 import { appendLine } from './log-file.ts';
-import { ConfigError, type ContainerReport, type LivePod, timestamp } from './model.ts';
+import { ConfigError, type ContainerReport, type LivePod } from './model.ts';
 import { mountsOf } from './mounts.ts';
 import type { References } from './references.ts';
 import type { StandIns } from './stand-ins.ts';
@@ -61,12 +62,12 @@ export class ContainerRunner {
       if (!workload || terminate.aborted) break;
       const startedAt = Date.now();
       stateBeforeLast = this.report.lastState;
-      this.update({ state: { running: { startedAt: timestamp(startedAt) } }, restartCount: runs });
+      this.update({ state: { running: { startedAt: toTimestamp(startedAt) } }, restartCount: runs });
       this.markStarted();
       last = {
         ...(await this.execute(workload)),
-        startedAt: timestamp(startedAt),
-        finishedAt: timestamp(Date.now()),
+        startedAt: toTimestamp(startedAt),
+        finishedAt: toTimestamp(Date.now()),
       };
       if (terminate.aborted || !this.restartsAfter(last.exitCode)) break;
 

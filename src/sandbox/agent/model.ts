@@ -16,8 +16,3 @@ export interface ContainerReport {
 export class ConfigError extends Error {
   override readonly name = 'ConfigError';
 }
-
-/** Kubernetes keeps whole seconds. */
-export function timestamp(epochMs: number): string {
-  return new Date(epochMs).toISOString().replace(/\.\d+Z$/, 'Z');
-}

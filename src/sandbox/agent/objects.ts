@@ -1,7 +1,8 @@
 import type { Binding, Event, Node } from 'kubernetes-types/core/v1';
 import { LOOPBACK } from '../ports.ts';
 import { goArchitecture } from '../programs/catalog.ts';
-import { type LivePod, timestamp } from './model.ts';
+import { toTimestamp } from '../../support/time.ts';
+import type { LivePod } from './model.ts';
 import { NODE_NAME } from './scheduling.ts';
 
 export function nodeObject(now: number): Node {
@@ -15,7 +16,7 @@ export function nodeObject(now: number): Node {
     metadata: { name: NODE_NAME, labels },
     status: {
       addresses: [{ type: 'InternalIP', address: LOOPBACK }],
-      conditions: [{ type: 'Ready', status: 'True', reason: 'SandboxReady', lastTransitionTime: timestamp(now) }],
+      conditions: [{ type: 'Ready', status: 'True', reason: 'SandboxReady', lastTransitionTime: toTimestamp(now) }],
     },
   };
 }
@@ -34,7 +35,7 @@ export function warningAbout(pod: LivePod, reason: string, message: string, now:
     message,
     source: { component: 'kubelet', host: NODE_NAME },
     count: 1,
-    firstTimestamp: timestamp(now),
-    lastTimestamp: timestamp(now),
+    firstTimestamp: toTimestamp(now),
+    lastTimestamp: toTimestamp(now),
   };
 }

@@ -1,6 +1,7 @@
 import type { Container, ContainerState, ContainerStatus, PodCondition, PodStatus } from 'kubernetes-types/core/v1';
 import { LOOPBACK } from '../ports.ts';
-import { type ContainerReport, type LivePod, timestamp } from './model.ts';
+import { toTimestamp } from '../../support/time.ts';
+import type { ContainerReport, LivePod } from './model.ts';
 
 export interface PodReport {
   startedAt: number;
@@ -30,7 +31,7 @@ export function podStatus(pod: LivePod, report: PodReport, now: number): PodStat
       { type: 'ContainersReady', ...containersReady },
       { type: 'PodScheduled', status: 'True' },
     ]),
-    startTime: timestamp(report.startedAt),
+    startTime: toTimestamp(report.startedAt),
     hostIP: LOOPBACK,
     hostIPs: [{ ip: LOOPBACK }],
     podIP: LOOPBACK,
@@ -92,7 +93,7 @@ function withConditions(pod: LivePod, now: number, ours: PodCondition[]): PodCon
   const before = pod.status?.conditions ?? [];
   const dated = ours.map((condition) => {
     const unchanged = before.find(({ type, status }) => type === condition.type && status === condition.status);
-    return { ...condition, lastTransitionTime: unchanged?.lastTransitionTime ?? timestamp(now) };
+    return { ...condition, lastTransitionTime: unchanged?.lastTransitionTime ?? toTimestamp(now) };
   });
   return [...before.filter(({ type }) => !ours.some((one) => one.type === type)), ...dated];
 }

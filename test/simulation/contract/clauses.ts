@@ -10,7 +10,7 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     const { gateway, version, register, builds, outcome, until } = scene;
     const stopFirst = await register('a');
     const stopSecond = await register('b');
-    await scene.as('alice').claim(scene.deploymentName, '');
+    await scene.as('operator').claim(scene.deploymentName, '');
     expect(await outcome(gateway.createVersion(version('c'), true))).toMatch(/^limit: .*number of versions \(2\)/);
     stopFirst();
     stopSecond();
@@ -134,7 +134,7 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     await route('a', { conflictToken });
     expect(await outcome(route('a', { conflictToken }))).toBe('ok');
     expect(await outcome(route('b', { conflictToken }))).toMatch(/^conflict/);
-    expect(await outcome(scene.as('alice').claim(deploymentName, conflictToken))).toMatch(/^conflict/);
+    expect(await outcome(scene.as('operator').claim(deploymentName, conflictToken))).toMatch(/^conflict/);
     expect(await outcome(route('unknown'))).toMatch(/^notFound/);
     expect(await state()).toMatchObject({ routing: { current: 'a' }, manager: '', lastModifier: 'controller' });
   },
@@ -142,8 +142,8 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
   async 'a manager guards routing and records, but anyone can take its place'(scene) {
     const { gateway, deploymentName, version, route, state, outcome } = scene;
     await gateway.createVersion(version('a'), false);
-    await scene.as('alice').claim(deploymentName, '');
-    expect(await state()).toMatchObject({ manager: 'alice', lastModifier: 'alice' });
+    await scene.as('operator').claim(deploymentName, '');
+    expect(await state()).toMatchObject({ manager: 'operator', lastModifier: 'operator' });
     expect(await outcome(route('a'))).toMatch(/^refused: .*ManagerIdentity/);
     expect(await outcome(gateway.deleteVersion(version('a'), false))).toMatch(/^refused: .*ManagerIdentity/);
     await route('a', { claim: true, conflictToken: (await state()).conflictToken });

@@ -1,9 +1,9 @@
 import { sleep } from '../../../src/support/clock.ts';
 import { WriteSpacer } from '../../../src/temporal/write-spacer.ts';
+import { seededRandom } from '../../support/seeded.ts';
 import { VirtualClock } from '../../support/virtual-clock.ts';
 import { type Link, modelGateway } from '../model/temporal-gateway.ts';
 import { TemporalServer } from '../model/temporal-server.ts';
-import { seededRandom } from '../random.ts';
 import { SERVER, type Subject } from './subject.ts';
 
 /** Runs the work on a model of its own, and moves the clock for as long as it takes. */

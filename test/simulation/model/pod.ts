@@ -5,7 +5,7 @@ import { between } from '../random.ts';
 import type { TemporalServer } from './temporal-server.ts';
 
 export const WORKFLOW_QUEUE: TaskQueue = { name: 'orders', type: 'workflow' };
-export const ACTIVITY_QUEUE: TaskQueue = { name: 'orders', type: 'activity' };
+const ACTIVITY_QUEUE: TaskQueue = { name: 'orders', type: 'activity' };
 
 /** The image tags that misbehave. Any other is a healthy worker. */
 export const FLAWS = {

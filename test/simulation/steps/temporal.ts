@@ -5,7 +5,7 @@ import { nth } from '../random.ts';
 import { buildOf, type World } from '../world.ts';
 import { nothing, position, step } from './step.ts';
 
-export const PERSON = { identity: 'alice', deploymentName: TEMPORAL_NAME };
+const PERSON = { identity: 'operator', deploymentName: TEMPORAL_NAME };
 
 /** Null lasts until the faults have stopped. */
 const duration = fc.constantFrom(null, 3_000, 20_000, 90_000);
@@ -33,7 +33,11 @@ export const TEMPORAL_STEPS = {
       world.temporal.workflows.start(versionNamed(version.record.buildID), 'override', ms ?? Infinity);
   }),
 
-  takeRouting: step(3, nothing, ({ temporal, inTemporal }) => inTemporal && temporal.setManager(PERSON, 'alice')),
+  takeRouting: step(
+    3,
+    nothing,
+    ({ temporal, inTemporal }) => inTemporal && temporal.setManager(PERSON, PERSON.identity),
+  ),
   handBack: step(2, nothing, handBack),
   routeByHand: step(3, fc.tuple(position, fc.constantFrom(null, 30), fc.boolean()), (world, [index, share, keep]) => {
     const { temporal, inTemporal, deployments } = world;
