@@ -3,7 +3,7 @@ import type { Answer } from '../plan/facts.ts';
 import type { Probe, Refusal, Sweep, TemporalReading } from '../plan/snapshot.ts';
 import type { AccessFinding } from '../status/connection.ts';
 import type { Failure } from '../status/verdict.ts';
-import type { Endpoint } from '../temporal/model.ts';
+import type { Endpoint, VersionRecord } from '../temporal/model.ts';
 import { NO_KEYS } from './keyring.ts';
 
 /** What the passes of one WorkerDeployment hand on, to save calls or to shrink sooner. Losing it at any moment is safe. */
@@ -20,6 +20,8 @@ export class Memory {
   readCount = 0;
   unreadableSince?: number;
   vanishedSince?: number;
+  /** Versions that have drained, although the deployment's summary still says Draining. */
+  unstuck: VersionRecord[] = [];
   answers = new Map<string, Answer>();
 
   refusals = new Map<string, Refusal>();

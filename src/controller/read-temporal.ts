@@ -32,7 +32,11 @@ export async function readTemporal(ports: Ports, view: ClusterView, memory: Memo
         `it does not find the deployment, which had ${counted(knownVersions, 'version')}`,
       );
     }
-    return { outcome: 'read', serial: ++memory.readCount, state: await withSummariesChecked(gateway, view, state) };
+    return {
+      outcome: 'read',
+      serial: ++memory.readCount,
+      state: await withSummariesChecked(gateway, view, state, memory),
+    };
   } catch (error) {
     return failedReading(faultOf(error), memory, clock.now());
   }
@@ -48,15 +52,22 @@ async function withSummariesChecked(
   gateway: TemporalGateway,
   view: ClusterView,
   state: DeploymentState,
+  memory: Memory,
 ): Promise<DeploymentState> {
   if (!state.exists) return state;
   const deploymentName = temporalNameOf(view.object.metadata);
   const ownRecord = async (buildID: string) =>
     (await gateway.describeVersion({ deploymentName, buildID }, 'rollout'))?.record;
   const reported = reportedEntries(view.object.status);
+  const running = new Set(view.deployments.map(buildOf));
 
   // A version says once that it has drained. A slow routing change can overwrite that with the older "draining".
   const unstuck = state.versions.map(async (summary) => {
+    // It can stay so for good, and asking again about a build that is long gone would cost a call at every check.
+    const known = memory.unstuck.find(
+      ({ buildID, deactivatedAt }) => buildID === summary.buildID && deactivatedAt === summary.deactivatedAt,
+    );
+    if (known && summary.status === 'Draining' && !running.has(summary.buildID)) return known;
     const hasWorkflows = reported.some(
       ({ buildID, pinnedWorkflows }) => buildID === summary.buildID && pinnedWorkflows,
     );
@@ -70,7 +81,6 @@ async function withSummariesChecked(
   });
 
   const listed = new Set(state.versions.map(({ buildID }) => buildID));
-  const running = new Set(view.deployments.map(buildOf));
   const registered = new Set(
     reported.filter(({ status }) => status && status !== 'NotRegistered').map(({ buildID }) => buildID),
   );
@@ -82,5 +92,9 @@ async function withSummariesChecked(
       return record && { ...record, firstActivatedAt: record.drainedAt };
     });
   const versions = await Promise.all([...unstuck, ...overlooked]);
-  return { ...state, versions: versions.filter((record) => record !== undefined) };
+  const records = versions.filter((record) => record !== undefined);
+  memory.unstuck = records.filter(
+    (record, index) => state.versions[index]?.status === 'Draining' && record.status === 'Drained',
+  );
+  return { ...state, versions: records };
 }

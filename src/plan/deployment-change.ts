@@ -75,7 +75,8 @@ function replicas(context: Context, live: Live): Part {
   const present = wantedPods(live.deployment);
   const count = (decision ? decision.pods : replicasFor(context, live)) ?? present;
   const awake = { [ANNOTATION.scaledDown]: null, [ANNOTATION.asleep]: null };
-  if (count === present) return present > 0 ? { annotations: awake } : {};
+  // One that somebody else took to zero relies on being woken just the same.
+  if (count === present) return { annotations: present > 0 ? awake : decision && { [ANNOTATION.asleep]: 'true' } };
   return {
     spec: { replicas: count },
     annotations: {

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { ANNOTATION } from '../api/names.ts';
+import { EVERY_OLD_BUILD } from '../api/worker-deployment.ts';
 import { templateHash } from '../render/build-id.ts';
 import { connectionHash, connectsAs, credentialUse, reconnected } from '../render/connection.ts';
 import { baseTemplateOf, overrideOn } from '../render/override.ts';
 import { restartMarkOf, withRestartMark, workerTemplate } from '../render/pod-template.ts';
 import type { Context } from './context.ts';
-import { patched, patchesFor } from './overrides.ts';
+import { entriesOf, patched, patchesFor } from './overrides.ts';
 import { groupOf, templateHashOf } from './pods.ts';
 import { restartDue } from './restart.ts';
 import type { Deployment } from './snapshot.ts';
@@ -43,8 +44,9 @@ function overrideChange(
 ): Part | 'unchecked' {
   const group = groupOf(deployment);
   const applied = overrideOn(deployment)?.patches ?? [];
-  // With neither Temporal nor a last report, the current build cannot be told from an old one.
-  const wanted = context.temporal || version.reported ? patchesFor(context, version, group) : applied;
+  // Without Temporal an old build cannot be told from the current one: the last report may predate a move.
+  const undecidable = !context.temporal && entriesOf(context).some(({ buildID }) => buildID === EVERY_OLD_BUILD);
+  const wanted = undecidable ? applied : patchesFor(context, version, group);
   for (const patches of [wanted, applied, []]) {
     const unchanged = isDeepStrictEqual(patches, applied);
     if (unchanged && (!newBase || patches.length === 0)) return {};

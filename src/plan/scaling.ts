@@ -40,8 +40,9 @@ function mustWake(context: Context, { version, deployment }: Workload): boolean 
 }
 
 /** An invalid spec has no groups, but may well say `replicas: 0`. */
-function mayWantNoPods({ desired, snapshot: { object } }: Context): boolean {
-  const { spec } = object;
+function mayWantNoPods({ desired, snapshot }: Context): boolean {
+  if (desired) return false;
+  const { spec } = snapshot.object;
   const holders = [spec, spec?.deployment, ...(spec?.workerGroups?.map(({ deployment }) => deployment) ?? [])];
-  return !desired && holders.some((holder) => holder?.replicas === 0);
+  return holders.some((holder) => holder?.replicas === 0);
 }

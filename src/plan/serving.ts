@@ -4,6 +4,7 @@ import type { TaskQueue, VersionDetail } from '../temporal/model.ts';
 import { scalerOf } from './attachments.ts';
 import type { Context } from './context.ts';
 import { podTrouble, underDeadline } from './deadline.ts';
+import type { AskOptions } from './facts.ts';
 import { isPolling } from './pollers.ts';
 import { groupOf, hasAvailablePods, hasOutdatedPods, hasStalled, isObserved, sumOf, wantedPods } from './pods.ts';
 import { groupsLacking, inGroups, podsReadySince } from './readiness.ts';
@@ -122,12 +123,17 @@ function checkPollers(
     (_, index) => !settled || (((index - turn) % queues.length) + queues.length) % queues.length < QUEUES_PER_CHECK,
   );
   const everyMs = settled ? settledIntervalMs : Math.min(RECHECK_POLLERS_MS, settledIntervalMs);
-  const answers = sample.map((queue) => ({ queue, pollers: context.facts.ask('pollers', queue, { everyMs }).value }));
-  const silent = answers.filter(
-    ({ queue, pollers }) =>
-      pollers && !isPolling(context, pollers, target.buildID, context.facts.answeredAt('pollers', queue)),
-  );
-  if (silent.length === 0) return answers.every(({ pollers }) => pollers) ? { state: 'ActivePollers' } : unchanged;
+  const lookAt = (queue: TaskQueue, options: AskOptions) => {
+    const pollers = context.facts.ask('pollers', queue, options).value;
+    return pollers && isPolling(context, pollers, target.buildID, context.facts.answeredAt('pollers', queue));
+  };
+  const answers = sample.map((queue) => {
+    const recently = lookAt(queue, { everyMs });
+    // The list may have been read for another build, just before this one's first poll.
+    return { queue, polled: recently === false && lastState !== 'WaitingForPollers' ? lookAt(queue, {}) : recently };
+  });
+  const silent = answers.filter(({ polled }) => polled === false);
+  if (silent.length === 0) return answers.every(({ polled }) => polled) ? { state: 'ActivePollers' } : unchanged;
   if (!context.reached(podsReadySince(target) + Math.min(FIRST_POLL_GRACE_MS, settledIntervalMs)))
     return { state: 'PollerStatusUnknown' };
   const names = listed(silent.map(({ queue }) => `${queue.name} (${queue.type})`));

@@ -112,7 +112,7 @@ function schedule(context: Context, version: Version, hurried: boolean, hasPods:
     const next = { at: version.missingSince + MISSING_GRACE_MS, waitingFor: 'Temporal to list it again' };
     return { supersededAt, next };
   }
-  const countedAt = hasPods && supersededAt !== undefined ? supersededAt + COUNT_LAG_MS : 0;
+  const countedAt = supersededAt !== undefined ? supersededAt + COUNT_LAG_MS : 0;
   const lastCount = { at: countedAt, waitingFor: 'a last count of its pinned workflows' };
   const delay = served && !deletion && !hurried ? sunsetDelay(context, version, hasPods) : undefined;
   const next = delay && delay.at >= lastCount.at ? delay : lastCount;

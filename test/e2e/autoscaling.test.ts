@@ -5,7 +5,11 @@ import { TemporalProxy } from '../support/temporal-proxy.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 
-const world = useWorld({ controllerFlags: ['--settled-check-interval=20s'] });
+const world = useWorld({
+  // A worker whose slots are full does not poll, which the sandbox's 4 s would take for a lost one.
+  temporalConfig: { 'matching.PollerHistoryTTL': '20s' },
+  controllerFlags: ['--settled-check-interval=20s'],
+});
 const WINDOW_S = 5;
 /** Temporal's rates take half a minute to fall to zero. */
 const PATIENCE_MS = 180_000;

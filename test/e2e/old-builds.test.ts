@@ -8,7 +8,12 @@ import { changes, conditionOf, NO_DELAYS, oldVersion, realWorker, standIn } from
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 
-const world = useWorld({ rbac: { holdConfig: true }, controllerFlags: ['--settled-check-interval=6s'] });
+const world = useWorld({
+  // Pollers are checked often here, and a busy machine can keep one away for longer than the sandbox's 4 s.
+  temporalConfig: { 'matching.PollerHistoryTTL': '10s' },
+  rbac: { holdConfig: true },
+  controllerFlags: ['--settled-check-interval=6s'],
+});
 const PATIENT = '--timeout=2m';
 
 const worker = (tenant: Tenant, tag: string, env = {}) =>

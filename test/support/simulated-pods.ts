@@ -31,6 +31,12 @@ export function simulate(fleet: Fleet, duration: number, arrivals: (from: number
   const backlogs: number[] = [];
   for (let now = POLL; now <= duration; now += POLL) {
     const added = arrivals(now - POLL, now);
+    // Nothing changes while it sleeps and no task comes, which is most of the time.
+    if (readyAt.length + backlog + added + recent.length === 0) {
+      counts.push(0);
+      backlogs.push(0);
+      continue;
+    }
     const ready = readyAt.filter((time) => time <= now).length;
     running = running.filter(({ until }) => until > now);
     const free = Math.max(ready * slots - running.reduce((sum, { tasks }) => sum + tasks, 0), 0);

@@ -53,13 +53,18 @@ const paused: Rule = (object) =>
     warning: 'spec.rollout.paused becomes strategy Manual, so that the rollout stays where it is',
   };
 
+const WITHOUT_AUTOSCALING = 'each build keeps the pods that it has, and one that sleeps NEVER WAKES; remove it first';
+
 const groups: Rule = (object) => {
   const [first, ...others] = mapsAt(object, 'spec', 'workerGroups');
   const lost = others.length > 0 ? `, and ${others.map(({ name }) => String(name)).join(', ')} would get NO PODS` : '';
+  const asleep = [first, ...others].some((group) => group?.autoscaling)
+    ? `. Without autoscaling, ${WITHOUT_AUTOSCALING}`
+    : '';
   return (
     first && {
       values: { 'spec.workerGroups': undefined, 'spec.deployment': first.deployment },
-      warning: `spec.workerGroups is unknown to this Go controller, so group ${String(first.name)} alone becomes a new build${lost}`,
+      warning: `spec.workerGroups is unknown to this Go controller, so group ${String(first.name)} alone becomes a new build${lost}${asleep}`,
     }
   );
 };
@@ -139,10 +144,7 @@ function rulesFor(kind: unknown, target: GoTarget): Rule[] {
         unknown('spec.sunset.minVersionsToKeep'),
         unknown('spec.sunset.holdConfig', 'nothing removes the finalizers that it has set; turn it off first'),
         unknown('spec.versionOverrides', 'a patch stays on the pods that have it, and is never undone'),
-        unknown(
-          'spec.autoscaling',
-          'each build keeps the pods that it has, and one that sleeps NEVER WAKES; remove it first',
-        ),
+        unknown('spec.autoscaling', WITHOUT_AUTOSCALING),
         unknown('spec.revisionHistoryLimit'),
         unknown('spec.deletionPolicy', 'a deletion does not wait for pinned workflows'),
         ...before114(

@@ -1,5 +1,8 @@
+import { parseDuration } from '../../../src/api/duration.ts';
 import { isTerminating } from '../../../src/kube/objects.ts';
 import { isAsleep } from '../../../src/plan/pods.ts';
+import { SUNSETS } from '../manifests.ts';
+import type { Workflow } from '../model/workflows.ts';
 import { buildOf, type World } from '../world.ts';
 import { isAutoscaled, type Moments } from './moments.ts';
 import { isOrphaning } from './stranding.ts';
@@ -37,9 +40,12 @@ export function checkCare(world: World, moments: Moments) {
     }
     if (!isAsleep(after) || isAsleep(before)) return;
     const { lagMs, all, isAtWork } = temporal.workflows;
-    const busy = all.find(
-      (one) => one.workingOn === buildID && isAtWork(one) && one.startedAt + lagMs < moments.passStartedAt,
-    );
+    // What a move left running is promised only `scaledownDelay`.
+    const delayMs = parseDuration(SUNSETS[world.intent.sunset].scaledownDelay)!;
+    const isOwed = ({ left }: Workflow) => world.clock.now() < (left[0]?.at ?? Infinity) + delayMs;
+    const busy = all
+      .filter(isOwed)
+      .find((one) => one.workingOn === buildID && isAtWork(one) && one.startedAt + lagMs < moments.passStartedAt);
     if (busy)
       world.violate('promise 1', `build ${buildID} is put to sleep while it runs an activity of ${busy.workflowID}`);
   });

@@ -30,6 +30,16 @@ describe('an override', () => {
     expect(templates.v1.spec.containers[0]).toMatchObject({ image: 'named', args: ['a'] });
   });
 
+  test('of every old build waits while Temporal cannot say which builds those are', () => {
+    const scene = overriding({ buildID: '*', patch: inWorker({ image: 'any' }) });
+    const temporal = {
+      outcome: 'failed' as const,
+      fault: { kind: 'unavailable' as const, message: 'down' },
+      since: NOW,
+    };
+    expect(newTemplates({ ...scene, status: decide(scene).status, snapshot: { temporal } })).toEqual({});
+  });
+
   test('gives a container that it adds the identity of the build', () => {
     const { v1 } = newTemplates(
       overriding({ buildID: 'v1', patch: { spec: { containers: [{ name: 'second', image: 's' }] } } }),
@@ -279,4 +289,10 @@ test.each([
   expect(
     stepsOf({ target: 'v2', builds: [draining('v1', { pods: 0 }), current('v2', { pods: 0, pinned: 1 })], spec }),
   ).toEqual(steps);
+});
+
+test('a superseded build waits for counts to catch up even when it has no pods', () => {
+  const scene = { target: 'v2', builds: [{ id: 'v1', status: 'Inactive', pods: 0 }, current('v2')] };
+  expect(stepsOf(scene)).toEqual([]);
+  expect(stepsOf({ ...scene, status: decide(scene).status, now: NOW + 11_000 })).toEqual(['delete v1']);
 });
