@@ -2,8 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    // End-to-end tests mostly wait for servers, so two files at once pay off even on two cores.
-    maxWorkers: 2,
+    // End-to-end tests mostly wait for servers, so three files at once pay off even on two cores.
+    maxWorkers: 3,
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 180_000 } },
       {
