@@ -150,6 +150,12 @@ export class FactSheet {
     return this.answers.get(factKey(kind, about))?.at;
   }
 
+  /** Whether the last attempt failed, and the one before did not. */
+  hasJustFailed<K extends FactKind>(kind: K, about: FactTypes[K]['about']): boolean {
+    const answer = this.answers.get(factKey(kind, about));
+    return answer?.failingSince !== undefined && answer.failingSince === answer.at;
+  }
+
   /** Periods are aligned, so that all of an object's checks share one wake, and offset, so that a fleet's do not. */
   periodNumber(periodMs: number, at = this.moment.now): number {
     return Math.floor((at + this.offsetFor(periodMs)) / periodMs);

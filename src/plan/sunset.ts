@@ -129,6 +129,8 @@ function sunsetDelay({ desired }: Context, version: Version, hasPods: boolean) {
 
 function uncounted(context: Context, { buildID }: Version, { fault }: Fact<number>): Partial<Fate> {
   if (!fault || fault.kind === 'busy') return {};
+  // The whole server may have gone away in the middle of the pass, which is no fault of its visibility store.
+  if (fault.kind === 'unavailable' && context.facts.hasJustFailed('pinned', { buildID })) return {};
   context.notices.push({
     type: 'Warning',
     reason: 'PinnedCountFailed',

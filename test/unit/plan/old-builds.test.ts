@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { type Build, decide, MINUTE, NOW, type Scene, stepsOf } from '../../support/snapshots.ts';
+import { factKey } from '../../../src/plan/facts.ts';
+import { type Build, decide, MINUTE, NOW, type Scene, stepsOf, summarised } from '../../support/snapshots.ts';
 import { conditionOf, oldVersion, standIn } from '../../support/specs.ts';
 
 const draining = (id: string, more: Partial<Build> = {}) => ({ id, status: 'Draining', pods: 1, pinned: 3, ...more });
@@ -295,4 +296,21 @@ test('a superseded build waits for counts to catch up even when it has no pods',
   const scene = { target: 'v2', builds: [{ id: 'v1', status: 'Inactive', pods: 0 }, current('v2')] };
   expect(stepsOf(scene)).toEqual([]);
   expect(stepsOf({ ...scene, status: decide(scene).status, now: NOW + 11_000 })).toEqual(['delete v1']);
+});
+
+test('a count that gets no answer keeps the build, and is a Warning only when that happens again', () => {
+  const fact = { known: false as const, fault: { kind: 'unavailable' as const, message: 'no answer in time' } };
+  const after = (failingSince: number) => {
+    const answers = new Map([[factKey('pinned', { buildID: 'v1' }), { fact, at: NOW, serial: 1, failingSince }]]);
+    const { actions, context } = decide({
+      target: 'v2',
+      builds: [{ id: 'v1', status: 'Drained', pods: 1 }, current('v2')],
+      snapshot: { answers },
+    });
+    return [summarised(actions), context.notices.map(({ reason }) => reason)];
+  };
+  expect([after(NOW), after(NOW - 16_000)]).toEqual([
+    [[], []],
+    [[], ['PinnedCountFailed']],
+  ]);
 });
