@@ -8,7 +8,7 @@ import { fromTimestamp } from '../support/time.ts';
 import type { Context } from './context.ts';
 import { periodAfter } from './facts.ts';
 import { groupOf } from './pods.ts';
-import type { Fate } from './sunset.ts';
+import { type Fate, needsWorkers } from './sunset.ts';
 import type { Finding } from './verdict.ts';
 import { hasDeployments, isRegistered, type Version } from './versions.ts';
 
@@ -25,7 +25,6 @@ export interface ConfigFindings {
 }
 
 const nameOf = ({ kind, name }: ConfigRef) => `${kind} ${name}`;
-const needsWorkers = ({ workers }: Fate) => workers === 'serve' || workers === 'drain';
 
 function distinct(refs: ConfigRef[]): ConfigRef[] {
   const byName = new Map(refs.map(({ kind, name }) => [nameOf({ kind, name }), { kind, name }]));

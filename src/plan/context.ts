@@ -81,7 +81,7 @@ export class Context {
     this.adoptedSpecHash = desired ? adoptedSpecHash(snapshot, desired) : targetVersion?.adoptedSpecHash;
     const targetID = desired && !this.adoptedSpecHash ? chooseBuildID(snapshot, desired) : targetVersion?.buildID;
     this.versions = collectVersions(snapshot, this.temporal, targetID);
-    this.target = this.versions.find(({ buildID }) => buildID === targetID);
+    this.target = this.versionNamed(targetID);
     this.specProblem =
       problem ??
       (desired &&
@@ -106,7 +106,7 @@ export class Context {
   get wanted(): Version | undefined {
     const { aborted } = this.rollout;
     if (this.deletion) return undefined;
-    return aborted ? this.versions.find(({ buildID }) => buildID === aborted.heldOn) : this.target;
+    return aborted ? this.versionNamed(aborted.heldOn) : this.target;
   }
 
   get rolloutStartedAt(): number {
@@ -124,6 +124,10 @@ export class Context {
 
   get nextWake(): number {
     return Math.min(this.earliestWake, this.facts.expiresAt);
+  }
+
+  versionNamed(buildID: string | undefined): Version | undefined {
+    return this.versions.find((version) => version.buildID === buildID);
   }
 
   /** Makes this pass only write the status. The next one acts on it. */

@@ -1,13 +1,13 @@
 import type { Context } from './context.ts';
 import { isMoving, isReceiving, leftBehindUntil } from './move.ts';
 import { isAsleep } from './pods.ts';
-import { type Fate, fateOf } from './sunset.ts';
+import { type Fate, fateOf, needsWorkers } from './sunset.ts';
 import type { Version } from './versions.ts';
 
 /** A version's sunset, except where a count of zero does not show that it has no work. */
 export function finalFateOf(context: Context, version: Version, hurried: boolean): Fate {
   const fate = fateOf(context, version, hurried);
-  if (fate.workers === 'serve' || fate.workers === 'drain' || context.deletion === 'Immediate') return fate;
+  if (needsWorkers(fate) || context.deletion === 'Immediate') return fate;
   const keep = (workers: Fate['workers'], waitingFor: string, until?: number): Fate => ({
     ...fate,
     workers,

@@ -21,13 +21,10 @@ const COUNT_LAG_MS = 30_000;
 
 export const isMoving = (move: MoveStatus | undefined): move is MoveStatus => move?.state === 'Moving';
 
-export const versionNamed = ({ versions }: Context, buildID: string) =>
-  versions.find((version) => version.buildID === buildID);
-
 /** What makes a move wrong, at its start or at any time after. */
 export function obstacleToMove(context: Context, { from, to }: Pick<MoveStatus, 'from' | 'to'>): string | undefined {
   const { deletion, rollout, target, wanted } = context;
-  const [source, destination] = [versionNamed(context, from), versionNamed(context, to)];
+  const [source, destination] = [context.versionNamed(from), context.versionNamed(to)];
   if (deletion) return 'the WorkerDeployment is being deleted';
   if (source && (getsTraffic(source) || source === wanted))
     return `build ${from} gets new workflows, or is about to; roll out another build first`;
@@ -49,7 +46,7 @@ export function planMoving(context: Context): void {
   const { move, temporal, facts, deletion } = context;
   if (!isMoving(move) || !(temporal || deletion)) return;
   const obstacle = obstacleToMove(context, move);
-  const destination = versionNamed(context, move.to);
+  const destination = context.versionNamed(move.to);
   if (obstacle || !destination) return endMove(context, move, 'Stopped', obstacle);
 
   const { value: remaining = move.remaining, fault } = facts.ask(

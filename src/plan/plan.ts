@@ -106,14 +106,14 @@ function planLiving(context: Context): Findings {
 
 /** Traffic leaves a build that is no longer wanted at once, whatever the health of the one that is. */
 function planUnwantedRamp(context: Context): void {
-  const { temporal, desired, target, wanted, rollout, versions } = context;
+  const { temporal, desired, target, wanted, rollout } = context;
   const ramp = temporal?.routing.ramp;
   if (!ramp || ramp.buildID === wanted?.buildID || foreignManager(context)) return;
   const ofTarget = ramp.buildID === target?.buildID;
   // Under Manual, a ramp is a person's unless a command says otherwise.
   if (!(desired && desired.strategy !== 'Manual') && !(rollout.aborted && (ofTarget || rollout.aborted.heldOn))) return;
   planClearRamp(context, ofTarget ? 'its rollout is aborted' : 'it is not the target');
-  const ramping = versions.find(({ buildID }) => buildID === ramp.buildID);
+  const ramping = context.versionNamed(ramp.buildID);
   if (ramping) planHeadroomForReturn(context, ramping);
 }
 

@@ -1,7 +1,7 @@
 import type { Desired, Group } from '../api/desired.ts';
 import { DEFAULT_GROUP } from '../api/names.ts';
 import { listed } from '../support/text.ts';
-import type { TaskQueue } from '../temporal/model.ts';
+import { queuesNotIn, type TaskQueue } from '../temporal/model.ts';
 import type { Context } from './context.ts';
 import type { Wait } from './deadline.ts';
 import { isPolling } from './pollers.ts';
@@ -99,9 +99,7 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
   if (!currentQueues)
     return stillRegistering(`${build} is waiting for Temporal to list the task queues of the current build`);
 
-  const dropped = currentQueues.filter(
-    (wanted) => !queues.some(({ name, type }) => name === wanted.name && type === wanted.type),
-  );
+  const dropped = queuesNotIn(currentQueues, queues);
   if (dropped.length > 0 && !desired.allowRemovedTaskQueues) {
     const names = listed(dropped.map(({ name, type }) => `${name} (${type})`));
     const message = `${build} is held because it does not poll ${names}, which current build ${context.current?.buildID} serves. Poll them, or set rollout.allowRemovedTaskQueues`;

@@ -52,7 +52,7 @@ function chosenBuilds(context: Context, { buildID, scope }: Command & { verb: 'r
   }
   if (!scope && current?.buildID !== buildID)
     return { refused: `it was meant for build ${buildID}, but the current build is now ${current?.buildID ?? 'none'}` };
-  const named = versions.find((version) => version.buildID === buildID);
+  const named = context.versionNamed(buildID);
   return named ? [named] : unknownBuild(buildID);
 }
 

@@ -2,14 +2,14 @@ import { ANNOTATION } from '../api/names.ts';
 import { scalerOf } from './attachments.ts';
 import type { Context } from './context.ts';
 import { groupOf, isAsleep, wantedPods } from './pods.ts';
-import { recentCount } from './sunset.ts';
+import { needsWorkers, recentCount } from './sunset.ts';
 import type { Workload } from './workload.ts';
 
 /** How many pods a Deployment should have. Undefined leaves the count to whoever owns it. */
 export function replicasFor(context: Context, workload: Workload): number | undefined {
   const { fate, group, deployment } = workload;
   const atZero = deployment !== undefined && wantedPods(deployment) === 0;
-  if ((fate.workers === 'serve' || fate.workers === 'drain') && isLeftToScaler(context, workload)) return undefined;
+  if (needsWorkers(fate) && isLeftToScaler(context, workload)) return undefined;
   switch (fate.workers) {
     case 'serve':
       return group?.replicas ?? (atZero && mustWake(context, workload) ? 1 : undefined);

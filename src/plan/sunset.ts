@@ -20,6 +20,8 @@ export interface Fate {
   supersededAt?: number;
 }
 
+export const needsWorkers = ({ workers }: Fate) => workers === 'serve' || workers === 'drain';
+
 /** Counts lag behind starts, so a workflow pinned just before the build was superseded may not show at once. */
 const COUNT_LAG_MS = 10_000;
 /** A version that had registered is not given up on a few readings. */

@@ -13,7 +13,7 @@ import { overriddenManifest } from './overrides.ts';
 import { groupOf } from './pods.ts';
 import { replicasFor } from './scaling.ts';
 import type { Deployment } from './snapshot.ts';
-import type { Fate } from './sunset.ts';
+import { type Fate, needsWorkers } from './sunset.ts';
 import type { Version } from './versions.ts';
 import { worksForPods } from './worker-access.ts';
 
@@ -28,7 +28,7 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
       planDelete(context, deployment, 'the spec no longer has its group');
     else planUpdate(context, { version, fate, group, deployment });
   }
-  if (!mayCreate || (fate.workers !== 'serve' && fate.workers !== 'drain')) return;
+  if (!mayCreate || !needsWorkers(fate)) return;
 
   for (const [name, template] of fromSpec ?? version.saved) {
     if (version.deployments.some((deployment) => groupOf(deployment) === name)) continue;

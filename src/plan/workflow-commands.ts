@@ -1,10 +1,10 @@
 import type { Command } from '../api/command.ts';
 import { counted, listed } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
-import type { TaskQueue } from '../temporal/model.ts';
+import { queuesNotIn } from '../temporal/model.ts';
 import { type Answer, unknownBuild, withoutTemporal } from './answer.ts';
 import type { Context } from './context.ts';
-import { endMove, isMoving, obstacleToMove, versionNamed } from './move.ts';
+import { endMove, isMoving, obstacleToMove } from './move.ts';
 
 // The commands about a build's pinned workflows. Each answer is undefined until its facts are known.
 
@@ -16,7 +16,7 @@ export function answerWorkflows(
   const holders = context.facts.ask('holders', { buildID, most: limit, nonce }, { essential: true }).value;
   if (!holders) return undefined;
   // Workflows can outlast every trace of their build, and are then the ones that most need finding.
-  if (holders.total === 0 && !versionNamed(context, buildID)) return unknownBuild(buildID);
+  if (holders.total === 0 && !context.versionNamed(buildID)) return unknownBuild(buildID);
   return {
     message: `build ${buildID} has ${counted(holders.total, 'pinned workflow')}`,
     pinned: holders.total,
@@ -32,7 +32,7 @@ export function answerMove(context: Context, command: Command & { verb: 'move' }
     return {
       refused: `a move from build ${move.from} to build ${move.to} is under way; wait for it, or use move --cancel`,
     };
-  if (!versionNamed(context, to)) return unknownBuild(to);
+  if (!context.versionNamed(to)) return unknownBuild(to);
   const obstacle = from === to ? 'the two builds are the same' : obstacleToMove(context, { from, to });
   if (obstacle) return { refused: obstacle };
 
@@ -40,11 +40,10 @@ export function answerMove(context: Context, command: Command & { verb: 'move' }
   const [theirs, ours] = [from, to].map((buildID) => facts.ask('version', { buildID }, { essential: true }));
   if (!holders || !theirs?.known || !ours?.known) return undefined;
   const pinned = holders.total;
-  if (pinned === 0 && !versionNamed(context, from)) return unknownBuild(from);
+  if (pinned === 0 && !context.versionNamed(from)) return unknownBuild(from);
   if (pinned === 0) return { message: `no workflow is pinned to build ${from}`, pinned };
 
-  const served = ours.value?.taskQueues ?? [];
-  const lacking = (theirs.value?.taskQueues ?? []).filter((queue) => !served.some((other) => sameQueue(queue, other)));
+  const lacking = queuesNotIn(theirs.value?.taskQueues ?? [], ours.value?.taskQueues ?? []);
   const names = listed(lacking.map(({ name, type }) => `${name} (${type})`));
   const caveat =
     names && `. Build ${to} does not poll ${names}, so workflows on those stay, and activities on them find no worker`;
@@ -54,8 +53,6 @@ export function answerMove(context: Context, command: Command & { verb: 'move' }
   context.commit();
   return { message: `moving ${what}`, pinned };
 }
-
-const sameQueue = (a: TaskQueue, b: TaskQueue) => a.name === b.name && a.type === b.type;
 
 export function answerCancelMove(context: Context): Answer {
   const { move } = context;

@@ -4,6 +4,7 @@ import { isEligibleForDeletion } from '../plan/capacity.ts';
 import type { Plan } from '../plan/plan.ts';
 import { availableSince, groupOf } from '../plan/pods.ts';
 import type { Deployment } from '../plan/snapshot.ts';
+import { needsWorkers } from '../plan/sunset.ts';
 import { hasDeployments, type Version } from '../plan/versions.ts';
 import { printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
@@ -29,8 +30,8 @@ export function targetEntry(plan: Plan, target: Version): TargetEntry {
 
 /** Every other build that has workers, or should have. */
 export function deprecatedEntries(plan: Plan): DeprecatedEntry[] {
-  return [...plan.fates].flatMap(([version, { workers }]) => {
-    const matters = hasDeployments(version) || workers === 'serve' || workers === 'drain';
+  return [...plan.fates].flatMap(([version, fate]) => {
+    const matters = hasDeployments(version) || needsWorkers(fate);
     return matters && version !== plan.context.target && version.status !== 'Current'
       ? retiringEntry(plan, version)
       : [];

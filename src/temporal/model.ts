@@ -67,6 +67,11 @@ export interface TaskQueue {
   type: 'workflow' | 'activity' | 'nexus';
 }
 
+/** Those of `queues` that `others` lacks. */
+export function queuesNotIn(queues: TaskQueue[], others: TaskQueue[]): TaskQueue[] {
+  return queues.filter((queue) => !others.some(({ name, type }) => name === queue.name && type === queue.type));
+}
+
 export interface VersionDetail {
   record: VersionRecord;
   taskQueues: TaskQueue[];

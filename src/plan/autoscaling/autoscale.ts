@@ -7,6 +7,7 @@ import type { Context } from '../context.ts';
 import { awaitedShare } from '../headroom.ts';
 import { isReceiving } from '../move.ts';
 import { groupOf, wantedPods } from '../pods.ts';
+import { needsWorkers } from '../sunset.ts';
 import { isRegistered, retiredAt } from '../versions.ts';
 import type { Live, Workload } from '../workload.ts';
 import type { Decision } from './decision.ts';
@@ -36,7 +37,7 @@ export function startingPods(context: Context, workload: Workload): number | und
 
 /** Through `scaledownDelay`, a drained build answers queries. After that its sunset has the count. */
 function hasWorkToScale({ desired, now, deletion }: Context, { version, fate, deployment }: Live): boolean {
-  if (fate.workers !== 'leave') return fate.workers === 'serve' || fate.workers === 'drain';
+  if (fate.workers !== 'leave') return needsWorkers(fate);
   if (version.status !== 'Drained' || deletion || deployment.metadata.annotations?.[ANNOTATION.scaledDown])
     return false;
   return (
