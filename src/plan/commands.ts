@@ -49,7 +49,7 @@ function answerTo(context: Context, command: Command): Answer | undefined {
   if (command.verb === 'move') return answerMove(context, command);
   if (command.verb === 'cancelMove') return answerCancelMove(context);
   // A deletion that waits for workflows needs their workers to work.
-  if (command.verb === 'restart' && (deletion ?? 'Drain') === 'Drain') return answerRestart(context, command);
+  if (command.verb === 'restart' && !context.isLettingGo) return answerRestart(context, command);
   if (deletion || command.verb === 'restart') return { refused: 'the WorkerDeployment is being deleted' };
   if (!target || command.buildID !== target.buildID)
     return {

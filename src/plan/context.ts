@@ -109,6 +109,11 @@ export class Context {
     return aborted ? this.versionNamed(aborted.heldOn) : this.target;
   }
 
+  /** The object is being deleted without waiting for its workflows, so their workers are no longer ours to look after. */
+  get isLettingGo(): boolean {
+    return this.deletion === 'Immediate' || this.deletion === 'Orphan';
+  }
+
   get rolloutStartedAt(): number {
     return fromTimestamp(this.rollout.startedAt) ?? this.now;
   }

@@ -44,7 +44,7 @@ function overrideChange(
 ): Part | 'unchecked' {
   const group = groupOf(deployment);
   const applied = overrideOn(deployment)?.patches ?? [];
-  // Without Temporal an old build cannot be told from the current one: the last report may predate a move.
+  // Without Temporal an old build cannot be told from the current one: the last report may predate a promotion.
   const undecidable = !context.temporal && entriesOf(context).some(({ buildID }) => buildID === EVERY_OLD_BUILD);
   const wanted = undecidable ? applied : patchesFor(context, version, group);
   for (const patches of [wanted, applied, []]) {

@@ -96,8 +96,8 @@ function planBatch(context: Context, move: MoveStatus, destination: Version): st
 
 /** Whether workflows are arriving at a build, or may not show in its count yet. */
 export function isReceiving(context: Context, { buildID }: Version): boolean {
-  const { move, deletion } = context;
-  if (move?.to !== buildID || deletion === 'Immediate' || deletion === 'Orphan') return false;
+  const { move } = context;
+  if (move?.to !== buildID || context.isLettingGo) return false;
   const endedAt = fromTimestamp(move.endedAt);
   return endedAt === undefined || !context.reached(endedAt + COUNT_LAG_MS);
 }

@@ -30,7 +30,7 @@ const GRACE_MS = 60_000;
 /** The rollout looks after the build that it is about. This looks after the others, which could otherwise die unnoticed. */
 export function findOutages(context: Context, fates: Map<Version, Fate>, blind: AutoscalingEntry[]): Outage[] {
   const { snapshot, deletion, target, rollout } = context;
-  if (deletion === 'Immediate' || deletion === 'Orphan') return [];
+  if (context.isLettingGo) return [];
   const watched = deletion || rollout.aborted ? undefined : target;
   return [...fates].flatMap(([version, { pinned }]) => {
     const hasWork = version !== watched && (pinned || (version.status === 'Current' && !deletion));

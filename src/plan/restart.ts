@@ -69,9 +69,9 @@ function obstacleTo(context: Context, version: Version, refreshConnection: boole
 
 /** Goes on to the next build once the pods of one have all been replaced. */
 export function planRestart(context: Context): void {
-  const { restart, versions, deletion } = context;
+  const { restart, versions } = context;
   if (!restart) return;
-  if (deletion === 'Immediate' || deletion === 'Orphan') return void (context.restart = undefined);
+  if (context.isLettingGo) return void (context.restart = undefined);
   const isDone = (deployment: Deployment) =>
     restartMarkOf(deployment.spec?.template) === restart.at && isRolledOut(deployment);
   const left = restart.builds.flatMap(

@@ -5,7 +5,7 @@ import type { Context } from './context.ts';
 import { type Hold, oldestFirst, planRecordDeletion } from './records.ts';
 import type { Progress } from './rollout.ts';
 import type { Fate } from './sunset.ts';
-import { getsTraffic, hasDeployments, retiredAt, type Version, wasPromoted } from './versions.ts';
+import { getsTraffic, hasDeployments, retiredAt, sunsetStart, type Version, wasPromoted } from './versions.ts';
 
 /** A delete can keep the deployment locked for several seconds. */
 const CLEAR_OF_MOVE_MS = 15_000;
@@ -62,7 +62,7 @@ export function planRetention(
   const sunsetEnd = (version: Version) => {
     if (!wasPromoted(version)) return retiredAt(version);
     if (inTheWay.includes(version)) return context.rolloutStartedAt;
-    return (version.record?.drainedAt ?? retiredAt(version)) + desired.scaledownDelayMs + desired.deleteDelayMs;
+    return sunsetStart(version) + desired.scaledownDelayMs + desired.deleteDelayMs;
   };
   // Pods first, record last: any poll would register the build again.
   const due = surplus(context).filter(

@@ -5,7 +5,7 @@ import { fromTimestamp } from '../support/time.ts';
 import type { Context } from './context.ts';
 import { type Fact, periodAfter } from './facts.ts';
 import { isEmpty, wantedPods } from './pods.ts';
-import { getsTraffic, hasDeployments, retiredAt, type Version, wasPromoted } from './versions.ts';
+import { getsTraffic, hasDeployments, retiredAt, sunsetStart, type Version, wasPromoted } from './versions.ts';
 
 /** What becomes of a version's workers in this pass. */
 export interface Fate {
@@ -124,7 +124,7 @@ function schedule(context: Context, version: Version, hurried: boolean, hasPods:
 
 function sunsetDelay({ desired }: Context, version: Version, hasPods: boolean) {
   if (!desired) return undefined;
-  const scaleDownAt = (version.record?.drainedAt ?? retiredAt(version)) + desired.scaledownDelayMs;
+  const scaleDownAt = sunsetStart(version) + desired.scaledownDelayMs;
   if (hasPods) return { at: scaleDownAt, waitingFor: 'sunset.scaledownDelay to pass' };
   return { at: scaleDownAt + desired.deleteDelayMs, waitingFor: 'sunset.deleteDelay to pass' };
 }

@@ -94,6 +94,9 @@ export function retiredAt({ record }: Version): number {
   return record?.deactivatedAt ?? record?.drainedAt ?? record?.createdAt ?? 0;
 }
 
+/** What its sunset delays count from. */
+export const sunsetStart = (version: Version) => version.record?.drainedAt ?? retiredAt(version);
+
 /** A gate can make a version drain that never got traffic, so its status does not tell. */
 export function wasPromoted({ record, lastCurrentAt }: Version): boolean {
   return (record?.firstActivatedAt ?? lastCurrentAt) !== undefined;

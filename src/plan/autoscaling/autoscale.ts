@@ -8,7 +8,7 @@ import { awaitedShare } from '../headroom.ts';
 import { isReceiving } from '../move.ts';
 import { groupOf, wantedPods } from '../pods.ts';
 import { needsWorkers } from '../sunset.ts';
-import { isRegistered, retiredAt } from '../versions.ts';
+import { isRegistered, sunsetStart } from '../versions.ts';
 import type { Live, Workload } from '../workload.ts';
 import type { Decision } from './decision.ts';
 import { autoscalingOf } from './policy.ts';
@@ -40,10 +40,7 @@ function hasWorkToScale({ desired, now, deletion }: Context, { version, fate, de
   if (fate.workers !== 'leave') return needsWorkers(fate);
   if (version.status !== 'Drained' || deletion || deployment.metadata.annotations?.[ANNOTATION.scaledDown])
     return false;
-  return (
-    fate.supersededAt === undefined &&
-    now < (version.record?.drainedAt ?? retiredAt(version)) + (desired?.scaledownDelayMs ?? 0)
-  );
+  return fate.supersededAt === undefined && now < sunsetStart(version) + (desired?.scaledownDelayMs ?? 0);
 }
 
 function fewestPods(context: Context, { version, fate, deployment }: Workload, policy: Autoscaling): number {
