@@ -1,5 +1,6 @@
 import type { TemporalStep } from '../plan/actions.ts';
 import type { Sweep } from '../plan/snapshot.ts';
+import { forEachAtOnce } from '../support/concurrency.ts';
 import { faultOf, TemporalError } from '../temporal/errors.ts';
 import type { TemporalGateway } from '../temporal/gateway.ts';
 import type { OpenWorkflow } from '../temporal/model.ts';
@@ -19,26 +20,22 @@ export async function moveWorkflows(
 ): Promise<Sweep> {
   const sweep: Sweep = earlier?.nonce === nonce ? { ...earlier } : { nonce, at: 0 };
   const deadline = now() + LONGEST_BATCH_MS;
-  const moveEach = async (pending: Iterable<OpenWorkflow>) => {
-    for (const workflow of pending) {
-      if (now() > deadline) return;
-      try {
-        if (!taskQueues.includes(workflow.taskQueue))
-          throw new TemporalError('refused', `build ${toBuildID} does not poll its task queue ${workflow.taskQueue}`);
-        await gateway.repin(workflow, { deploymentName, buildID: toBuildID });
-      } catch (error) {
-        const { kind, message } = faultOf(error);
-        // The next sweep meets it again.
-        if (kind !== 'busy') sweep.failure ??= `workflow ${workflow.workflowID} cannot be moved: ${message}`;
-      }
+  const move = async (workflow: OpenWorkflow) => {
+    if (now() > deadline) return;
+    try {
+      if (!taskQueues.includes(workflow.taskQueue))
+        throw new TemporalError('refused', `build ${toBuildID} does not poll its task queue ${workflow.taskQueue}`);
+      await gateway.repin(workflow, { deploymentName, buildID: toBuildID });
+    } catch (error) {
+      const { kind, message } = faultOf(error);
+      // The next sweep meets it again.
+      if (kind !== 'busy') sweep.failure ??= `workflow ${workflow.workflowID} cannot be moved: ${message}`;
     }
   };
   try {
     const page = { size: BATCH_SIZE, token: sweep.token };
     const { workflows, next } = await gateway.listOpen({ version: { deploymentName, buildID } }, page, 'housekeeping');
-    // They share one iterator, so each workflow is taken once.
-    const pending = workflows.values();
-    await Promise.all(Array.from({ length: AT_ONCE }, () => moveEach(pending)));
+    await forEachAtOnce(workflows, AT_ONCE, move);
     sweep.token = next;
   } catch (error) {
     const { kind, message } = faultOf(error);

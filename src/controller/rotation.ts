@@ -1,4 +1,5 @@
 import { sleep } from '../support/clock.ts';
+import { forEachAtOnce } from '../support/concurrency.ts';
 import type { Cluster } from './cluster.ts';
 import { type Keyring, ROTATION_CHECK_MS, sameKeys } from './keyring.ts';
 import type { Memory } from './memory.ts';
@@ -14,20 +15,16 @@ export async function watchForRotation(
   wake: (key: string) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const check = async (pending: Iterable<[string, Memory]>) => {
-    for (const [key, memory] of pending) {
-      const object = cluster.workerDeployments.get(key);
-      if (!object || signal.aborted) continue;
-      const security = cluster.connectionOf(object)?.security;
-      const keys = await keyring.keysFor(object.metadata.namespace, security, ROTATION_CHECK_MS);
-      if (!sameKeys(keys, memory.keys)) wake(key);
-    }
+  const check = async ([key, memory]: [string, Memory]) => {
+    const object = cluster.workerDeployments.get(key);
+    if (!object || signal.aborted) return;
+    const security = cluster.connectionOf(object)?.security;
+    const keys = await keyring.keysFor(object.metadata.namespace, security, ROTATION_CHECK_MS);
+    if (!sameKeys(keys, memory.keys)) wake(key);
   };
   while (!signal.aborted) {
     await sleep(clock, ROTATION_CHECK_MS, signal);
-    // The readers share one iterator, so each object is checked once.
-    const pending = [...memories].values();
-    await Promise.all(Array.from({ length: READS_AT_ONCE }, () => check(pending)));
+    await forEachAtOnce([...memories], READS_AT_ONCE, check);
     keyring.forgetUnused();
   }
 }
