@@ -3,7 +3,7 @@ import { once, setMaxListeners } from 'node:events';
 import { Command, InvalidArgumentError } from 'commander';
 import { customResourceDefinitions } from '../../src/api/crds.ts';
 import { formatDuration, parseDuration } from '../../src/api/duration.ts';
-import { parseCount } from '../../src/plugin/arguments.ts';
+import { parseCount, wholeNumber } from '../../src/plugin/arguments.ts';
 import { startSandbox } from '../../src/sandbox/sandbox.ts';
 import { messageOf } from '../../src/support/errors.ts';
 import { counted, listed } from '../../src/support/text.ts';
@@ -21,7 +21,7 @@ const MOST_ROLLOUTS = 1_000;
 
 const options = new Command('npm run chaos --')
   .option('--seed <number>', 'decides the faults and the kinds of rollout', parseCount, 1)
-  .option('--rollouts <count>', 'how many rollouts', parseRollouts, 30)
+  .option('--rollouts <count>', 'how many rollouts', wholeNumber(1, MOST_ROLLOUTS), 30)
   .option('--deadline <duration>', 'fail after this long (default: 5m, and 1m for each rollout)', parseDeadline)
   .option('--keep-evidence', 'save the timeline and logs of a run that passes too')
   .parse()
@@ -65,12 +65,6 @@ const { violations } = journal;
 console.log(`${counted(violations.length, 'violation')} in ${formatDuration(Date.now() - journal.startedAt)}`);
 if (violations.length > 0) console.error(listed(violations, 20, '\n'));
 process.exitCode = violations.length > 0 ? 1 : 0;
-
-function parseRollouts(text: string): number {
-  const count = parseCount(text);
-  if (count < 1 || count > MOST_ROLLOUTS) throw new InvalidArgumentError(`Write a number from 1 to ${MOST_ROLLOUTS}.`);
-  return count;
-}
 
 function parseDeadline(text: string): number {
   const ms = parseDuration(text);

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { wholeNumber } from '../../src/plugin/arguments.ts';
 
 const MEASURES = ['edit', 'idle', 'reaction', 'overrun', 'restart', 'sunset'] as const;
 export type MeasureName = (typeof MEASURES)[number];
@@ -29,16 +30,16 @@ export function readOptions(): Options {
     .option('--controller <command>', 'shell command that runs the controller, given KUBECONFIG', SHIFTBOSS)
     .option('--crds <file>', "YAML file of that controller's CRDs (default: Shiftboss's)")
     .option('--sizes <counts>', 'fleet sizes, as a comma list', parseSizes, [30, 300])
-    .option('--per-namespace <count>', 'objects in each Kubernetes namespace', parseCount, 30)
+    .option('--per-namespace <count>', 'objects in each Kubernetes namespace', wholeNumber(1), 30)
     .option(
       '--measures <names>',
       `comma list of ${MEASURES.join(', ')}`,
       parseMeasures,
       MEASURES.filter((name) => name !== 'sunset'),
     )
-    .option('--rounds <count>', 'builds that every object goes through, the first included', parseCount, 4)
-    .option('--samples <count>', 'rollouts for each of reaction and overrun', parseCount, 20)
-    .option('--idle-seconds <count>', 'how long a fleet at rest is watched', parseCount, 192)
+    .option('--rounds <count>', 'builds that every object goes through, the first included', wholeNumber(1), 4)
+    .option('--samples <count>', 'rollouts for each of reaction and overrun', wholeNumber(1), 20)
+    .option('--idle-seconds <count>', 'how long a fleet at rest is watched', wholeNumber(1), 192)
     .option('--again', 'keep the last fleet: each input line lists measures to repeat on a restarted controller')
     .parse()
     .opts<Options>();
@@ -53,13 +54,5 @@ export function parseMeasures(text: string): MeasureName[] {
 }
 
 function parseSizes(text: string): number[] {
-  const sizes = [...new Set(text.split(',').map(parseCount))].sort((a, b) => a - b);
-  if (sizes.some((size) => size > LARGEST_FLEET))
-    throw new InvalidArgumentError(`A sandbox holds at most ${LARGEST_FLEET}.`);
-  return sizes;
-}
-
-function parseCount(text: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('Write a whole number, 1 or more.');
-  return Number(text);
+  return [...new Set(text.split(',').map(wholeNumber(1, LARGEST_FLEET)))].sort((a, b) => a - b);
 }

@@ -1,7 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { type AllowedResource, parseAllowedResources } from '../api/allowed-resources.ts';
 import { parseDuration } from '../api/duration.ts';
-import { MOST_LISTED_WORKFLOWS } from '../api/names.ts';
 import { messageOf } from '../support/errors.ts';
 
 const TYPE = /^(wd|wdeployment|workerdeployments?)((\.v1alpha1)?\.temporal\.io)?$/i;
@@ -36,17 +35,17 @@ export function parseTimeout(text: string): number {
   return ms;
 }
 
-export function parseLimit(text: string): number {
-  const count = /^\d+$/.test(text) ? Number(text) : 0;
-  if (count < 1 || count > MOST_LISTED_WORKFLOWS)
-    throw new InvalidArgumentError(`Write a number from 1 to ${MOST_LISTED_WORKFLOWS}.`);
-  return count;
+export function wholeNumber(least: number, most?: number): (text: string) => number {
+  return (text) => {
+    const count = /^\d{1,9}$/.test(text) ? Number(text) : -1;
+    if (count >= least && count <= (most ?? count)) return count;
+    throw new InvalidArgumentError(
+      most === undefined ? `Write a whole number, ${least} or more.` : `Write a number from ${least} to ${most}.`,
+    );
+  };
 }
 
-export function parseCount(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Write a whole number, 0 or more.');
-  return Number(text);
-}
+export const parseCount = wholeNumber(0);
 
 export function parseKinds(text: string): AllowedResource[] {
   try {

@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import { Argument, type Command, Option } from 'commander';
+import { MOST_LISTED_WORKFLOWS } from '../api/names.ts';
 import { messageOf } from '../support/errors.ts';
 import { printable } from '../support/text.ts';
-import { parseLimit, parseName, parseText, parseTimeout, withoutEquals } from './arguments.ts';
+import { parseName, parseText, parseTimeout, wholeNumber, withoutEquals } from './arguments.ts';
 import type {
   ClusterOptions,
   DataFormat,
@@ -111,7 +112,7 @@ function addReadingCommands(program: Command): void {
 function addWorkflowCommands(program: Command): void {
   namedCommand(program, 'workflows', 'list the oldest workflows that are pinned to a build')
     .requiredOption('--build <id>', 'the build', parseText)
-    .option('--limit <count>', 'how many to list', parseLimit, 20)
+    .option('--limit <count>', 'how many to list', wholeNumber(1, MOST_LISTED_WORKFLOWS), 20)
     .addOption(outputOption())
     .addOption(answerTimeoutOption())
     .action(

@@ -2,7 +2,8 @@ import { fork } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
+import { wholeNumber } from '../../src/plugin/arguments.ts';
 import { loadSimulation } from './bundle.ts';
 import type { Failure } from './search.ts';
 import { addTo, HAPPENINGS, type Tally } from './tally.ts';
@@ -10,18 +11,12 @@ import { addTo, HAPPENINGS, type Tally } from './tally.ts';
 const BATCH = 100;
 const PROGRESS_EVERY = 5_000;
 
-const atLeast = (least: number) => (text: string) => {
-  if (!/^\d{1,9}$/.test(text) || Number(text) < least)
-    throw new InvalidArgumentError(`Give a whole number from ${least} to 999999999.`);
-  return Number(text);
-};
-
 const options = new Command('npm run simulate --')
   .description('Plays random histories against the controller, and checks its promises.')
-  .option('--count <n>', 'how many histories to play', atLeast(1), 100_000)
-  .option('--seed <n>', 'the seed of the first history; the others follow it (default: random)', atLeast(0))
-  .option('--jobs <n>', 'how many processes play them', atLeast(1), availableParallelism())
-  .option('--replay <seed>', 'traces one history, shrunk first if it fails', atLeast(0))
+  .option('--count <n>', 'how many histories to play', wholeNumber(1), 100_000)
+  .option('--seed <n>', 'the seed of the first history; the others follow it (default: random)', wholeNumber(0))
+  .option('--jobs <n>', 'how many processes play them', wholeNumber(1), availableParallelism())
+  .option('--replay <seed>', 'traces one history, shrunk first if it fails', wholeNumber(0))
   .parse()
   .opts();
 
