@@ -3,11 +3,12 @@ import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, type Connection } from '@temporalio/client';
 import type { Container, PodSpec } from 'kubernetes-types/core/v1';
-import { type Assertion, afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { configMaps, deployments, events, pods, resource, secrets } from '../../src/kube/resources.ts';
 import { reservePorts } from '../../src/sandbox/ports.ts';
 import { exampleWorkerCommand, type Sandbox, startSandbox } from '../../src/sandbox/sandbox.ts';
 import { connectLocally } from '../../src/sandbox/temporal-connection.ts';
+import { soon } from '../support/eventually.ts';
 
 const namespace = 'default';
 const widgets = resource('example.com/v1', 'Widget', 'widgets');
@@ -39,18 +40,6 @@ afterAll(async () => {
   await sandbox?.stop();
 });
 
-/** Like `expect.poll`, which loses track of its test when tests run concurrently. */
-function eventually(read: () => unknown) {
-  const until = (check: (assertion: Assertion) => void) =>
-    vi.waitFor(async () => check(expect(await read())), { timeout: 60_000, interval: 50 });
-  return {
-    toEqual: (expected: unknown) => until((value) => value.toEqual(expected)),
-    toMatch: (expected: string | RegExp) => until((value) => value.toMatch(expected)),
-    toMatchObject: (expected: object) => until((value) => value.toMatchObject(expected)),
-    toBeDefined: () => until((value) => value.toBeDefined()),
-  };
-}
-
 const envOf = (env: Record<string, string>) => Object.entries(env).map(([name, value]) => ({ name, value }));
 const node = (script: string) => [process.execPath, '-e', script];
 const podSpec = (container: Partial<Container>, spec: Partial<PodSpec> = {}) => ({
@@ -63,14 +52,13 @@ const getPod = (name: string) => sandbox.kube.get(pods, { namespace, name });
 const mainOf = async (name: string) => (await getPod(name))?.status?.containerStatuses?.[0];
 const conditionOf = async (name: string, type: string) =>
   (await getPod(name))?.status?.conditions?.find((condition) => condition.type === type);
-const untilReady = (name: string, status = 'True') =>
-  eventually(() => conditionOf(name, 'Ready')).toMatchObject({ status });
+const untilReady = (name: string, status = 'True') => soon(() => conditionOf(name, 'Ready')).toMatchObject({ status });
 const logOf = (name: string) => readFileSync(sandbox.podLogFile(namespace, name, 'main'), 'utf8');
 const inSandbox = (name: string) => join(sandbox.directory, name);
 
 async function deletePod(name: string): Promise<void> {
   await sandbox.kube.delete(pods, { namespace, name });
-  await eventually(() => getPod(name)).toEqual(undefined);
+  await soon(() => getPod(name)).toEqual(undefined);
 }
 
 function createDeployment(name: string, replicas: number, container: Partial<Container>, extra?: object) {
@@ -95,7 +83,7 @@ const workerEnv = (name: string, buildId: string, extra: Record<string, string> 
 async function startOn(name: string, buildId: string, workflowType: string) {
   const versioningOverride = { pinnedTo: { deploymentName: name, buildId } };
   const options = { taskQueue: name, workflowId: crypto.randomUUID(), versioningOverride };
-  await eventually(() => client.workflow.start(workflowType, options)).toBeDefined();
+  await soon(() => client.workflow.start(workflowType, options)).toBeDefined();
   return client.workflow.getHandle(options.workflowId);
 }
 
@@ -108,7 +96,7 @@ describe.concurrent('the control plane', () => {
     await sandbox.kubectl(['create', 'rolebinding', 'reader', '--clusterrole=view', '--serviceaccount=default:reader']);
     const kubeconfig = await sandbox.kubeconfigFor(namespace, 'reader');
     const get = (kind: string) => sandbox.kubectl(['--kubeconfig', kubeconfig, 'get', kind]);
-    await eventually(() => get('serviceaccounts')).toMatch('reader');
+    await soon(() => get('serviceaccounts')).toMatch('reader');
     await expect(get('secrets')).rejects.toThrow('"system:serviceaccount:default:reader" cannot list');
     expect([kubeconfig, sandbox.kubeconfig].map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
   });
@@ -120,7 +108,7 @@ describe.concurrent('the control plane', () => {
     ];
     await sandbox.kube.create(configMaps, { namespace }, { metadata: { name: 'owned', ownerReferences } });
     await sandbox.kube.delete(widgets, { namespace, name: 'owner' });
-    await eventually(() => sandbox.kube.get(configMaps, { namespace, name: 'owned' })).toEqual(undefined);
+    await soon(() => sandbox.kube.get(configMaps, { namespace, name: 'owned' })).toEqual(undefined);
   });
 
   test('enforces a quota in a new namespace, and deletes that namespace', async () => {
@@ -128,8 +116,8 @@ describe.concurrent('the control plane', () => {
     await kubectl('create namespace small');
     await kubectl('create quota one --hard=pods=1');
     // Refused until the namespace has its service account and the quota has been counted.
-    await eventually(() => kubectl('run first --image=example')).toMatch('created');
-    await eventually(() => kubectl('run second --image=example').catch(String)).toMatch('exceeded quota');
+    await soon(() => kubectl('run first --image=example')).toMatch('created');
+    await soon(() => kubectl('run second --image=example').catch(String)).toMatch('exceeded quota');
     await kubectl('delete namespace small');
     expect(await sandbox.kubectl(['get', 'namespaces'])).not.toContain('small');
   });
@@ -164,7 +152,7 @@ describe.concurrent('a pod', () => {
         ],
       },
     );
-    await eventually(async () => (await getPod('resolved'))?.status?.phase).toEqual('Succeeded');
+    await soon(async () => (await getPod('resolved'))?.status?.phase).toEqual('Succeeded');
     const seen = JSON.parse(logOf('resolved'));
     expect(seen).toMatchObject({ key: 'K', note: 'written', env: { 'app.greeting': 'hello resolved' } });
     expect(process.env).toHaveProperty('VITEST');
@@ -175,13 +163,13 @@ describe.concurrent('a pod', () => {
     const volumes = [{ name: 'settings', configMap: { name: 'late' } }];
     await createPod('patient', { envFrom: [{ secretRef: { name: 'late' } }] }, { volumes });
     const selection = { namespace, fieldSelector: 'involvedObject.name=patient' };
-    await eventually(async () => (await sandbox.kube.list(events, selection)).items).toMatchObject([
+    await soon(async () => (await sandbox.kube.list(events, selection)).items).toMatchObject([
       { reason: 'FailedMount', message: expect.stringContaining('configmap "late" not found') },
     ]);
-    await eventually(() => mainOf('patient')).toMatchObject({ state: { waiting: { reason: 'ContainerCreating' } } });
+    await soon(() => mainOf('patient')).toMatchObject({ state: { waiting: { reason: 'ContainerCreating' } } });
     await sandbox.kube.create(configMaps, { namespace }, { metadata: { name: 'late' } });
     const waiting = { reason: 'CreateContainerConfigError', message: 'secret "late" not found' };
-    await eventually(() => mainOf('patient')).toMatchObject({ state: { waiting } });
+    await soon(() => mainOf('patient')).toMatchObject({ state: { waiting } });
     await sandbox.kube.create(secrets, { namespace }, { metadata: { name: 'late' } });
     await untilReady('patient');
   });
@@ -190,7 +178,7 @@ describe.concurrent('a pod', () => {
     await createPod('crashing', {
       command: ['sh', '-c', 'test -f "$0" && exec sleep 600; exit 3', inSandbox('mended')],
     });
-    await eventually(() => mainOf('crashing')).toMatchObject({
+    await soon(() => mainOf('crashing')).toMatchObject({
       state: { waiting: { reason: 'CrashLoopBackOff' } },
       lastState: { terminated: { exitCode: 3 } },
     });
@@ -213,7 +201,7 @@ describe.concurrent('a pod', () => {
     });
     await createPod('tcp', { command: ['sleep', '600'], readinessProbe: { tcpSocket: { port: ports.temporal } } });
     await untilReady('tcp');
-    await eventually(() => logOf('http')).toMatch('readiness probe failed: HTTP 503');
+    await soon(() => logOf('http')).toMatch('readiness probe failed: HTTP 503');
     await untilReady('http', 'False');
     writeFileSync(health, '200');
     await untilReady('http');
@@ -232,26 +220,26 @@ describe.concurrent('a pod', () => {
     const { metadata } = await createPod('stubborn', stubborn, { terminationGracePeriodSeconds: 2 }, { finalizers });
     await untilReady('stubborn');
     await sandbox.kube.delete(pods, { namespace, name: 'stubborn' });
-    await eventually(() => getPod('stubborn')).toMatchObject({
+    await soon(() => getPod('stubborn')).toMatchObject({
       metadata: { deletionGracePeriodSeconds: 0 },
       status: { phase: 'Failed', containerStatuses: [{ state: { terminated: { exitCode: 137 } } }] },
     });
     expect(logOf('stubborn')).toContain('asked');
     await sandbox.kube.patch(pods, { namespace, name: 'stubborn' }, { metadata: { finalizers: null } });
-    await eventually(() => getPod('stubborn')).toEqual(undefined);
-    await eventually(() => existsSync(inSandbox(`pods/${metadata.uid}`))).toEqual(false);
+    await soon(() => getPod('stubborn')).toEqual(undefined);
+    await soon(() => existsSync(inSandbox(`pods/${metadata.uid}`))).toEqual(false);
   });
 
   test('is unschedulable until the node has its label', async () => {
     await createPod('choosy', {}, { nodeSelector: { pool: 'gpu' } });
-    await eventually(() => conditionOf('choosy', 'PodScheduled')).toMatchObject({ reason: 'Unschedulable' });
+    await soon(() => conditionOf('choosy', 'PodScheduled')).toMatchObject({ reason: 'Unschedulable' });
     await sandbox.kubectl(['label', 'node', 'sandbox', 'pool=gpu']);
     await untilReady('choosy');
   });
 
   test('cannot pull from a .invalid registry, and can still be deleted', async () => {
     await createPod('unpulled', { image: 'registry.invalid:5000/orders:v1' });
-    await eventually(() => mainOf('unpulled')).toMatchObject({ state: { waiting: { reason: 'ImagePullBackOff' } } });
+    await soon(() => mainOf('unpulled')).toMatchObject({ state: { waiting: { reason: 'ImagePullBackOff' } } });
     await deletePod('unpulled');
   });
 });
@@ -275,7 +263,7 @@ describe.concurrent('workers', () => {
     await held.signal('release');
     expect(await held.result()).toBe('v1');
     await Promise.all([deletePod('bad'), sandbox.kube.delete(pods, { namespace, name: 'good' })]);
-    await eventually(() => mainOf('good')).toMatchObject({ state: { terminated: { exitCode: 0 } } });
+    await soon(() => mainOf('good')).toMatchObject({ state: { terminated: { exitCode: 0 } } });
   });
 
   test('the example worker is unversioned without a build ID', async () => {
@@ -293,17 +281,17 @@ describe.concurrent('workers', () => {
     await deletePod('two');
     for (const taskQueueType of [1, 2]) {
       const request = { namespace: 'default', taskQueue: { name: 'shared' }, taskQueueType };
-      await eventually(async () => (await connection.workflowService.describeTaskQueue(request)).pollers).toEqual([]);
+      await soon(async () => (await connection.workflowService.describeTaskQueue(request)).pollers).toEqual([]);
     }
   });
 
   test('a stand-in keeps trying until its Temporal namespace exists', async () => {
     await createPod('early', { env: workerEnv('early', 'v1', { TEMPORAL_NAMESPACE: 'later' }) });
-    await eventually(() => logOf('early')).toMatch('Namespace later is not found');
+    await soon(() => logOf('early')).toMatch('Namespace later is not found');
     const create = ['operator', 'namespace', 'create', '--namespace=later', `--address=${sandbox.temporalAddress}`];
     execFileSync(sandbox.programs.temporal, create, { timeout: 30_000, env: { HOME: sandbox.directory } });
     const request = { namespace: 'later', deploymentName: 'early' };
-    await eventually(() => connection.workflowService.describeWorkerDeployment(request)).toBeDefined();
+    await soon(() => connection.workflowService.describeWorkerDeployment(request)).toBeDefined();
   });
 });
 

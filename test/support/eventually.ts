@@ -17,9 +17,17 @@ export async function eventually<T>(what: string | (() => string), probe: () => 
 /** Like `expect.poll`, which cannot be used in concurrent tests. */
 export function soon(probe: () => unknown) {
   // Vitest is loaded late, because the benchmarks use this module without it.
-  const until = (matcher: 'toEqual' | 'toMatchObject') => async (expected: any) => {
-    const { expect, vi } = await import('vitest');
-    await vi.waitFor(async () => (expect(await probe()) as any)[matcher](expected), { timeout: 90_000, interval: 300 });
+  const until =
+    (matcher: string) =>
+    async (...expected: unknown[]) => {
+      const { expect, vi } = await import('vitest');
+      const check = async () => (expect(await probe()) as any)[matcher](...expected);
+      await vi.waitFor(check, { timeout: 90_000, interval: 300 });
+    };
+  return {
+    toEqual: until('toEqual'),
+    toMatch: until('toMatch'),
+    toMatchObject: until('toMatchObject'),
+    toBeDefined: until('toBeDefined'),
   };
-  return { toEqual: until('toEqual'), toMatchObject: until('toMatchObject') };
 }
