@@ -38,7 +38,8 @@ export function checkCare(world: World, moments: Moments) {
       if (!getsNoTraffic(buildID))
         world.violate('overrides', `build ${buildID} gets traffic, and is patched as an old one`);
     }
-    if (!isAsleep(after) || isAsleep(before)) return;
+    // Where a person has scaled it to zero, the note that it sleeps stops no pod.
+    if (!isAsleep(after) || before.spec.replicas === 0) return;
     const { lagMs, all, isAtWork } = temporal.workflows;
     // What a move left running is promised only `scaledownDelay`.
     const delayMs = parseDuration(SUNSETS[world.intent.sunset].scaledownDelay)!;

@@ -3,6 +3,7 @@ import type { Call, World } from '../world.ts';
 import { causeOf, conditionOf } from './reports.ts';
 
 const MINUTE = 60_000;
+const CHECK_MS = 200;
 
 export function isSettled({ object }: World) {
   return (
@@ -17,19 +18,28 @@ export function isSettled({ object }: World) {
 
 /** Promise 8. The first interval lets the status catch up with what the controller looks at only that often. */
 export async function checkQuiet(world: World, mayStartOver = true): Promise<void> {
-  // Pods that have stopped polling are rightly reported, and may take the whole 10 minutes.
-  await world.advance(['mute', 'narrow'].includes(world.intent.tag) ? 10 * MINUTE : SETTLED_INTERVAL_MS);
+  // Pods that have stopped polling, or were scaled away, are rightly reported, and may take the whole 10 minutes.
+  const lacksPollers =
+    ['mute', 'narrow'].includes(world.intent.tag) || world.deployments.some(({ spec }) => spec.replicas === 0);
+  await world.advance(lacksPollers ? 10 * MINUTE : SETTLED_INTERVAL_MS);
   if (!isSettled(world)) return;
   const calls: string[] = [];
+  const startedAt = world.clock.now();
+  let beganMidCheck = false;
   const listener = ({ system, name, writes }: Call) => {
     if (system === 'kubernetes' && writes) world.violate('promise 8', `a settled object causes a write: ${name}`);
-    if (system === 'temporal' && name !== 'listDeployments') calls.push(name);
+    if (system !== 'temporal' || name === 'listDeployments') return;
+    calls.push(name);
+    beganMidCheck ||= world.clock.now() - startedAt < CHECK_MS;
   };
   world.callListeners.add(listener);
   await world.advance(SETTLED_INTERVAL_MS);
   world.callListeners.delete(listener);
   // The note on a promoted version is written once, but a whole interval late after a failure.
-  if (calls.includes('setMetadata') && mayStartOver) return checkQuiet(world, false);
+  const wroteNote = calls.includes('setMetadata');
+  // A spell that begins in the middle of one check can hold its end and the whole of the next.
+  if (beganMidCheck) await world.advance(10 * CHECK_MS);
+  if ((wroteNote || beganMidCheck) && mayStartOver) return checkQuiet(world, false);
   world.count('quiet spells checked');
   if (calls.length > SETTLED_INTERVAL_MS / MINUTE)
     world.violate('promise 8', `a settled object causes ${calls.length} calls in 6m24s: ${calls.join(', ')}`);
