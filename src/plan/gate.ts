@@ -53,7 +53,9 @@ export function planGate(
     const workflowID = `test-${context.temporalName}:${buildID}-${taskQueue}${step === undefined ? '' : `-at-${step}`}`;
     const { known, value: run } = context.facts.ask('run', { workflowID }, { essential: true });
     // A run that Temporal's Go controller started has no fingerprint, and stands until a retry.
-    if (run && (run.memo[CHECKED] ?? (retries ? '' : fingerprint)) === fingerprint) {
+    const checked = run && (run.memo[CHECKED] ?? (retries ? '' : fingerprint));
+    // One that has been moved ends on another build's workers, and proves nothing of this one.
+    if (run && checked === fingerprint && (run.pinnedTo ?? buildID) === buildID) {
       runs.push({ workflowID, runID: run.runID, status: run.status, taskQueue });
     } else if (known) {
       const why = `start gate workflow ${workflowID}`;

@@ -164,6 +164,7 @@ export function decodeRun(info: temporal.api.workflow.v1.IWorkflowExecutionInfo 
     runID: info?.execution?.runId ?? '',
     status: RUN_STATUS[info?.status ?? 0] ?? 'Running',
     memo: decodeStrings(info?.memo?.fields),
+    pinnedTo: info?.versioningInfo?.versioningOverride?.pinned?.version?.buildId || undefined,
   };
 }
 

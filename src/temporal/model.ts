@@ -112,6 +112,8 @@ export interface WorkflowRun {
   status: 'Running' | 'Completed' | 'Failed' | 'Canceled' | 'Terminated' | 'TimedOut';
   /** Only the entries that hold a JSON string. */
   memo: Record<string, string>;
+  /** The build that an override pins it to. */
+  pinnedTo?: string;
 }
 
 export interface Execution {

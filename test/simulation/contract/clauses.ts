@@ -58,6 +58,8 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     expect(await gateway.countOpen({ ...filter, startedBy: first.workflows[1]!.startedAt + 1 }, 'rollout')).toBe(2);
     for (const workflow of first.workflows) await until(() => outcome(gateway.repin(workflow, version('b'))), 'ok');
     await until(async () => [await pinned('a'), await pinned('b')], [1, 2]);
+    const runs = await Promise.all([1, 2].map((number) => gateway.latestRun(`${deploymentName}-${number}`)));
+    expect(runs.map((run) => run?.pinnedTo)).toEqual(['a', 'b']);
 
     // A page goes on from where the last ended, although that one's workflows have left the list.
     const { workflows, next } = await gateway.listOpen(filter, { size: 2, token: first.next }, 'rollout');
@@ -66,6 +68,7 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
       undefined,
     ]);
     await scene.terminate(workflows[0]!.workflowID);
+    expect(await gateway.latestRun(workflows[0]!.workflowID)).toMatchObject({ status: 'Terminated', pinnedTo: 'a' });
     expect([await outcome(gateway.repin(workflows[0]!, version('b'))), await gateway.isAtWork(workflows[0]!)]).toEqual([
       'ok',
       false,

@@ -110,7 +110,7 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
     latestRun: (workflowID) =>
       read('latestRun', () => {
         const run = workflows.latest(workflowID);
-        return run && { runID: run.runID, status: run.status, memo: run.memo };
+        return run && { runID: run.runID, status: run.status, memo: run.memo, pinnedTo: run.buildID };
       }),
 
     startPinned: ({ version, workflowID, workflowType, taskQueue, memo, replace }) =>
