@@ -19,7 +19,7 @@ import {
 import { isAsleep, sumOf, wantedPods } from './pods.ts';
 import { type Hold, oldestFirst, planRecordDeletion } from './records.ts';
 import { planRevisions } from './revisions.ts';
-import { foreignManager, handBackCommand, planClearRamp, planMove, RECHECK_MANAGER_MS } from './routing.ts';
+import { awaitHandBack, foreignManager, handBackCommand, planClearRamp, planMove } from './routing.ts';
 import type { Fate } from './sunset.ts';
 import type { Verdict } from './verdict.ts';
 import { hasDeployments, type Version } from './versions.ts';
@@ -99,7 +99,7 @@ function resetRouting(context: Context): Verdict | undefined {
   if (!current && !ramp) return undefined;
   const manager = foreignManager(context);
   if (manager) {
-    context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
+    awaitHandBack(context);
     return blocked(
       `${manager} manages the routing, so it cannot be reset. Run ${handBackCommand(context)}, or ${WAY_OUT}`,
     );
@@ -200,7 +200,7 @@ function deleteRecords(context: Context): Verdict | undefined {
   );
   const held = (by: Hold['heldBy']) => holds.some(({ heldBy }) => heldBy === by);
   if (held('Manager')) {
-    context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
+    awaitHandBack(context);
     return blocked(`${reasons}. Run ${handBackCommand(context)}, or ${WAY_OUT}`);
   }
   if (held('Workflows'))

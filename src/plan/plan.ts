@@ -108,13 +108,13 @@ function planLiving(context: Context): Findings {
 function planUnwantedRamp(context: Context): void {
   const { temporal, desired, target, wanted, rollout } = context;
   const ramp = temporal?.routing.ramp;
-  if (!ramp || ramp.buildID === wanted?.buildID || foreignManager(context)) return;
+  if (!ramp || ramp.buildID === wanted?.buildID) return;
   const ofTarget = ramp.buildID === target?.buildID;
   // Under Manual, a ramp is a person's unless a command says otherwise.
   if (!(desired && desired.strategy !== 'Manual') && !(rollout.aborted && (ofTarget || rollout.aborted.heldOn))) return;
   planClearRamp(context, ofTarget ? 'its rollout is aborted' : 'it is not the target');
   const ramping = context.versionNamed(ramp.buildID);
-  if (ramping) planHeadroomForReturn(context, ramping);
+  if (ramping && !foreignManager(context)) planHeadroomForReturn(context, ramping);
 }
 
 /** A full deployment needs no person while pruning is making room, unless that takes too long. */

@@ -5,7 +5,7 @@ import { abortedVerdict } from './abort.ts';
 import type { Context } from './context.ts';
 import { groupOf } from './pods.ts';
 import { type Progress, planRollout } from './rollout.ts';
-import { foreignManager, handBackCommand, RECHECK_MANAGER_MS } from './routing.ts';
+import { awaitHandBack, foreignManager, handBackCommand } from './routing.ts';
 import { planServing } from './serving.ts';
 import { isPaused, trackPause } from './steps.ts';
 import { rollingOut, type Verdict } from './verdict.ts';
@@ -68,14 +68,14 @@ function unwantedRamp(context: Context, target: Version, desired: Desired): { ve
   if (!manager)
     return { verdict: rollingOut('WaitingForPromotion', `the ramp to build ${ramping.buildID} is being cleared`) };
   if (target.status !== 'Current') return undefined;
-  context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
+  awaitHandBack(context);
   const message = `build ${ramping.buildID} keeps ${context.temporal.routing.ramp?.percentage}% of the traffic, because ${manager} manages the routing. To hand it back, run ${handBackCommand(context)}`;
   return { verdict: { phase: 'Paused', reason: 'ManagedElsewhere', message } };
 }
 
 function planAborted(context: Context, desired: Desired): Progress {
   const { wanted, temporal } = context;
-  if (foreignManager(context)) context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
+  if (foreignManager(context)) awaitHandBack(context);
   if (context.rollout.aborted?.heldOn === undefined || wanted?.status === 'Current')
     return { verdict: abortedVerdict(context) };
   if (!wanted || !temporal)

@@ -11,7 +11,7 @@ import { isPolling } from './pollers.ts';
 import { describeStep, holdAt, watchRamp } from './ramp.ts';
 import { checkReadiness } from './readiness.ts';
 import { isFastRollback } from './rollback.ts';
-import { foreignManager, handBackCommand, planMove, RECHECK_MANAGER_MS } from './routing.ts';
+import { awaitHandBack, foreignManager, handBackCommand, planMove } from './routing.ts';
 import { activeStep, isPaused, type Position } from './steps.ts';
 import { rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
@@ -129,7 +129,7 @@ function hasTrafficToTakeOver(context: Context, target: Version, queues: TaskQue
 
 function leftToHuman(context: Context, { buildID, status }: Version, manual: boolean): Verdict {
   const { temporal, snapshot } = context;
-  context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
+  awaitHandBack(context);
   const ramping = status === 'Ramping';
   const state = `build ${buildID} is ${ramping ? `at ${temporal?.routing.ramp?.percentage}%` : 'ready'}`;
   if (!manual) {

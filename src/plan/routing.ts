@@ -1,12 +1,16 @@
 import type { Context } from './context.ts';
 
 /** Someone is likely to be waiting for the answer, and the shared List does not show the manager. */
-export const RECHECK_MANAGER_MS = 8_000;
+const RECHECK_MANAGER_MS = 8_000;
 
 /** The manager of the Temporal deployment, when that is neither us nor an earlier self. A human wins. */
 export function foreignManager({ temporal, snapshot: { settings } }: Context): string | undefined {
   const manager = temporal?.manager;
   return manager && manager !== settings.identity && !settings.predecessors.includes(manager) ? manager : undefined;
+}
+
+export function awaitHandBack(context: Context): void {
+  context.wakeAt(context.facts.endOfPeriod(RECHECK_MANAGER_MS));
 }
 
 export function handBackCommand({ temporalName }: Context): string {
@@ -23,7 +27,8 @@ export interface Move {
 
 /** Every routing change goes through here. A pass makes at most one, since each changes the conflict token. */
 export function planMove(context: Context, { ignoreMissingTaskQueues = false, ...move }: Move): void {
-  if (foreignManager(context) || context.actions.some(({ kind }) => kind === 'route')) return;
+  if (foreignManager(context)) return awaitHandBack(context);
+  if (context.actions.some(({ kind }) => kind === 'route')) return;
   const { temporal, desired, snapshot } = context;
   // Under Manual, people go on changing the routing themselves, which a manager would keep them from.
   const claim =

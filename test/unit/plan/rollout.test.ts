@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 
 import { type Build, decide, HOUR, MINUTE, NOW, stepsOf } from '../../support/snapshots.ts';
-import { progressive } from '../../support/specs.ts';
+import { progressive, standIn } from '../../support/specs.ts';
 
 describe('the next step', () => {
   test.for<[string, [number, number | undefined] | undefined, string[]]>([
@@ -31,6 +31,24 @@ describe('the next step', () => {
     const ramp = { percentage: 10, changedAt: NOW - MINUTE + 123 };
     expect(decide({ target: 'v2', builds, ramp, spec: { rollout: progressive([10, '1m']) } }).wakeAt).toBe(NOW + 123);
   });
+});
+
+test("an unwanted ramp under a person's routing is watched for the hand-back, whatever the target waits for", () => {
+  const builds = [
+    { id: 'v1', status: 'Current', pods: 0 },
+    { id: 'v2', status: 'Ramping', pods: 0 },
+    { id: 'v3', pods: 0 },
+  ];
+  const scene = {
+    target: 'v3',
+    builds,
+    spec: { deployment: { replicas: 0, template: standIn('v1') } },
+    ramp: { percentage: 25, changedAt: NOW - HOUR },
+  };
+  const { actions, wakeAt } = decide({ ...scene, manager: 'a person' });
+  expect(actions).toEqual([]);
+  expect(wakeAt).toBeLessThanOrEqual(NOW + 8_000);
+  expect(decide(scene).actions).toMatchObject([{ event: 'RampCleared' }]);
 });
 
 describe('going back', () => {
@@ -96,6 +114,11 @@ describe('a gate', () => {
 
   test("accepts a run that Temporal's Go controller started", () => {
     expect(stepsOf(scene({}, { runID: 'run', status: 'Completed', memo: {} }))).toEqual(['route v2 current']);
+  });
+
+  test.for(['Running', 'Completed', 'Failed'])('runs again when a %s run was moved to another build', (status) => {
+    const run = { runID: 'run', status, memo: {}, pinnedTo: 'v1' };
+    expect(decide(scene({}, run)).actions).toMatchObject([{ kind: 'startGate', buildID: 'v2', replace: true }]);
   });
 
   test('does not accept a run that checked something else', () => {
