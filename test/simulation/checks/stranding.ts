@@ -68,7 +68,7 @@ export function unservedWorkflows(world: World) {
     const running = world.deployments.filter(
       (found) => buildOf(found) === buildID && (found.spec.replicas > 0 || mayLieAsleep(world, found, workflow)),
     );
-    return running.length < (world.setup.grouped ? 2 : 1)
+    return running.length < (world.setup.grouped && !world.lostUnsaved.has(buildID) ? 2 : 1)
       ? `${workflowID} is pinned to build ${buildID}, which has no workers`
       : [];
   });

@@ -91,9 +91,11 @@ export const KUBERNETES_STEPS = {
     if (toBuildID) send(world, { verb: 'move', buildID, toBuildID });
   }),
 
-  deleteDeployment: step(2, position, ({ api, deployments }, index) => {
+  deleteDeployment: step(2, position, ({ api, deployments, revisions, lostUnsaved }, index) => {
     const deployment = nth(deployments, index);
-    if (deployment) api.delete('Deployment', deployment.metadata);
+    if (!deployment) return;
+    if (!revisions.map(buildOf).includes(buildOf(deployment))) lostUnsaved.add(buildOf(deployment));
+    api.delete('Deployment', deployment.metadata);
   }),
   scaleDeploymentToZero: step(1, position, ({ api, deployments }, index) => {
     const deployment = nth(deployments, index);
