@@ -87,12 +87,29 @@ function causeOf(context: Context, version: Version, graceMs: number): Cause | u
       text: `its pods have not registered with Temporal. Make room if it is at its version limit, or check the logs of the pods labelled temporal.io/build-id=${buildID}`,
     };
   }
-  if (isPolled(context, version, graceMs) !== false) return undefined;
+  const lack = isPolled(context, version, graceMs) === false ? 'Temporal' : starvedQueue(context, version, graceMs);
+  if (!lack) return undefined;
   return {
     reason: 'WorkersUnavailable',
     since,
-    text: `none of its pods polls Temporal. ${remedy(context, version, `Check the logs of the pods labelled temporal.io/build-id=${buildID}`)}`,
+    text: `none of its pods polls ${lack}. ${remedy(context, version, `Check the logs of the pods labelled temporal.io/build-id=${buildID}`)}`,
   };
+}
+
+/** The loss of one group or worker hides behind the pollers of the others, until a task waits for it. */
+function starvedQueue(context: Context, { buildID, reported }: Version, everyMs: number): string | undefined {
+  const { facts } = context;
+  const lastFound = /queue .+, where tasks are waiting/.exec(reported?.outage ?? '')?.[0];
+  if (!context.temporal) return lastFound;
+  const load = facts.ask('load', { buildID }, { everyMs });
+  if (!load.known) return lastFound;
+  for (const { name, type, backlog, backlogAgeMs } of load.value ?? []) {
+    if (backlog === 0 || backlogAgeMs < GRACE_MS) continue;
+    const pollers = facts.ask('pollers', { name, type }, { everyMs }).value;
+    if (!pollers) return lastFound;
+    if (!isPolling(context, pollers, buildID)) return `queue ${name} (${type}), where tasks are waiting`;
+  }
+  return undefined;
 }
 
 /** Anything else that is at zero is woken, by us or by an autoscaler. */

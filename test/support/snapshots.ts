@@ -27,6 +27,8 @@ export interface Build {
   /** A count, or the fault of counting. */
   pinned?: number | 'fails';
   polling?: boolean;
+  /** A queue that its pods leave out. */
+  unpolled?: string;
   queues?: string[];
   saved?: boolean;
   load?: object[] | 'fails';
@@ -188,7 +190,9 @@ function answer(scene: Scene, question: Question) {
         },
       );
     case 'pollers': {
-      const polling = scene.builds.filter(({ polling, pods = 0 }) => polling ?? pods > 0);
+      const polling = scene.builds.filter(
+        ({ polling, pods = 0, unpolled }) => (polling ?? pods > 0) && unpolled !== question.about.name,
+      );
       return known(
         polling.map(({ id }) => ({
           identity: id,

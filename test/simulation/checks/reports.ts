@@ -60,7 +60,9 @@ export function silentStalls(world: World) {
     const sleeps = world.deployments.some(
       (found) => buildOf(found) === buildID && mayLieAsleep(world, found, workflow),
     );
-    return temporal.pollers.workerFor(workflow) || isTold || sleeps
+    // The loss of one group shows when a task waits for it.
+    const isSpared = world.lostUnsaved.has(buildID) && !temporal.workflows.isWaiting(workflow);
+    return temporal.pollers.workerFor(workflow) || isTold || sleeps || isSpared
       ? []
       : `${workflowID} has no worker of build ${buildID}, and the status says only: ${message}`;
   });

@@ -94,7 +94,9 @@ export class Workflows {
       .flatMap(({ startedAt, closedAt = 0 }) => [startedAt, closedAt])
       .filter((at) => this.clock.now() - at < RATE_SPAN_MS);
     const rate = recent.length / (RATE_SPAN_MS / 1000);
-    return { backlog: own.filter(this.isWaiting).length, addRate: rate, dispatchRate: rate };
+    const dueTimes = own.filter(this.isWaiting).map(({ dueAt }) => dueAt);
+    const backlogAgeMs = this.clock.now() - Math.min(this.clock.now(), ...dueTimes);
+    return { backlog: dueTimes.length, backlogAgeMs, addRate: rate, dispatchRate: rate };
   }
 
   /** Every workflow of the model has a version, and none is stuck. */

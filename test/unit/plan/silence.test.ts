@@ -19,6 +19,8 @@ test('a build that a person made current before it ever polled is not said to ha
 
 describe('a build that has work but no worker', () => {
   const draining = { id: 'v0', status: 'Draining', pods: 3, pinned: 7 };
+  const overdue = { name: 'payments', type: 'activity', backlog: 2, backlogAgeMs: MINUTE, addRate: 0, dispatchRate: 0 };
+  const starving = { ...draining, unpolled: 'payments', load: [overdue] };
 
   test.for<[string, Build[], string, RegExp]>([
     [
@@ -32,6 +34,12 @@ describe('a build that has work but no worker', () => {
       [current, { ...draining, polling: false }],
       'v1',
       /build v0 has 7 pinned workflows, but none of its pods polls/,
+    ],
+    [
+      'leaves tasks waiting on one of its queues',
+      [current, starving],
+      'v1',
+      /build v0 has 7 pinned workflows, but none of its pods polls queue payments \(activity\), where tasks are waiting/,
     ],
     [
       'has lost its record, and cannot register again',
@@ -58,6 +66,21 @@ describe('a build that has work but no worker', () => {
   test('is not one that works, or has nothing pinned', () => {
     for (const old of [draining, { ...draining, pinned: 0, available: 0 }])
       expect(decide({ target: 'v1', builds: [current, old] }).outages).toEqual([]);
+  });
+
+  test('is not one that is only behind, or whose unpolled queue has no overdue task', () => {
+    const loads = [{ backlog: 0 }, { backlogAgeMs: MINUTE - 1 }].map((change) => ({
+      load: [{ ...overdue, ...change }],
+    }));
+    for (const change of [{ unpolled: undefined }, ...loads])
+      expect(decide({ target: 'v1', builds: [current, { ...starving, ...change }] }).outages).toEqual([]);
+  });
+
+  test('stays so while its backlog cannot be read, but does not become so', () => {
+    const { status, outages } = decide({ target: 'v1', builds: [current, starving] });
+    const blind = { target: 'v1', builds: [current, { ...starving, load: 'fails' }] };
+    expect(decide({ ...blind, status }).outages).toMatchObject([{ message: outages[0]!.message }]);
+    expect(decide(blind).outages).toEqual([]);
   });
 });
 
