@@ -20,16 +20,23 @@ export function checkStranding(world: World, moments: Moments) {
   // No count can show a workflow that somebody pins by override too late for the pass.
   const cameTooLate = ({ pinnedBy, startedAt, left }: Workflow) =>
     pinnedBy === 'override' && left.length === 0 && startedAt + temporal.workflows.lagMs >= moments.passStartedAt;
+  // Nor one that follows a routing which a person has changed since the pass began.
+  const routedByHandAt = new Map<string, number>();
+  const followsLateRouting = ({ pinnedBy, buildID, startedAt }: Workflow) => {
+    const routedAt = routedByHandAt.get(buildID) ?? -Infinity;
+    return pinnedBy === 'routing' && routedAt >= moments.passStartedAt && startedAt >= routedAt;
+  };
   const forbid = (what: string, buildID: string | undefined) => {
     if (moments.some(({ object }) => isDeletedWith('Immediate', object))) return;
     const open = temporal.workflows.open.filter((workflow) => !buildID || workflow.buildID === buildID);
-    const stranded = open.find((workflow) => !cameTooLate(workflow));
+    const stranded = open.find((workflow) => !cameTooLate(workflow) && !followsLateRouting(workflow));
     if (stranded)
       world.violate('promise 1', `${what}, while ${stranded.workflowID} is pinned to build ${stranded.buildID}`);
     else if (open.length > 0) world.count('races excused');
   };
 
   temporal.listeners.add((change) => {
+    if (change.kind === 'route' && !world.controllerIsActing) routedByHandAt.set(change.buildID, world.clock.now());
     if (change.kind === 'delete' && world.controllerIsActing) forbid('the record is deleted', change.buildID);
   });
   api.listeners.add(({ kind, before, after }) => {
