@@ -1,7 +1,7 @@
 import type { Context } from './context.ts';
 import { isMoving, isReceiving, leftBehindUntil } from './move.ts';
 import { isAsleep } from './pods.ts';
-import { type Fate, fateOf, needsWorkers } from './sunset.ts';
+import { type Fate, fateOf, hasLostItsRecord, needsWorkers } from './sunset.ts';
 import type { Version } from './versions.ts';
 
 /** A version's sunset, except where a count of zero does not show that it has no work. */
@@ -18,7 +18,8 @@ export function finalFateOf(context: Context, version: Version, hurried: boolean
   if (isReceiving(context, version))
     return keep('drain', `the workflows that are moved from build ${context.move?.from}`);
   // Its workflows may be on another server, where we see no backlog. Awake, it is judged by where its pods poll.
-  if (context.temporal && !version.record && version.deployments.some(isAsleep))
+  // Under `replicas: 0` it cannot wake, so the wait must also end by itself.
+  if (context.temporal && !version.record && version.deployments.some(isAsleep) && !hasLostItsRecord(context, version))
     return keep('drain', 'Temporal to list it again');
   const until = leftBehindUntil(context, version);
   return fate.workers === 'scaleDown' && until !== undefined && !context.reached(until)

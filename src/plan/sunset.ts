@@ -142,6 +142,14 @@ function uncounted(context: Context, { buildID }: Version, { fault }: Fact<numbe
   return { waitingFor: `a count of its pinned workflows, which fails: ${fault.message}`, until: undefined };
 }
 
+/** Whether its record has stayed away, from the very server that its pods would poll. */
+export function hasLostItsRecord(context: Context, version: Version): boolean {
+  const { missingSince } = version;
+  return (
+    missingSince !== undefined && !otherServerOf(context, version) && context.reached(missingSince + MISSING_GRACE_MS)
+  );
+}
+
 /** Where its pods poll, if that is not where we count. A zero from the wrong place proves nothing. */
 function otherServerOf({ snapshot }: Context, { deployments, missingSince }: Version): string | undefined {
   const template = deployments[0]?.spec?.template;

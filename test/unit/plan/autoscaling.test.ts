@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { toTimestamp } from '../../../src/support/time.ts';
 import { type Build, decide, MINUTE, NOW, type Scene, stepsOf } from '../../support/snapshots.ts';
 import { conditionOf, standIn } from '../../support/specs.ts';
 
@@ -110,6 +111,19 @@ test.each<[string, Scene, number]>([
   ],
 ])('a sleeping build wakes for %s', (_, woken, pods) => {
   expect(stepsOf(woken)).toEqual([`scale v1 ${pods}`]);
+});
+
+test('a sleeping build that has lost its record, and may not wake, is retired in the end', () => {
+  const stepsAfter = (missingMs: number) => {
+    const since = toTimestamp(NOW - missingMs);
+    const status = {
+      deprecatedVersions: [{ buildID: 'v1', status: 'NotRegistered', missingSince: since, supersededAt: since }],
+    };
+    const spec = { deployment: { ...deployment, replicas: 0 } };
+    return stepsOf(scene({ ...sleeping, status: undefined, pinned: 0 }, { spec, status }));
+  };
+  expect(stepsAfter(MINUTE)).not.toContain('delete v1');
+  expect(stepsAfter(3 * MINUTE)).toContain('delete v1');
 });
 
 test('a sleeping build is no outage, nor is one that has just been woken', () => {
