@@ -29,8 +29,9 @@ async function buildCommand(): Promise<string[]> {
     // Each command loads only its own chunks.
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    minify: true,
-    keepNames: true,
+    // Names stay, for stack traces. `keepNames` would restore them with a call for each closure, which costs idle CPU.
+    minifyWhitespace: true,
+    minifySyntax: true,
     // CommonJS dependencies call `require` for Node's own modules.
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",

@@ -89,6 +89,8 @@ function dial(address: string, material: TlsMaterial | undefined): Connection {
       'grpc.max_reconnect_backoff_ms': 3_000,
       // gRPC's own pool would share sockets by its own rules, and keep them after we close.
       'grpc.use_local_subchannel_pool': 1,
+      // Nothing reads these statistics, which are kept for every call.
+      'grpc.enable_channelz': 0,
     },
   });
 }
