@@ -8,6 +8,7 @@ import { hasOlderConnection } from './live-template.ts';
 import { isPolling } from './pollers.ts';
 import { conditionOf, groupOf, wantedPods } from './pods.ts';
 import { podsReadySince } from './readiness.ts';
+import type { Progress } from './rollout.ts';
 import type { Deployment } from './snapshot.ts';
 import type { Fate } from './sunset.ts';
 import type { Version } from './versions.ts';
@@ -28,10 +29,16 @@ interface Cause {
 const GRACE_MS = 60_000;
 
 /** The rollout looks after the build that it is about. This looks after the others, which could otherwise die unnoticed. */
-export function findOutages(context: Context, fates: Map<Version, Fate>, blind: AutoscalingEntry[]): Outage[] {
+export function findOutages(
+  context: Context,
+  { fates, progress }: { fates: Map<Version, Fate>; progress?: Progress },
+  blind: AutoscalingEntry[],
+): Outage[] {
   const { snapshot, deletion, target, rollout } = context;
   if (context.isLettingGo) return [];
-  const watched = deletion || rollout.aborted ? undefined : target;
+  // While a person keeps a ramp beside a current target, the verdict is about that ramp alone.
+  const besideRamp = target?.status === 'Current' && progress?.verdict.reason === 'ManagedElsewhere';
+  const watched = deletion || rollout.aborted || besideRamp ? undefined : target;
   return [...fates].flatMap(([version, { pinned }]) => {
     const hasWork = version !== watched && (pinned || (version.status === 'Current' && !deletion));
     const graceMs = Math.min(GRACE_MS, snapshot.settings.settledIntervalMs);

@@ -58,7 +58,7 @@ export function plan(snapshot: Snapshot): Plan {
   const findings = context.deletion ? planDying(context) : planLiving(context);
   planMoving(context);
   const scaling = judgeAutoscaling(context);
-  const outages = findOutages(context, findings.fates, scaling.blind);
+  const outages = findOutages(context, findings, scaling.blind);
   const config = findMissingConfig(context, findings.fates);
   const overrides = judgeOverrides(context);
   // A Temporal write may have to wait its turn, and should not hold up the rest.

@@ -63,6 +63,11 @@ describe('a build that has work but no worker', () => {
     expect(context.notices).toMatchObject([{ type: 'Warning', reason: 'WorkersUnavailable' }]);
   });
 
+  test('is loud when it is the current target, beside a ramp that a person keeps', () => {
+    const { status } = decide({ target: 'v1', builds: [{ ...current, polling: false }, ramping], manager: 'a person' });
+    expect(status.message).toMatch(/a person manages the routing.* build v1 is current, but none of its pods polls/);
+  });
+
   test('is not one that works, or has nothing pinned', () => {
     for (const old of [draining, { ...draining, pinned: 0, available: 0 }])
       expect(decide({ target: 'v1', builds: [current, old] }).outages).toEqual([]);
