@@ -14,7 +14,7 @@ terminationGracePeriodSeconds: 10
 
 # Enough for 300 WorkerDeployments. See docs/benchmarks.md.
 resources:
-  requests: { cpu: 50m, memory: 160Mi }
+  requests: { cpu: 50m, memory: 192Mi }
   limits: { memory: 256Mi }
 
 controller:

@@ -357,7 +357,7 @@ spec:
               memory: 256Mi
             requests:
               cpu: 50m
-              memory: 160Mi
+              memory: 192Mi
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
