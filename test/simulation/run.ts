@@ -30,7 +30,9 @@ async function simulate(firstSeed: number) {
   console.log(`Playing ${count} histories from seed ${firstSeed}, in ${jobs} process${jobs > 1 ? 'es' : ''}`);
 
   const work = async () => {
-    const worker = fork(new URL('worker.ts', import.meta.url));
+    // Nearly all that a history allocates dies young.
+    const execArgv = [...process.execArgv, '--max-semi-space-size=64'];
+    const worker = fork(new URL('worker.ts', import.meta.url), { execArgv });
     worker.on(
       'exit',
       (code, signal) => code !== 0 && worker.emit('error', new Error(`a worker ended: ${signal ?? code}`)),
