@@ -7,7 +7,7 @@ import type { Context } from './context.ts';
 import { answerRestart } from './restart.ts';
 import { foreignManager } from './routing.ts';
 import { activeStep } from './steps.ts';
-import type { Version } from './versions.ts';
+import { hasTemplates, type Version } from './versions.ts';
 import { answerCancelMove, answerMove, answerWorkflows } from './workflow-commands.ts';
 
 /** Runs the operator's command, if there is one that has not been answered. */
@@ -158,10 +158,7 @@ function undo(context: Context, target: Version, toBuildID: string | undefined):
   const servedAt = ({ status, lastCurrentAt }: Version) => (status === 'Current' ? now : lastCurrentAt);
   // A build whose record was pruned may well have been current. One that has a record and never was has passed no trial.
   const candidates = versions.filter(
-    (version) =>
-      version !== target &&
-      version.deployments.length + version.saved.size > 0 &&
-      (!version.record || servedAt(version) !== undefined),
+    (version) => version !== target && hasTemplates(version) && (!version.record || servedAt(version) !== undefined),
   );
   const [previous] = candidates
     .filter((version) => servedAt(version) !== undefined)

@@ -10,7 +10,7 @@ import { periodAfter } from './facts.ts';
 import { groupOf } from './pods.ts';
 import { type Fate, needsWorkers } from './sunset.ts';
 import type { Finding } from './verdict.ts';
-import { hasDeployments, isRegistered, type Version } from './versions.ts';
+import { hasDeployments, isRegistered, savedTemplates, type Version } from './versions.ts';
 
 // ConfigMaps and Secrets are read by name, since a watch would need the right to list them all.
 
@@ -45,11 +45,11 @@ function lookUp(context: Context, ref: ConfigRef) {
 }
 
 /** What a new pod of the build would be made from. */
-function templatesOf({ deployments, saved }: Version): PodTemplateSpec[] {
-  const live = deployments.flatMap((deployment) =>
+function templatesOf(version: Version): PodTemplateSpec[] {
+  const live = version.deployments.flatMap((deployment) =>
     deployment.spec ? [[groupOf(deployment), deployment.spec.template] as const] : [],
   );
-  return [...new Map([...saved, ...live]).values()];
+  return [...new Map([...savedTemplates(version), ...live]).values()];
 }
 
 /** Finds what a running pod would miss only at its next start. A build that never ran tells by itself. */

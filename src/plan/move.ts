@@ -5,7 +5,7 @@ import type { Context } from './context.ts';
 import { podTrouble } from './deadline.ts';
 import { isPolling } from './pollers.ts';
 import { hasAvailablePods } from './pods.ts';
-import { getsTraffic, isRegistered, type Version } from './versions.ts';
+import { getsTraffic, hasTemplates, isRegistered, type Version } from './versions.ts';
 
 // A move keeps no list. It re-pins whatever is still pinned to the first build, so it goes on after any crash.
 
@@ -30,8 +30,7 @@ export function obstacleToMove(context: Context, { from, to }: Pick<MoveStatus, 
     return `build ${from} gets new workflows, or is about to; roll out another build first`;
   if (rollout.aborted && destination === target) return `the rollout of build ${to} is aborted`;
   if (!destination || !isRegistered(destination)) return `Temporal does not list build ${to}`;
-  if (destination.deployments.length + destination.saved.size === 0)
-    return `build ${to} has no Deployment and no saved pod template`;
+  if (!hasTemplates(destination)) return `build ${to} has no Deployment and no saved pod template`;
   return undefined;
 }
 

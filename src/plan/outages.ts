@@ -11,7 +11,7 @@ import { podsReadySince } from './readiness.ts';
 import type { Progress } from './rollout.ts';
 import type { Deployment } from './snapshot.ts';
 import type { Fate } from './sunset.ts';
-import type { Version } from './versions.ts';
+import { hasTemplates, type Version } from './versions.ts';
 
 /** A build that has work, but no worker to do it. */
 export interface Outage {
@@ -62,8 +62,8 @@ function cannotWake({ buildID }: Version, blind: AutoscalingEntry[]): Cause | un
 }
 
 function causeOf(context: Context, version: Version, graceMs: number): Cause | undefined {
-  const { deployments, saved, buildID } = version;
-  if (deployments.length === 0 && saved.size === 0) {
+  const { deployments, buildID } = version;
+  if (!hasTemplates(version)) {
     if (isPolled(context, version, graceMs) !== false) return undefined;
     return {
       reason: 'WorkersMissing',

@@ -77,7 +77,7 @@ function stateOf(context: Context, version: Version): OverrideState | undefined 
 function unmatched(context: Context): string[] {
   const groupsOf = (version: Version) => [
     ...version.deployments.map(groupOf),
-    ...version.saved.keys(),
+    ...version.savedGroups,
     ...((version === context.target && context.desired?.groups.map(({ name }) => name)) || []),
   ];
   const known = context.versions.filter((version) => groupsOf(version).length > 0);

@@ -9,7 +9,7 @@ import { awaitHandBack, foreignManager, handBackCommand } from './routing.ts';
 import { planServing } from './serving.ts';
 import { isPaused, trackPause } from './steps.ts';
 import { rollingOut, type Verdict } from './verdict.ts';
-import type { Version } from './versions.ts';
+import { savedTemplates, type Version } from './versions.ts';
 
 /** Hands the target to the policy for its situation. Undefined when nothing can be said, for want of a spec or of Temporal. */
 export function planProgress(context: Context): Progress | undefined {
@@ -97,10 +97,10 @@ function planAborted(context: Context, desired: Desired): Progress {
 }
 
 /** An earlier build must be ready in the groups that it had, which need not be the spec's. */
-function asItRan({ saved, deployments }: Version, desired: Desired): Desired {
+function asItRan(version: Version, desired: Desired): Desired {
   const templates = new Map([
-    ...saved,
-    ...deployments.map((deployment) => [groupOf(deployment), deployment.spec?.template ?? {}] as const),
+    ...savedTemplates(version),
+    ...version.deployments.map((deployment) => [groupOf(deployment), deployment.spec?.template ?? {}] as const),
   ]);
   const groups = [...templates].map(([name, template]) => ({
     settings: {},

@@ -10,7 +10,7 @@ import type { Context } from './context.ts';
 import { groupOf } from './pods.ts';
 import type { Revision } from './snapshot.ts';
 import type { Fate } from './sunset.ts';
-import { hasDeployments, retiredAt, type Version } from './versions.ts';
+import { hasDeployments, retiredAt, savedTemplates, type Version } from './versions.ts';
 
 /** Keeps a copy of each build's live pod templates, without overrides, so that its workers can be brought back. */
 export function planRevisions(context: Context, fates: Map<Version, Fate>, mayCreate: boolean): void {
@@ -23,8 +23,10 @@ export function planRevisions(context: Context, fates: Map<Version, Fate>, mayCr
     if (expired.has(version)) continue;
     if (newest) planOwnership(context, newest);
 
+    // Nothing can change what a retired build has saved.
+    if (!mayCreate || (!hasDeployments(version) && version !== context.target)) continue;
     const templates = templatesToSave(context, version);
-    if (!mayCreate || templates.size === 0 || areSameTemplates(templates, version.saved)) continue;
+    if (templates.size === 0 || areSameTemplates(templates, savedTemplates(version))) continue;
     const revision = renderRevision(snapshot.object.metadata, version.buildID, templates, ++lastNumber);
     context.act({ kind: 'createRevision', revision, why: `save the pod templates of build ${version.buildID}` });
   }
@@ -88,7 +90,7 @@ function templatesToSave({ target, desired, specProblem }: Context, version: Ver
   // A group whose Deployment is gone keeps its saved template, unless the spec itself dropped the group.
   const stillWanted = ([name]: [string, unknown]) =>
     version !== target || !!specProblem || !!desired?.groups.some((group) => group.name === name);
-  const remembered = [...templatesOf(version.leaving), ...version.saved].filter(stillWanted);
+  const remembered = [...templatesOf(version.leaving), ...savedTemplates(version)].filter(stillWanted);
   return new Map([...remembered, ...templatesOf(version.deployments)]);
 }
 

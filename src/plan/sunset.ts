@@ -5,7 +5,15 @@ import { fromTimestamp } from '../support/time.ts';
 import type { Context } from './context.ts';
 import { type Fact, periodAfter } from './facts.ts';
 import { isEmpty, wantedPods } from './pods.ts';
-import { getsTraffic, hasDeployments, retiredAt, sunsetStart, type Version, wasPromoted } from './versions.ts';
+import {
+  getsTraffic,
+  hasDeployments,
+  hasTemplates,
+  retiredAt,
+  sunsetStart,
+  type Version,
+  wasPromoted,
+} from './versions.ts';
 
 /** What becomes of a version's workers in this pass. */
 export interface Fate {
@@ -67,7 +75,7 @@ function draining(pinned: number | undefined): Fate {
 function retiredFate(context: Context, version: Version, hurried: boolean): Fate {
   const { deployments } = version;
   // Whoever deletes the object needs to know of every pinned workflow, even of those that we have no workers for.
-  if (deployments.length === 0 && version.saved.size === 0 && !context.deletion) return { workers: 'leave' };
+  if (!hasTemplates(version) && !context.deletion) return { workers: 'leave' };
 
   const hasPods = deployments.some((deployment) => wantedPods(deployment) > 0);
   const { next, supersededAt } = schedule(context, version, hurried, hasPods);

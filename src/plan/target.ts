@@ -15,7 +15,7 @@ import { readRevision } from '../render/revision.ts';
 import { memoised } from '../support/memo.ts';
 import { buildOf, groupOf, templateHashOf } from './pods.ts';
 import type { Snapshot } from './snapshot.ts';
-import type { Version } from './versions.ts';
+import { hasTemplates, type Version } from './versions.ts';
 
 /** With any other reason, a pass of Temporal's Go controller did not get as far as choosing a build. */
 export const REASONS_WITH_A_BUILD = ['RolloutComplete', 'Ramping', 'WaitingForPromotion', 'WaitingForPollers'];
@@ -93,7 +93,7 @@ export function conflictWithRunning({ connection }: Snapshot, target: Version, d
 
 /** A new build whose containers would call themselves something else. One that has run is left as it is. */
 export function identityClash(owner: ObjectName, target: Version, desired: Desired): string | undefined {
-  if (target.deployments.length > 0 || target.saved.size > 0) return undefined;
+  if (hasTemplates(target)) return undefined;
   const identity = identityVariables(owner, target.buildID, desired.temporalNamespace);
   const clashes = ({ name, value, valueFrom }: EnvVar) => {
     const ours = identity.find((variable) => variable.name === name);

@@ -1,6 +1,6 @@
 import type { DeprecatedEntry, WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { isTerminating } from '../kube/objects.ts';
-import { type BuildTemplates, readRevision } from '../render/revision.ts';
+import { type BuildTemplates, groupsIn, readRevision } from '../render/revision.ts';
 import { fromTimestamp } from '../support/time.ts';
 import type { DeploymentState, VersionRecord, VersionStatus } from '../temporal/model.ts';
 import { buildOf } from './pods.ts';
@@ -17,8 +17,8 @@ export interface Version {
   leaving: Deployment[];
   /** Newest first. */
   revisions: Revision[];
-  /** From the newest revision. */
-  saved: BuildTemplates;
+  /** Those whose pod templates are in the newest revision. */
+  savedGroups: string[];
   reported?: DeprecatedEntry;
   lastCurrentAt?: number;
   /** Set when it had registered, and Temporal no longer lists it. */
@@ -66,7 +66,7 @@ function versionOf(snapshot: Snapshot, temporal: DeploymentState | undefined, bu
       .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
     leaving: deployments.filter(isTerminating),
     revisions,
-    saved: revisions[0] ? readRevision(revisions[0]) : new Map(),
+    savedGroups: revisions[0] ? groupsIn(revisions[0]) : [],
     reported,
     lastCurrentAt: record?.lastCurrentAt ?? fromTimestamp(reported?.lastCurrentTime),
     missingSince: justVanished
@@ -87,7 +87,13 @@ function statusIn({ routing }: DeploymentState, buildID: string, record: Version
 
 export const getsTraffic = ({ status }: Version) => status === 'Current' || status === 'Ramping';
 export const hasDeployments = ({ deployments, leaving }: Version) => deployments.length + leaving.length > 0;
+/** Whether we run its workers, or could again. */
+export const hasTemplates = ({ deployments, savedGroups }: Version) => deployments.length + savedGroups.length > 0;
 export const isRegistered = ({ status }: Version) => status !== 'NotRegistered' && status !== 'Created';
+
+export function savedTemplates({ revisions: [newest] }: Version): BuildTemplates {
+  return newest ? readRevision(newest) : new Map();
+}
 
 /** When it last stopped getting traffic, or else when it appeared. */
 export function retiredAt({ record }: Version): number {

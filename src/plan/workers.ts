@@ -14,7 +14,7 @@ import { groupOf } from './pods.ts';
 import { replicasFor } from './scaling.ts';
 import type { Deployment } from './snapshot.ts';
 import { type Fate, needsWorkers } from './sunset.ts';
-import type { Version } from './versions.ts';
+import { savedTemplates, type Version } from './versions.ts';
 import { worksForPods } from './worker-access.ts';
 
 /** Carries out a version's fate on its Deployments. `mayCreate` is false when a new one must not, or could not, last. */
@@ -30,7 +30,7 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
   }
   if (!mayCreate || !needsWorkers(fate)) return;
 
-  for (const [name, template] of fromSpec ?? version.saved) {
+  for (const [name, template] of fromSpec ?? savedTemplates(version)) {
     if (version.deployments.some((deployment) => groupOf(deployment) === name)) continue;
     const { metadata } = context.snapshot.object;
     const group = groupNamed(name);
@@ -50,7 +50,7 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
     const fallbackNames = [1, 2, 3].map((attempt) =>
       fallbackDeploymentName(metadata.name, name, version.buildID, `${metadata.uid}/${attempt}`),
     );
-    const rebuilt = version.saved.has(name);
+    const rebuilt = version.savedGroups.includes(name);
     context.act({
       kind: 'createDeployment',
       deployment,
@@ -71,7 +71,7 @@ function templatesFromSpec(context: Context, version: Version): Map<string, PodT
     return undefined;
   // Workers that have been lost come back with the connection that they had, unless the present one is seen to work.
   const lost = desired.groups.some(
-    ({ name }) => version.saved.has(name) && version.deployments.every((live) => groupOf(live) !== name),
+    ({ name }) => version.savedGroups.includes(name) && version.deployments.every((live) => groupOf(live) !== name),
   );
   if (lost && !worksForPods(context)) return undefined;
   const slot = { owner: snapshot.object.metadata, buildID: version.buildID };

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { podTemplate } from '../api/fields.ts';
 import { LABEL, REVISION_FINALIZER } from '../api/names.ts';
 import type { StoredMeta } from '../kube/objects.ts';
-import { memoised } from '../support/memo.ts';
+import { memoised, memoisedLoosely } from '../support/memo.ts';
 import { ownerReference } from './deployment.ts';
 import { sha256Hex } from './hash.ts';
 import { nameLabelValue } from './names.ts';
@@ -19,7 +19,7 @@ export type BuildTemplates = Map<string, PodTemplateSpec>;
  */
 const groupList = z.array(z.object({ name: z.string(), template: podTemplate() }));
 
-export const readRevision = memoised((revision: ControllerRevision): BuildTemplates => {
+export const readRevision = memoisedLoosely((revision: ControllerRevision): BuildTemplates => {
   try {
     const { groups } = z.object({ groups: z.string() }).parse(revision.data);
     return new Map(
@@ -32,6 +32,9 @@ export const readRevision = memoised((revision: ControllerRevision): BuildTempla
     return new Map();
   }
 });
+
+/** Most revisions are of retired builds, of which a pass needs no more than this. */
+export const groupsIn = memoised((revision: ControllerRevision): string[] => [...readRevision(revision).keys()]);
 
 export function renderRevision(
   owner: StoredMeta,
