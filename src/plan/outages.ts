@@ -40,14 +40,22 @@ export function findOutages(
   const besideRamp = target?.status === 'Current' && progress?.verdict.reason === 'ManagedElsewhere';
   const watched = deletion || rollout.aborted || besideRamp ? undefined : target;
   return [...fates].flatMap(([version, { pinned }]) => {
-    const hasWork = version !== watched && (pinned || (version.status === 'Current' && !deletion));
+    const hasWork = version !== watched && (pinned || keepsTraffic(context, version));
     const graceMs = Math.min(GRACE_MS, snapshot.settings.settledIntervalMs);
     const cause = hasWork && (cannotWake(version, blind) ?? causeOf(context, version, graceMs));
     if (!cause) return [];
-    const message = `build ${version.buildID} ${pinned ? `has ${counted(pinned, 'pinned workflow')}` : 'is current'}, but ${cause.text}`;
+    const work = pinned ? `has ${counted(pinned, 'pinned workflow')}` : `is ${version.status.toLowerCase()}`;
+    const message = `build ${version.buildID} ${work}, but ${cause.text}`;
     context.warn(cause.reason, message, !version.reported?.outage && `${version.buildID} ${cause.since}`);
     return { version, message };
   });
+}
+
+function keepsTraffic({ deletion, actions }: Context, { status }: Version): boolean {
+  if (deletion) return false;
+  // Clearing a ramp must not wait for any read about the build that loses it.
+  const clearsRamp = actions.some((action) => action.kind === 'route' && action.buildID === '');
+  return status === 'Current' || (status === 'Ramping' && !clearsRamp);
 }
 
 function cannotWake({ buildID }: Version, blind: AutoscalingEntry[]): Cause | undefined {

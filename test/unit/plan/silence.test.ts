@@ -68,6 +68,21 @@ describe('a build that has work but no worker', () => {
     expect(status.message).toMatch(/a person manages the routing.* build v1 is current, but none of its pods polls/);
   });
 
+  test.for<[string, Partial<Scene>]>([
+    ['the strategy is Manual', { spec: { rollout: { strategy: 'Manual' } } }],
+    ['a person manages the routing', { manager: 'a person' }],
+  ])('is loud when it keeps a ramp, but is not the target, because %s', ([, scene]) => {
+    const builds = [current, { ...ramping, polling: false }, { id: 'v3', status: 'Inactive', pods: 1 }];
+    const { status } = decide({ target: 'v3', builds, ...scene });
+    expect(status.message).toMatch(/build v2 is ramping, but none of its pods polls/);
+    expect(conditionOf(status, 'PodsAvailable').reason).toBe('WorkersUnavailable');
+  });
+
+  test('is not one whose ramp is being cleared', () => {
+    const scene = { target: 'v1', builds: [current, { ...ramping, polling: false }] };
+    expect(decide(scene)).toMatchObject({ outages: [], actions: [{ kind: 'route', buildID: '' }] });
+  });
+
   test('is not one that works, or has nothing pinned', () => {
     for (const old of [draining, { ...draining, pinned: 0, available: 0 }])
       expect(decide({ target: 'v1', builds: [current, old] }).outages).toEqual([]);
