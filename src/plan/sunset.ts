@@ -96,8 +96,22 @@ function retiredFate(context: Context, version: Version, hurried: boolean): Fate
     return { workers: 'leave', waitingFor, supersededAt };
   }
   if (!due) return { ...idle, workers: 'leave', waitingFor: next.waitingFor, until: next.at };
+  const doubt = doubtAboutUnlisted(context, version);
+  if (doubt) return { ...idle, workers: 'leave', waitingFor: doubt };
   if (deployments.every(isEmpty)) return { ...idle, workers: 'delete', waitingFor: 'its Deployments to go' };
   return { ...idle, workers: 'scaleDown', waitingFor: 'its pods to stop' };
+}
+
+/**
+ * A build may have had traffic while we could not look. Its summary may then be missing just this once, and its last
+ * workflows too new to be counted.
+ */
+function doubtAboutUnlisted({ facts }: Context, { buildID, status }: Version): string | undefined {
+  if (status !== 'NotRegistered') return undefined;
+  const { known, value, fault } = facts.ask('version', { buildID });
+  if (!known) return `Temporal to confirm that it has no record${fault ? `, which fails: ${fault.message}` : ''}`;
+  const mayHaveWork = value && ['Current', 'Ramping', 'Draining'].includes(value.record.status);
+  return mayHaveWork ? 'Temporal to list it' : undefined;
 }
 
 /** When it stopped being the target, if that was not while it had traffic. Until then a gate may have been started on it. */

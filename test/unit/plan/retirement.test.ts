@@ -68,6 +68,18 @@ describe('sunset', () => {
     });
   });
 
+  test.for<[string, object, string[], RegExp]>([
+    ['goes on if it has no record', { known: true }, ['scale v1 0'], /its pods to stop/],
+    ['waits if it is draining', { known: true, value: { record: { status: 'Draining' } } }, [], /Temporal to list it/],
+    ['waits if that fails', { known: false, fault: { kind: 'unavailable', message: 'down' } }, [], /which fails: down/],
+  ])('looks up a build that is not in the list, and %s', ([, fact, steps, waitingFor]) => {
+    const answers = new Map<string, any>([[factKey('version', { buildID: 'v1' }), { fact, at: NOW, serial: 1 }]]);
+    const old = { buildID: 'v1', status: 'NotRegistered', supersededAt: toTimestamp(NOW - MINUTE) };
+    const scene = withOld([{ id: 'v1', pods: 1 }], { status: { deprecatedVersions: [old] }, snapshot: { answers } });
+    expect(stepsOf(scene)).toEqual(steps);
+    expect(decide(scene).status.deprecatedVersions[0].waitingFor).toMatch(waitingFor);
+  });
+
   describe('of a build that Temporal no longer lists', () => {
     const lost = (more: Partial<Build> = {}) => {
       const scene = withOld([{ id: 'v1', pods: 1, ...more }]);
