@@ -42,7 +42,7 @@ export function findOutages(
   return [...fates].flatMap(([version, { pinned }]) => {
     const hasWork = version !== watched && (pinned || keepsTraffic(context, version));
     const graceMs = Math.min(GRACE_MS, snapshot.settings.settledIntervalMs);
-    const cause = hasWork && (cannotWake(version, blind) ?? causeOf(context, version, graceMs));
+    const cause = hasWork && (cannotWake(version, blind) ?? causeOf(context, version, Boolean(pinned), graceMs));
     if (!cause) return [];
     const work = pinned ? `has ${counted(pinned, 'pinned workflow')}` : `is ${version.status.toLowerCase()}`;
     const message = `build ${version.buildID} ${work}, but ${cause.text}`;
@@ -69,7 +69,7 @@ function cannotWake({ buildID }: Version, blind: AutoscalingEntry[]): Cause | un
   );
 }
 
-function causeOf(context: Context, version: Version, graceMs: number): Cause | undefined {
+function causeOf(context: Context, version: Version, hasPinned: boolean, graceMs: number): Cause | undefined {
   const { deployments, buildID } = version;
   if (!hasTemplates(version)) {
     if (isPolled(context, version, graceMs) !== false) return undefined;
@@ -102,7 +102,8 @@ function causeOf(context: Context, version: Version, graceMs: number): Cause | u
       text: `its pods have not registered with Temporal. Make room if it is at its version limit, or check the logs of the pods labelled temporal.io/build-id=${buildID}`,
     };
   }
-  const lack = isPolled(context, version, graceMs) === false ? 'Temporal' : starvedQueue(context, version, graceMs);
+  const lack =
+    isPolled(context, version, graceMs) === false ? 'Temporal' : starvedQueue(context, version, hasPinned, graceMs);
   if (!lack) return undefined;
   return {
     reason: 'WorkersUnavailable',
@@ -112,12 +113,19 @@ function causeOf(context: Context, version: Version, graceMs: number): Cause | u
 }
 
 /** The loss of one group or worker hides behind the pollers of the others, until a task waits for it. */
-function starvedQueue(context: Context, { buildID, reported }: Version, everyMs: number): string | undefined {
+function starvedQueue(
+  context: Context,
+  { buildID, reported }: Version,
+  hasPinned: boolean,
+  everyMs: number,
+): string | undefined {
   const { facts } = context;
-  const lastFound = /queue .+, where tasks are waiting/.exec(reported?.outage ?? '')?.[0];
+  const lastFound = /queue .+, where tasks are waiting|a workflow queue/.exec(reported?.outage ?? '')?.[0];
   if (!context.temporal) return lastFound;
   const load = facts.ask('load', { buildID }, { everyMs });
   if (!load.known) return lastFound;
+  // A record made anew after an eviction lists only the queues polled since, so no backlog shows on the others.
+  if (hasPinned && load.value?.every(({ type }) => type !== 'workflow')) return 'a workflow queue';
   for (const { name, type, backlog, backlogAgeMs } of load.value ?? []) {
     if (backlog === 0 || backlogAgeMs < GRACE_MS) continue;
     const pollers = facts.ask('pollers', { name, type }, { everyMs }).value;

@@ -20,7 +20,9 @@ test('a build that a person made current before it ever polled is not said to ha
 describe('a build that has work but no worker', () => {
   const draining = { id: 'v0', status: 'Draining', pods: 3, pinned: 7 };
   const overdue = { name: 'payments', type: 'activity', backlog: 2, backlogAgeMs: MINUTE, addRate: 0, dispatchRate: 0 };
-  const starving = { ...draining, unpolled: 'payments', load: [overdue] };
+  const idle = { ...overdue, name: 'orders', type: 'workflow', backlog: 0, backlogAgeMs: 0 };
+  const starving = { ...draining, unpolled: 'payments', load: [idle, overdue] };
+  const activitiesOnly = [{ ...idle, type: 'activity' }];
 
   test.for<[string, Build[], string, RegExp]>([
     [
@@ -40,6 +42,12 @@ describe('a build that has work but no worker', () => {
       [current, starving],
       'v1',
       /build v0 has 7 pinned workflows, but none of its pods polls queue payments \(activity\), where tasks are waiting/,
+    ],
+    [
+      'has registered again without its workflow queue',
+      [current, { ...draining, load: activitiesOnly }],
+      'v1',
+      /build v0 has 7 pinned workflows, but none of its pods polls a workflow queue/,
     ],
     [
       'has lost its record, and cannot register again',
@@ -90,18 +98,26 @@ describe('a build that has work but no worker', () => {
 
   test('is not one that is only behind, or whose unpolled queue has no overdue task', () => {
     const loads = [{ backlog: 0 }, { backlogAgeMs: MINUTE - 1 }].map((change) => ({
-      load: [{ ...overdue, ...change }],
+      load: [idle, { ...overdue, ...change }],
     }));
     for (const change of [{ unpolled: undefined }, ...loads])
       expect(decide({ target: 'v1', builds: [current, { ...starving, ...change }] }).outages).toEqual([]);
   });
 
-  test('stays so while its backlog cannot be read, but does not become so', () => {
-    const { status, outages } = decide({ target: 'v1', builds: [current, starving] });
-    const blind = { target: 'v1', builds: [current, { ...starving, load: 'fails' }] };
-    expect(decide({ ...blind, status }).outages).toMatchObject([{ message: outages[0]!.message }]);
-    expect(decide(blind).outages).toEqual([]);
+  test('is not one that only ever ran activities', () => {
+    const builds = [{ ...current, load: activitiesOnly }, ramping];
+    expect(decide({ target: 'v2', builds, spec: { rollout: progressive([10]) } }).outages).toEqual([]);
   });
+
+  test.for([starving.load, activitiesOnly].map((load) => ({ load })))(
+    'stays so while its backlog cannot be read, but does not become so',
+    ({ load }) => {
+      const { status, outages } = decide({ target: 'v1', builds: [current, { ...starving, load }] });
+      const blind = { target: 'v1', builds: [current, { ...starving, load: 'fails' }] };
+      expect(decide({ ...blind, status }).outages).toMatchObject([{ message: outages[0]!.message }]);
+      expect(decide(blind).outages).toEqual([]);
+    },
+  );
 });
 
 describe('traffic does not move', () => {
