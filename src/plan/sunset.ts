@@ -35,6 +35,8 @@ const COUNT_LAG_MS = 10_000;
 /** A version that had registered is not given up on a few readings. */
 const MISSING_GRACE_MS = 2 * 60_000;
 const LONGEST_COUNT_PERIOD_MS = 32_000;
+/** An undo that can go through should not wait for a count. */
+const UNDO_UNCOUNTED_MS = 30_000;
 
 /** `hurried` skips the sunset delays, and nothing else. */
 export function fateOf(context: Context, version: Version, hurried: boolean): Fate {
@@ -46,13 +48,22 @@ export function fateOf(context: Context, version: Version, hurried: boolean): Fa
   }
   if (context.deletion && context.temporal && getsTraffic(version))
     return { workers: 'serve', pinned: recentCount(context, version).value };
-  if (getsTraffic(version) || version === context.wanted) return { workers: 'serve' };
+  if (getsTraffic(version)) return { workers: 'serve' };
+  if (version === context.wanted) return { workers: 'serve', pinned: pinnedDuringUndo(context, version) };
   if (!context.temporal) return { ...lastReportedFate(version), supersededAt: lastTargetedAt(context, version) };
   if (version.status === 'Draining') {
     const pinned = recentCount(context, version).value ?? version.reported?.pinnedWorkflows;
     return { ...draining(pinned), supersededAt: lastTargetedAt(context, version) };
   }
   return retiredFate(context, version, hurried);
+}
+
+/** An undo waits as long as its build cannot serve. So do that build's workflows, which must still show as an outage. */
+function pinnedDuringUndo(context: Context, version: Version): number | undefined {
+  const undoneAt = fromTimestamp(context.rollout.aborted?.time);
+  if (undoneAt === undefined) return undefined;
+  const count = context.reached(undoneAt + UNDO_UNCOUNTED_MS) ? recentCount(context, version).value : undefined;
+  return count ?? version.reported?.pinnedWorkflows;
 }
 
 function lastReportedFate({ status, reported }: Version): Fate {

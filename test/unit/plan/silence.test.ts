@@ -86,6 +86,23 @@ describe('a build that has work but no worker', () => {
     expect(conditionOf(status, 'PodsAvailable').reason).toBe('WorkersUnavailable');
   });
 
+  test('is loud while an undo waits for it', () => {
+    const builds = [current, { ...draining, available: 0 }];
+    const undone = (at: number) => ({
+      buildID: 'v1',
+      startedAt: toTimestamp(NOW - HOUR),
+      aborted: { time: toTimestamp(at), by: 'Command', message: 'undone', heldOn: 'v0' },
+    });
+    const before = decide({ target: 'v1', builds }).status;
+    const justNow = { ...before, rollout: undone(NOW) };
+    const longAgo = { observedGeneration: 1, rollout: undone(NOW - MINUTE) };
+    for (const status of [justNow, longAgo]) {
+      const after = decide({ target: 'v1', builds, status });
+      expect(after.status.message).toContain('Going back');
+      expect(after.outages).toMatchObject([{ message: expect.stringContaining('build v0 has 7 pinned workflows') }]);
+    }
+  });
+
   test('is not one whose ramp is being cleared', () => {
     const scene = { target: 'v1', builds: [current, { ...ramping, polling: false }] };
     expect(decide(scene)).toMatchObject({ outages: [], actions: [{ kind: 'route', buildID: '' }] });
