@@ -9,6 +9,7 @@ import {
   getsTraffic,
   hasDeployments,
   hasTemplates,
+  impliesWork,
   retiredAt,
   sunsetStart,
   type Version,
@@ -121,8 +122,7 @@ function doubtAboutUnlisted({ facts }: Context, { buildID, status }: Version): s
   if (status !== 'NotRegistered') return undefined;
   const { known, value, fault } = facts.ask('version', { buildID });
   if (!known) return `Temporal to confirm that it has no record${fault ? `, which fails: ${fault.message}` : ''}`;
-  const mayHaveWork = value && ['Current', 'Ramping', 'Draining'].includes(value.record.status);
-  return mayHaveWork ? 'Temporal to list it' : undefined;
+  return value && impliesWork(value.record.status) ? 'Temporal to list it' : undefined;
 }
 
 /** When it stopped being the target, if that was not while it had traffic. Until then a gate may have been started on it. */

@@ -86,6 +86,8 @@ function statusIn({ routing }: DeploymentState, buildID: string, record: Version
 }
 
 export const getsTraffic = ({ status }: Version) => status === 'Current' || status === 'Ramping';
+/** By Temporal's word alone. A workflow can still be pinned to a build of any other status. */
+export const impliesWork = (status: string) => ['Current', 'Ramping', 'Draining'].includes(status);
 export const hasDeployments = ({ deployments, leaving }: Version) => deployments.length + leaving.length > 0;
 /** Whether we run its workers, or could again. */
 export const hasTemplates = ({ deployments, savedGroups }: Version) => deployments.length + savedGroups.length > 0;

@@ -8,7 +8,7 @@ import { type CopyTarget, copyName } from '../../render/copy.ts';
 import { injectedValue } from '../../render/pod-template.ts';
 import { buildOf, groupOf, wantedPods } from '../pods.ts';
 import type { Deployment } from '../snapshot.ts';
-import { reportedEntries } from '../versions.ts';
+import { impliesWork, reportedEntries } from '../versions.ts';
 import type { Workers } from './model.ts';
 
 /** Which builds get a copy. It goes by the WorkerDeployment's status, and so never calls Temporal. */
@@ -80,7 +80,7 @@ export class Targets {
 
   private hasWork(buildID: string): boolean {
     const { status = '', pinnedWorkflows } = this.entryOf(buildID) ?? {};
-    return ['Current', 'Ramping', 'Draining'].includes(status) || !!pinnedWorkflows;
+    return impliesWork(status) || !!pinnedWorkflows;
   }
 
   /** The build that should get the traffic: the target, or the one that an undo goes back to. */
