@@ -67,6 +67,14 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - temporal.io
     resources:
       - workerdeployments/finalizers

@@ -49,6 +49,10 @@ subjects:
 - apiGroups: [temporal.io]
   resources: [clusterconnections/status]
   verbs: [patch]
+# Their labels decide which of them may use a ClusterConnection.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch]
 {{- end }}
 # Where owner references are guarded, as on OpenShift, setting them takes these two rules.
 - apiGroups: [temporal.io]
