@@ -22,6 +22,9 @@ export interface RunOptions extends TemplateOptions {
   defaultMinVersionsToKeep?: number;
   settledCheckInterval: number;
   prometheusAddress?: URL;
+  prometheusBearerTokenFile?: string;
+  prometheusHeadersDir?: string;
+  serviceAccountTokenPath?: string;
   logLevel: LogLevel;
 }
 
@@ -76,6 +79,12 @@ export function addRunOptions(command: Command): Command {
         .default(SETTLED_INTERVAL_MS, '6m24s'),
     )
     .option('--prometheus-address <url>', 'the Prometheus that rollout.analysis.prometheus queries', parseHttpUrl)
+    .option('--prometheus-bearer-token-file <path>', 'a token for Prometheus, read for each query')
+    .option('--prometheus-headers-dir <path>', 'headers for Prometheus, one in each file, read for each query')
+    .option(
+      '--service-account-token-path <path>',
+      "the controller's own projected token, for a ClusterConnection's serviceAccountToken",
+    )
     .addOption(new Option('--log-level <level>', 'least level to log').choices(LOG_LEVELS).default('info'));
 }
 
