@@ -11,6 +11,7 @@ import type { Action } from '../../plan/actions.ts';
 import { attachmentOf } from '../../plan/attachments.ts';
 import { Context } from '../../plan/context.ts';
 import { inheritedTarget, isHeldByOldWorker } from '../../plan/deprecated/succession.ts';
+import { type OwnVariable, ownVariablesInSpec } from '../../plan/own-variables.ts';
 import { buildOf } from '../../plan/pods.ts';
 import type { Snapshot } from '../../plan/snapshot.ts';
 import { fateOf } from '../../plan/sunset.ts';
@@ -40,6 +41,7 @@ export function checkWorker(object: WorkerDeployment, inventory: Inventory, choi
   const manager = object.status?.managerIdentity;
   return [
     ...describeTarget(context),
+    ...ownVariablesInSpec(context).map(describeVariable),
     ...context.actions.flatMap((action) => describeAction(action, snapshot.deployments.length > 0)),
     !snapshot.connection && hazard('its Connection does not exist; create it, or convert its TemporalConnection'),
     snapshot.deployments.some((child) => isHeldByOldWorker(child, object.metadata.name)) &&
@@ -63,6 +65,14 @@ function describeTarget({ target, reported, adoptedSpecHash }: Context): Finding
     ok(`keeps build ${target.buildID}${adoptedSpecHash ? ', as the Go controller reported it' : ''}`),
     ...(percentage ? [ok(`its ramp carries on from ${percentage}%`)] : []),
   ];
+}
+
+/** The Go controller overrules every such variable, so only one that wins here changes anything. */
+function describeVariable({ winner, message }: OwnVariable): Finding {
+  if (winner === 'controller') return ok(message);
+  return hazard(
+    `from the next build on, ${message}. Under the Go controller the Connection wins. Remove it from env, which makes a new build`,
+  );
 }
 
 function describeAction(action: Action, hasWorkers: boolean): Finding[] {

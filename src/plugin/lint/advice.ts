@@ -1,11 +1,16 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import type { Connection } from '../../api/connection.ts';
+import { referredConnection } from '../../api/connection-ref.ts';
 import { readSpec } from '../../api/desired.ts';
 import { excessOfPatch } from '../../api/limits.ts';
 import { DEFAULT_GROUP } from '../../api/names.ts';
 import { groupsOf, type ResourceTemplate, workerNameOf } from '../../api/resource-template.ts';
 import { isAutoscaler } from '../../api/template-rules.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import type { ObjectName } from '../../kube/objects.ts';
+import { type Given, ownVariables } from '../../plan/own-variables.ts';
 import { parseImage } from '../../render/image.ts';
+import { identityVariables } from '../../render/pod-template.ts';
 import { strategicMerge } from '../../render/strategic-merge.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { JsonMap } from '../../support/json.ts';
@@ -21,13 +26,25 @@ interface Pods {
   template?: PodTemplateSpec;
 }
 
-/** Warnings about a valid WorkerDeployment. `templates` are those in any of the files. */
-export function adviceFor(object: WorkerDeployment, templates: ResourceTemplate[]): Remark[] {
+/** The valid objects in any of the files. */
+export interface Neighbours {
+  templates: ResourceTemplate[];
+  /** Both kinds. */
+  connections: Connection[];
+}
+
+/** Warnings about a valid WorkerDeployment. */
+export function adviceFor(object: WorkerDeployment, { templates, connections }: Neighbours): Remark[] {
+  const given = givenTo(object, connections);
   const autoscalers = templates.filter(
     (template) => attachesTo(template, object) && isAutoscaler(template.spec?.template ?? {}),
   );
   return [
-    ...podsOf(object).flatMap((pods) => [...floatingImages(pods), ...contestedReplicas(pods, autoscalers)]),
+    ...podsOf(object).flatMap((pods) => [
+      ...floatingImages(pods),
+      ...contestedReplicas(pods, autoscalers),
+      ...contestedVariables(pods, given),
+    ]),
     ...unusablePatches(object),
     ...noRetention(object),
     ...ineffective(object),
@@ -80,6 +97,30 @@ function contestedReplicas(
   return replicas === undefined ? [] : [warningAt([...path, 'replicas'], message)];
 }
 
+function contestedVariables({ template = {}, path }: Pods, given: Given): Remark[] {
+  return ownVariables(template, given).map(({ winner, path: within, message }) =>
+    warningAt(
+      [...path, 'template', ...within],
+      winner === 'template' ? `${message}; remove it, unless the pods are meant to connect another way` : message,
+    ),
+  );
+}
+
+function givenTo({ metadata, spec }: WorkerDeployment, connections: Connection[]): Given {
+  const { connectionRef = {}, temporalNamespace = '', unsafeCustomBuildID = '' } = spec?.workerOptions ?? {};
+  const { name } = referredConnection(connectionRef, metadata.namespace);
+  const kind = connectionRef.objectRef?.kind ?? 'Connection';
+  const candidates = connections.filter(
+    (one) => one.kind === kind && one.metadata.name === name && mayShareNamespace(one.metadata, metadata),
+  );
+  // Several are those of different environments, and none of them is sure to be the one.
+  const security = candidates.length === 1 ? candidates[0]?.spec : undefined;
+  return {
+    identity: identityVariables(metadata, unsafeCustomBuildID, temporalNamespace),
+    connection: security && { hostPort: security.hostPort, security },
+  };
+}
+
 /** Whether a patch suits a build depends on that build's pod template, which only the cluster has. */
 function unusablePatches({ spec }: WorkerDeployment): Remark[] {
   return (spec?.versionOverrides ?? []).flatMap(({ patch }, index) => {
@@ -100,9 +141,12 @@ function malformation(patch: JsonMap): string | undefined {
 }
 
 function attachesTo(template: ResourceTemplate, { metadata }: WorkerDeployment): boolean {
-  // One with no namespace gets it when it is applied, perhaps the same one.
-  const [ours, theirs] = [metadata.namespace, template.metadata.namespace];
-  return workerNameOf(template) === metadata.name && (!ours || !theirs || ours === theirs);
+  return workerNameOf(template) === metadata.name && mayShareNamespace(template.metadata, metadata);
+}
+
+/** An object with no namespace gets one when it is applied, perhaps the other's. */
+function mayShareNamespace(one: ObjectName, other: ObjectName): boolean {
+  return !one.namespace || !other.namespace || one.namespace === other.namespace;
 }
 
 function noRetention({ spec }: WorkerDeployment): Remark[] {

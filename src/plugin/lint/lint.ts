@@ -1,3 +1,4 @@
+import type { Connection } from '../../api/connection.ts';
 import type { ResourceTemplate } from '../../api/resource-template.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { counted } from '../../support/text.ts';
@@ -21,19 +22,21 @@ export interface Report {
   findings: Finding[];
 }
 
-/** The sources are judged together, since an autoscaler may be in another file than its WorkerDeployment. */
+/** The sources are judged together, since an autoscaler or a Connection may be in another file than its WorkerDeployment. */
 export function lintSources(sources: Source[]): Report {
   const files = sources.map(({ file, text }) => {
     const { manifests, problems } = readManifests(text);
     return { file, problems, objects: manifests.map(judge) };
   });
   const all = files.flatMap(({ objects }) => objects);
-  const templates = all.flatMap(({ kind, valid }) =>
-    kind === resourceTemplates.kind && valid ? [valid as ResourceTemplate] : [],
-  );
+  const validOf = (...kinds: string[]) => all.flatMap(({ kind = '', valid }) => (kinds.includes(kind) && valid) || []);
+  const neighbours = {
+    templates: validOf(resourceTemplates.kind) as ResourceTemplate[],
+    connections: validOf('Connection', 'ClusterConnection') as Connection[],
+  };
   const findings = files.flatMap(({ file, problems, objects }) => {
     const remarked = objects.flatMap(({ manifest, kind, remarks, valid }) => {
-      const advice = kind === workerDeployments.kind && valid ? adviceFor(valid as WorkerDeployment, templates) : [];
+      const advice = kind === workerDeployments.kind && valid ? adviceFor(valid as WorkerDeployment, neighbours) : [];
       return firstOf([...remarks, ...advice]).map((remark) => findingOf(file, manifest, remark));
     });
     const unreadable = problems.map((problem): Finding => ({ file, severity: 'error', ...problem }));

@@ -100,3 +100,16 @@ test('a template of a kind that is not allowed, and a kind that cannot be read, 
   expect(await hazards([keda])).toEqual(just('ScaledObject.keda.sh is not allowed'));
   expect(await hazards([], {}, 'WorkerDeployment')).toEqual(just('cannot be checked'));
 });
+
+test('a connection variable that would win in the next build is a hazard, and one that is replaced is not', async () => {
+  const setting = (...env: object[]) => {
+    const owner = { ...WD, spec: { ...WD.spec, template: standIn('v1', {}, { env }) } };
+    const deployment = goDeployment(owner, 'temporal:7233', { buildID: 'theirs', template: owner.spec.template });
+    return hazards([owner, connection(), { kind: 'Deployment', ...deployment }]);
+  };
+  const valueFrom = { configMapKeyRef: { name: 'settings', key: 'value' } };
+  expect(await setting({ name: 'TEMPORAL_ADDRESS', value: 'old:7233' })).toEqual(just('is old:7233, which wins'));
+  expect(await setting({ name: 'TEMPORAL_ADDRESS', valueFrom })).toEqual(just('if the two differ'));
+  expect(await setting({ name: 'TEMPORAL_ADDRESS', value: 'temporal:7233' })).toEqual([]);
+  expect(await setting({ name: 'TEMPORAL_NAMESPACE', valueFrom })).toEqual([]);
+});
