@@ -27,7 +27,11 @@ export interface Group {
   name: string;
   /** Absent when an autoscaler owns the count. */
   replicas?: number;
+  /** Pods of a draining build, where `replicas` is set. */
+  drainingReplicas?: number;
   autoscaling?: Autoscaling;
+  /** Labels for its Deployments, the top-level ones included. */
+  labels: Record<string, string>;
   template: PodTemplateSpec;
   settings: DeploymentSettings;
 }
@@ -46,7 +50,7 @@ export interface Desired {
   groups: Group[];
   temporalNamespace: string;
   customBuildID?: string;
-  drainingReplicas?: number;
+  /** The top-level labels, which are all that a group gets once the spec no longer has it. */
   deploymentLabels: Record<string, string>;
   strategy: WorkerDeploymentSpec['rollout']['strategy'];
   steps: Step[];
@@ -56,6 +60,7 @@ export interface Desired {
   progressDeadlineAbort: boolean;
   rollbackWindowMs: number;
   allowRemovedTaskQueues: boolean;
+  minAvailablePercentage: number;
   progressDeadlineMs: number;
   scaledownDelayMs: number;
   deleteDelayMs: number;
@@ -90,22 +95,21 @@ function desiredFrom(spec: WorkerDeploymentSpec): Desired {
   const { rollout, sunset, workerOptions } = spec;
   const ms = (checked: string) => parseDuration(checked) ?? 0;
   const groups = deploymentsOf(spec).map(([name, deployment]): Group => {
-    const { autoscaling } = spec.workerGroups?.find((group) => group.name === name) ?? spec;
+    const { autoscaling, drainingDeployment, deploymentLabels } =
+      spec.workerGroups?.find((group) => group.name === name) ?? spec;
     return {
       ...groupFrom(name, deployment),
+      drainingReplicas: (drainingDeployment ?? spec.drainingDeployment)?.replicas,
+      labels: withoutReserved({ ...spec.deploymentLabels, ...deploymentLabels }),
       autoscaling: autoscaling && { ...autoscaling, windowMs: ms(autoscaling.stabilizationWindow) },
     };
   });
   const deadlines = groups.map(({ settings }) => settings.progressDeadlineSeconds ?? DEFAULT_PROGRESS_DEADLINE_SECONDS);
-  const reserved: string[] = Object.values(LABEL);
   return {
     groups,
     temporalNamespace: workerOptions.temporalNamespace,
     customBuildID: workerOptions.unsafeCustomBuildID,
-    drainingReplicas: spec.drainingDeployment?.replicas,
-    deploymentLabels: Object.fromEntries(
-      Object.entries(spec.deploymentLabels ?? {}).filter(([key]) => !reserved.includes(key)),
-    ),
+    deploymentLabels: withoutReserved(spec.deploymentLabels ?? {}),
     strategy: rollout.strategy,
     steps: (rollout.steps ?? []).map((step) => ({
       percentage: step.rampPercentage,
@@ -122,6 +126,7 @@ function desiredFrom(spec: WorkerDeploymentSpec): Desired {
     progressDeadlineAbort: rollout.progressDeadlineAbort ?? false,
     rollbackWindowMs: ms(rollout.rollbackWindow),
     allowRemovedTaskQueues: rollout.allowRemovedTaskQueues ?? false,
+    minAvailablePercentage: rollout.minAvailablePercentage ?? 100,
     progressDeadlineMs: Math.max(...deadlines) * 1000,
     scaledownDelayMs: ms(sunset.scaledownDelay),
     deleteDelayMs: ms(sunset.deleteDelay),
@@ -132,6 +137,11 @@ function desiredFrom(spec: WorkerDeploymentSpec): Desired {
   };
 }
 
+function withoutReserved(labels: Record<string, string>): Record<string, string> {
+  const reserved: string[] = Object.values(LABEL);
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => !reserved.includes(key)));
+}
+
 function deploymentsOf(spec: WorkerDeploymentSpec): [name: string, DeploymentSpec][] {
   const { deployment, workerGroups = [], template, replicas, minReadySeconds, progressDeadlineSeconds } = spec;
   if (deployment) return [[DEFAULT_GROUP, deployment]];
@@ -139,7 +149,7 @@ function deploymentsOf(spec: WorkerDeploymentSpec): [name: string, DeploymentSpe
   return workerGroups.toSorted((a, b) => (a.name < b.name ? -1 : 1)).map((group) => [group.name, group.deployment]);
 }
 
-function groupFrom(name: string, { replicas, template, strategy, selector: _, ...settings }: DeploymentSpec): Group {
+function groupFrom(name: string, { replicas, template, strategy, selector: _, ...settings }: DeploymentSpec) {
   return {
     name,
     replicas,
@@ -169,6 +179,12 @@ function ineffectiveFields(spec: WorkerDeploymentSpec): string[] {
     spec.drainingDeployment?.replicas !== undefined &&
       deployments.every(({ replicas }) => replicas === undefined) &&
       'spec.drainingDeployment.replicas applies only where replicas is set',
+    ...(spec.workerGroups ?? []).map(
+      ({ drainingDeployment, deployment }, index) =>
+        drainingDeployment?.replicas !== undefined &&
+        deployment.replicas === undefined &&
+        `spec.workerGroups[${index}].drainingDeployment.replicas applies only where replicas is set`,
+    ),
     spec.rollout.strategy !== 'Progressive' &&
       !!spec.rollout.steps?.length &&
       'spec.rollout.steps apply only to strategy Progressive',

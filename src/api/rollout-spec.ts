@@ -93,7 +93,15 @@ export const rolloutSpec = withRules(
     allowRemovedTaskQueues: z
       .boolean()
       .optional()
-      .describe('Lets a build get traffic although it does not poll every task queue of the current build.'),
+      .describe("Lets a build get traffic although it drops a task queue of the current build's that has work."),
+    minAvailablePercentage: z
+      .int()
+      .min(0)
+      .max(100)
+      .optional()
+      .describe(
+        "An autoscaled build is raised to its coming share of the current build's pods. Traffic moves once this percentage of them is available. Default 100.",
+      ),
   }),
   {
     cel: "self.?strategy.orValue('') != 'Progressive' || (has(self.steps) && size(self.steps) > 0)",

@@ -40,25 +40,6 @@ const workerOptions = z.object({
     ),
 });
 
-const AUTOSCALING = 'Sizes each build by its own backlog in Temporal. Use it instead of replicas.';
-
-const workerGroup = withRules(
-  z.object({
-    name: withRules(dnsLabel().max(24), {
-      cel: `self != '${DEFAULT_GROUP}'`,
-      holds: (name) => name !== DEFAULT_GROUP,
-      message: `the group name ${DEFAULT_GROUP} is reserved; choose another`,
-    }).describe("The group's name, which is part of its Deployments' names."),
-    deployment: deploymentSpec.describe("The group's pods."),
-    autoscaling: autoscalingSpec.optional().describe(AUTOSCALING),
-  }),
-  {
-    cel: '!(has(self.autoscaling) && has(self.deployment.replicas))',
-    holds: ({ autoscaling, deployment }) => !autoscaling || deployment.replicas === undefined,
-    message: BESIDE_REPLICAS,
-  },
-);
-
 const LABEL_NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
 const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const LABEL_KEY = `^(${DNS_LABEL}([.]${DNS_LABEL})*/)?${LABEL_NAME}$`;
@@ -81,6 +62,41 @@ const deploymentLabels = withRules(
     cel: `self.all(key, key.matches('${LABEL_KEY}'))`,
     holds: (labels) => Object.keys(labels).every((key) => new RegExp(LABEL_KEY).test(key)),
     message: 'each key must be a label key, such as team or example.com/team',
+  },
+);
+
+const AUTOSCALING = 'Sizes each build by its own backlog in Temporal. Use it instead of replicas.';
+
+const DRAINING_BESIDE_AUTOSCALING =
+  'autoscaling sizes draining builds too; replace drainingDeployment with autoscaling.draining';
+
+const drainingDeployment = z.object({
+  replicas: atLeast(1).optional().describe('Pods for each draining build, in each group that sets replicas.'),
+});
+
+const workerGroup = withRules(
+  z.object({
+    name: withRules(dnsLabel().max(24), {
+      cel: `self != '${DEFAULT_GROUP}'`,
+      holds: (name) => name !== DEFAULT_GROUP,
+      message: `the group name ${DEFAULT_GROUP} is reserved; choose another`,
+    }).describe("The group's name, which is part of its Deployments' names."),
+    deployment: deploymentSpec.describe("The group's pods."),
+    autoscaling: autoscalingSpec.optional().describe(AUTOSCALING),
+    drainingDeployment: drainingDeployment.optional().describe('Replaces the top-level field for this group.'),
+    deploymentLabels: deploymentLabels
+      .optional()
+      .describe("Labels for this group's Deployments. They add to the top-level ones, and win over them."),
+  }),
+  {
+    cel: '!(has(self.autoscaling) && has(self.deployment.replicas))',
+    holds: ({ autoscaling, deployment }) => !autoscaling || deployment.replicas === undefined,
+    message: BESIDE_REPLICAS,
+  },
+  {
+    cel: '!(has(self.autoscaling) && has(self.drainingDeployment))',
+    holds: (group) => !(group.autoscaling && group.drainingDeployment),
+    message: DRAINING_BESIDE_AUTOSCALING,
   },
 );
 
@@ -132,10 +148,7 @@ export const workerDeploymentSpec = withRules(
       .default(DEFAULT_PROGRESS_DEADLINE_SECONDS)
       .describe(`${PROGRESS_DEADLINE_SECONDS} ${OLD_FORM}`),
     autoscaling: autoscalingSpec.optional().describe(AUTOSCALING),
-    drainingDeployment: z
-      .object({
-        replicas: atLeast(1).optional().describe('Pods for each draining build, in each group that sets replicas.'),
-      })
+    drainingDeployment: drainingDeployment
       .optional()
       .describe('Settings for builds that only finish their pinned workflows.'),
     deploymentLabels: deploymentLabels
@@ -168,8 +181,8 @@ export const workerDeploymentSpec = withRules(
   },
   {
     cel: '!(has(self.autoscaling) && has(self.drainingDeployment))',
-    holds: ({ autoscaling, drainingDeployment }) => !(autoscaling && drainingDeployment),
-    message: 'autoscaling sizes draining builds too; replace drainingDeployment with autoscaling.draining',
+    holds: (spec) => !(spec.autoscaling && spec.drainingDeployment),
+    message: DRAINING_BESIDE_AUTOSCALING,
   },
   {
     cel: '!(has(self.autoscaling) && has(self.workerGroups))',

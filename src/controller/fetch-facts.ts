@@ -3,7 +3,7 @@ import { isTerminating, type KubeObject } from '../kube/objects.ts';
 import { namespaces, pods, type Resource, resource } from '../kube/resources.ts';
 import type { Fact, FactKind, FactTypes, HeldObject, Question } from '../plan/facts.ts';
 import { FOREGROUND } from '../plan/finalizers.ts';
-import { buildOf } from '../plan/pods.ts';
+import { buildOf, groupOf } from '../plan/pods.ts';
 import { findWorkflowAtWork } from '../temporal/at-work.ts';
 import { faultOf } from '../temporal/errors.ts';
 import type { Priority, TemporalGateway } from '../temporal/gateway.ts';
@@ -14,7 +14,7 @@ import { refusalOf } from './dry-run.ts';
 import { gatewayOf } from './gateway.ts';
 import type { Keys } from './keyring.ts';
 import type { Memory } from './memory.ts';
-import { troubleOf } from './pod-trouble.ts';
+import { schedulingFailureOf, troubleOf } from './pod-trouble.ts';
 import type { Ports } from './ports.ts';
 
 const replicaSets = resource('apps/v1', 'ReplicaSet', 'replicasets');
@@ -81,7 +81,12 @@ function fetchersFor(
       const { items } = await kube.list(pods, childSelection(metadata));
       return items
         .filter((pod) => !isTerminating(pod))
-        .map((pod) => ({ buildID: buildOf(pod), trouble: troubleOf(pod) }));
+        .map((pod) => ({
+          buildID: buildOf(pod),
+          group: groupOf(pod),
+          unschedulable: !!schedulingFailureOf(pod),
+          trouble: troubleOf(pod),
+        }));
     },
     heldObjects: async () => (await Promise.all([held(pods), held(replicaSets)])).flat(),
     async namespaceTerminating() {

@@ -1,16 +1,21 @@
-import type { ContainerStatus, Pod } from 'kubernetes-types/core/v1';
+import type { ContainerStatus, Pod, PodCondition } from 'kubernetes-types/core/v1';
 
 const STARTING = ['ContainerCreating', 'PodInitializing'];
 const IMAGE_FAULTS = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
 
 /** Why a pod cannot run. The words stay the same while a container goes round its loop of failing and backing off. */
-export function troubleOf({ status }: Pod): string | undefined {
-  const scheduled = status?.conditions?.find(({ type }) => type === 'PodScheduled');
-  if (scheduled?.status === 'False') return `a pod is unschedulable: ${scheduled.message ?? scheduled.reason}`;
+export function troubleOf(pod: Pod): string | undefined {
+  const { status } = pod;
+  const unscheduled = schedulingFailureOf(pod);
+  if (unscheduled) return `a pod is unschedulable: ${unscheduled.message ?? unscheduled.reason}`;
   const containers = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
   const fault = containers.map(containerTrouble).find((trouble) => trouble !== undefined);
   const unready = status?.containerStatuses?.find(({ ready, state }) => state?.running && !ready);
   return fault ?? (unready && `container ${unready.name} runs but does not pass its readiness probe`);
+}
+
+export function schedulingFailureOf(pod: Pod): PodCondition | undefined {
+  return pod.status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
 }
 
 function containerTrouble({ name, image, state, lastState, restartCount }: ContainerStatus): string | undefined {

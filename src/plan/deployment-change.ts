@@ -118,12 +118,13 @@ function settings(context: Context, { deployment, version, group }: Live): Part 
   };
 }
 
-function labels({ desired }: Context, { deployment }: Live): Part {
+function labels({ desired }: Context, { deployment, group }: Live): Part {
   if (!desired) return {};
+  const wanted = group?.labels ?? desired.deploymentLabels;
   const reserved: string[] = Object.values(LABEL);
   const formerKeys = managedKeys(deployment, ANNOTATION.managedLabels).filter((key) => !reserved.includes(key));
   return {
-    labels: { ...Object.fromEntries(formerKeys.map((key) => [key, null])), ...desired.deploymentLabels },
-    annotations: { [ANNOTATION.managedLabels]: keyList(desired.deploymentLabels) ?? null },
+    labels: { ...Object.fromEntries(formerKeys.map((key) => [key, null])), ...wanted },
+    annotations: { [ANNOTATION.managedLabels]: keyList(wanted) ?? null },
   };
 }

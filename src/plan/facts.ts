@@ -16,6 +16,8 @@ import type { Security } from '../api/connection.ts';
 
 export interface PodFacts {
   buildID: string;
+  group: string;
+  unschedulable: boolean;
   /** Why the pod cannot run, in words that do not change while the cause stays. */
   trouble?: string;
 }

@@ -11,25 +11,31 @@ import type { Version } from './versions.ts';
 
 // An autoscaler sizes a build for the traffic that it has, which before a move is too little.
 
-/** Raises each autoscaled group to its coming share, once, and then leaves it to the scaler. Returns how many pods are still to come. */
-export function planHeadroom(context: Context, target: Version, desired: Desired, percentage: number): number {
+/** One Deployment's part in the pods that a move needs. */
+export interface Share {
+  deployment: Deployment;
+  /** How many pods we asked for, or fewer if its autoscaler has lowered the count since. */
+  pods: number;
+}
+
+/** Raises each autoscaled group to its coming share, once, and then leaves it to the scaler. */
+export function planHeadroom(context: Context, target: Version, desired: Desired, percentage: number): Share[] {
   const startedAt = context.rollout.startedAt ?? '';
-  let missing = 0;
+  const shares: Share[] = [];
   for (const deployment of target.deployments.filter((each) => isAutoscaled(context, desired, each))) {
     const last = lastSizing(deployment);
     // The current build shrinks as its traffic leaves, so the largest that it has been in this rollout is the measure.
     const fleet = Math.max(servingPods(context, target, deployment), last.startedAt === startedAt ? last.fleet : 0);
     if (fleet <= 1) continue;
     const share = Math.min(Math.ceil((fleet * percentage) / 100), mostPods(context, deployment));
-    const present = wantedPods(deployment);
     const sized = last.startedAt === startedAt && last.share === `${percentage}%`;
-    missing += Math.max((sized ? Math.min(share, present) : share) - (deployment.status?.availableReplicas ?? 0), 0);
+    shares.push({ deployment, pods: sized ? Math.min(share, wantedPods(deployment)) : share });
     if (!sized)
       planSizing(context, deployment, share, percentage, {
         [ANNOTATION.sizedFor]: `${startedAt} ${percentage}% ${fleet}`,
       });
   }
-  return missing;
+  return shares;
 }
 
 /** When a ramp is cleared, the current build gets its traffic back at once, and so the pods that it had for it. */
@@ -58,7 +64,7 @@ function mostPods(context: Context, deployment: Deployment): number {
   return autoscalingOf(context, group)?.maxReplicas ?? Infinity;
 }
 
-function isAutoscaled({ snapshot }: Context, { groups }: Desired, deployment: Deployment): boolean {
+export function isAutoscaled({ snapshot }: Context, { groups }: Desired, deployment: Deployment): boolean {
   const group = groups.find(({ name }) => name === groupOf(deployment));
   return !!group && (group.replicas === undefined || (group.replicas > 0 && hasScalerTemplate(snapshot, group.name)));
 }

@@ -137,10 +137,11 @@ function starvedQueue(
 
 /** Anything else that is at zero is woken, by us or by an autoscaler. */
 function heldAtZero({ desired }: Context, { deployments, status }: Version): Cause | undefined {
-  const isHeld = (deployment: Deployment) =>
-    desired?.groups.find(({ name }) => name === groupOf(deployment))?.replicas === 0;
-  if (status === 'Current' || desired?.drainingReplicas || deployments.length === 0 || !deployments.every(isHeld))
-    return undefined;
+  const isHeld = (deployment: Deployment) => {
+    const group = desired?.groups.find(({ name }) => name === groupOf(deployment));
+    return group?.replicas === 0 && !group.drainingReplicas;
+  };
+  if (status === 'Current' || deployments.length === 0 || !deployments.every(isHeld)) return undefined;
   return { reason: 'WorkersUnavailable', text: 'replicas is 0. Raise it, or set spec.drainingDeployment.replicas' };
 }
 

@@ -7,7 +7,7 @@ import type { Deployment } from './snapshot.ts';
 // What a Deployment says about its pods.
 
 export const buildOf = (object: KubeObject) => object.metadata.labels?.[LABEL.buildID] ?? '';
-export const groupOf = (deployment: Deployment) => deployment.metadata.labels?.[LABEL.group] ?? DEFAULT_GROUP;
+export const groupOf = (object: KubeObject) => object.metadata.labels?.[LABEL.group] ?? DEFAULT_GROUP;
 export const wantedPods = (deployment: Deployment) => deployment.spec?.replicas ?? 1;
 
 export const isAsleep = ({ metadata }: Deployment) => !!metadata.annotations?.[ANNOTATION.asleep];

@@ -104,6 +104,7 @@ function asItRan(version: Version, desired: Desired): Desired {
   ]);
   const groups = [...templates].map(([name, template]) => ({
     settings: {},
+    labels: {},
     ...desired.groups.find((group) => group.name === name),
     name,
     template,

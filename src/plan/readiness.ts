@@ -7,6 +7,7 @@ import type { Wait } from './deadline.ts';
 import { isPolling } from './pollers.ts';
 import { availableSince, groupOf, hasAvailablePods, hasOutdatedPods, isObserved } from './pods.ts';
 import { diagnoseRegistration } from './registration.ts';
+import { lacksOnlyExtraPods } from './shortfall.ts';
 import type { Deployment } from './snapshot.ts';
 import { degraded, rollingOut } from './verdict.ts';
 import { isRegistered, type Version } from './versions.ts';
@@ -57,7 +58,7 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
     target,
     desired,
     (deployment) =>
-      hasAvailablePods(deployment) &&
+      (hasAvailablePods(deployment) || lacksOnlyExtraPods(context, target, desired, deployment)) &&
       isObserved(deployment) &&
       !hasOutdatedPods(deployment) &&
       !changing.has(deployment.metadata.uid),

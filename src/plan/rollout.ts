@@ -1,6 +1,5 @@
 import type { Desired } from '../api/desired.ts';
 import type { TestWorkflow } from '../api/worker-deployment-status.ts';
-import { counted } from '../support/text.ts';
 import type { TaskQueue } from '../temporal/model.ts';
 import { abort, abortedVerdict } from './abort.ts';
 import type { Context } from './context.ts';
@@ -12,6 +11,7 @@ import { describeStep, holdAt, watchRamp } from './ramp.ts';
 import { checkReadiness } from './readiness.ts';
 import { isFastRollback } from './rollback.ts';
 import { awaitHandBack, foreignManager, handBackCommand, planMove } from './routing.ts';
+import { awaitShares } from './shortfall.ts';
 import { activeStep, isPaused, type Position } from './steps.ts';
 import { rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
@@ -88,14 +88,10 @@ function planNextMove(
   const percentage = next?.step.percentage;
   const moving = (message: string) =>
     rollingOut(target.status === 'Ramping' ? 'Ramping' : 'WaitingForPromotion', message);
-  const missing = planHeadroom(context, target, desired, percentage ?? 100);
+  const shares = planHeadroom(context, target, desired, percentage ?? 100);
   // Going back does not wait for the extra pods: the bad build may hold the very room that they need.
-  if (missing > 0 && !goingBack) {
-    const verdict = moving(
-      `${build} is waiting for ${counted(missing, 'more pod')} before it takes ${percentage ?? 100}% of the traffic`,
-    );
-    return awaitPods(context, target, desired, { verdict }, goingBack);
-  }
+  const wait = goingBack ? undefined : awaitShares(context, target, desired, shares, percentage ?? 100);
+  if (wait) return awaitPods(context, target, desired, wait, goingBack);
   const change = { buildID: target.buildID, percentage, ignoreMissingTaskQueues: desired.allowRemovedTaskQueues };
   if (next) planMove(context, { ...change, why: `ramp ${build} to ${describeStep(next, desired)}`, event: 'Ramped' });
   else if (goingBack)

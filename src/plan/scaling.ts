@@ -15,7 +15,7 @@ export function replicasFor(context: Context, workload: Workload): number | unde
       return group?.replicas ?? (atZero && mustWake(context, workload) ? 1 : undefined);
     case 'drain':
       if (group?.replicas === undefined) return atZero && !mayWantNoPods(context) ? 1 : undefined;
-      return context.desired?.drainingReplicas ?? (atZero || !deployment ? group.replicas : undefined);
+      return group.drainingReplicas ?? (atZero || !deployment ? group.replicas : undefined);
     case 'scaleDown':
       return 0;
     case 'leave':

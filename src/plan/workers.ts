@@ -41,7 +41,7 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
         template,
         replicas: startingPods(context, { version, fate, group }) ?? replicasFor(context, { version, fate, group }),
         settings: fromSpec && paused !== undefined ? { ...settings, paused } : settings,
-        labels: context.desired?.deploymentLabels ?? {},
+        labels: group?.labels ?? context.desired?.deploymentLabels ?? {},
         owners: context.ownersFor(undefined, true),
       },
     );
