@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { type Sandbox, startSandbox } from '../sandbox/sandbox.ts';
+import { type Sandbox, startSandbox, type VersionChoice } from '../sandbox/sandbox.ts';
 import { failureOf } from '../sandbox/servers/server.ts';
 import { describeExit } from '../sandbox/supervisor.ts';
 
-export interface SandboxCommandOptions {
+export interface SandboxCommandOptions extends VersionChoice {
   manifests: object[];
   controllerCommand?: (kubeconfig: string) => string[];
 }
@@ -11,9 +11,9 @@ export interface SandboxCommandOptions {
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Keeps a sandbox running until it is interrupted. Rejects if a server or the controller ends first. */
-export async function runSandbox({ manifests, controllerCommand }: SandboxCommandOptions): Promise<void> {
+export async function runSandbox({ manifests, controllerCommand, ...versions }: SandboxCommandOptions): Promise<void> {
   // Until the handlers below are in place a signal ends this process, and the sandbox cleans up by itself.
-  const sandbox = await startSandbox({ manifests, onProgress: (line) => console.error(line) });
+  const sandbox = await startSandbox({ ...versions, manifests, onProgress: (line) => console.error(line) });
   let onSignal = () => {};
   const interrupted = new Promise<undefined>((resolve) => {
     onSignal = () => resolve(undefined);

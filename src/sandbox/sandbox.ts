@@ -8,7 +8,8 @@ import { createCredentials, readServerCertificate, writeKubeconfig } from './cre
 import { applyManifests, type Kubectl, kubectlFor } from './kubectl.ts';
 import { LOOPBACK, type Ports, reservePorts } from './ports.ts';
 import type { Programs } from './programs/catalog.ts';
-import { findPrograms } from './programs/find.ts';
+import { findPrograms, type VersionChoice } from './programs/find.ts';
+import { describeVersions } from './programs/versions.ts';
 import { requestToken, serviceAccounts } from './resources.ts';
 import { adminTransport, apiServerSpec, apiServerUrl } from './servers/api-server.ts';
 import { controllerManagerSpec } from './servers/controller-manager.ts';
@@ -18,9 +19,9 @@ import { temporalSpec } from './servers/temporal.ts';
 import { type SandboxProcess, Supervisor } from './supervisor.ts';
 
 export { exampleWorkerCommand } from './layout.ts';
-export { findPrograms, type Programs, type SandboxProcess };
+export { findPrograms, type Programs, type SandboxProcess, type VersionChoice };
 
-export interface SandboxOptions {
+export interface SandboxOptions extends VersionChoice {
   /** Temporal's dynamic config, over the sandbox's fast settings. `undefined` restores the server's default. */
   temporalConfig?: Record<string, unknown>;
   /** Applied before the garbage collector starts, which would otherwise take up to 30 s to notice a new CRD. */
@@ -75,7 +76,7 @@ interface Site {
 /** Starts a Kubernetes control plane with one node, and a Temporal server, all on this machine's loopback. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   if (process.platform === 'win32') throw new Error('the sandbox does not run on Windows itself: use WSL 2');
-  const programs = await findPrograms({ onProgress: options.onProgress });
+  const programs = await findPrograms(options);
   const steps: (() => Promise<unknown> | void)[] = [];
   const unwind = async () => {
     for (const step of steps.toReversed()) await step();
@@ -107,7 +108,7 @@ async function assemble(site: Site, options: SandboxOptions, stopping: () => boo
   };
   const host: ServerHost = { supervisor, directory, onCrash };
 
-  options.onProgress?.('Starting Kubernetes and Temporal');
+  options.onProgress?.(`Starting ${await describeVersions(programs)}`);
   const temporal = new Server(host, temporalSpec(programs.temporal, ports, options.temporalConfig ?? {}));
   const temporalStarted = temporal.start();
   // Awaited below, so that a failure cannot unwind the sandbox while Kubernetes is still adding to it.

@@ -6,7 +6,7 @@ import { customResourceDefinitions } from '../../src/api/crds.ts';
 import { workerDeployments } from '../../src/controller/cluster.ts';
 import { WatchCache } from '../../src/kube/cache.ts';
 import { deployments, namespaces } from '../../src/kube/resources.ts';
-import { type Sandbox, type SandboxProcess, startSandbox } from '../../src/sandbox/sandbox.ts';
+import { type Sandbox, type SandboxProcess, startSandbox, type VersionChoice } from '../../src/sandbox/sandbox.ts';
 import { connectLocally } from '../../src/sandbox/temporal-connection.ts';
 import { systemClock } from '../../src/support/clock.ts';
 import { createLog } from '../../src/support/log.ts';
@@ -20,7 +20,7 @@ export const SHIFTBOSS = [process.execPath, resolve('dist/shiftboss.js')];
 const ONE_PARTITION = { 'matching.numTaskqueueReadPartitions': 1, 'matching.numTaskqueueWritePartitions': 1 };
 export const DEFAULT_PARTITIONS = Object.fromEntries(Object.keys(ONE_PARTITION).map((key) => [key, undefined]));
 
-export interface WorldOptions {
+export interface WorldOptions extends VersionChoice {
   temporalConfig?: Record<string, unknown>;
   manifests?: object[];
   /** In place of the product's own. */
@@ -58,7 +58,13 @@ export class World {
   async start() {
     const temporalConfig = { ...ONE_PARTITION, ...this.options.temporalConfig };
     const { install, manifests = [], crds = install ? [] : customResourceDefinitions() } = this.options;
-    this.sandbox = await startSandbox({ temporalConfig, manifests: [...crds, ...manifests] });
+    const { kubernetesVersion, temporalCli } = this.options;
+    this.sandbox = await startSandbox({
+      kubernetesVersion,
+      temporalCli,
+      temporalConfig,
+      manifests: [...crds, ...manifests],
+    });
     await install?.(this.sandbox);
     const connection = connectLocally(this.sandbox.temporalAddress);
     this.client = new Client({ connection, identity: 'tester' });
