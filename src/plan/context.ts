@@ -15,7 +15,7 @@ import type { Action } from './actions.ts';
 import type { Decision } from './autoscaling/decision.ts';
 import { FactSheet } from './facts.ts';
 import type { Snapshot } from './snapshot.ts';
-import { adoptedSpecHash, chooseBuildID, conflictWithRunning, identityClash } from './target.ts';
+import { adoptedSpecHash, chooseBuildID, conflictWithRunning } from './target.ts';
 import type { Verdict } from './verdict.ts';
 import { collectVersions, type Version } from './versions.ts';
 
@@ -82,11 +82,7 @@ export class Context {
     const targetID = desired && !this.adoptedSpecHash ? chooseBuildID(snapshot, desired) : targetVersion?.buildID;
     this.versions = collectVersions(snapshot, this.temporal, targetID);
     this.target = this.versionNamed(targetID);
-    this.specProblem =
-      problem ??
-      (desired &&
-        this.target &&
-        (conflictWithRunning(snapshot, this.target, desired) ?? identityClash(object.metadata, this.target, desired)));
+    this.specProblem = problem ?? (desired && this.target && conflictWithRunning(snapshot, this.target, desired));
     this.workerAccessFault = workerSecretFault(snapshot);
 
     const { rollout, lastCommand, restart, move, heldConfig = [] } = this.reported;

@@ -14,6 +14,7 @@ import { planHeadroomForReturn } from './headroom.ts';
 import { planMoving } from './move.ts';
 import { findOutages, type Outage } from './outages.ts';
 import { judgeOverrides, type OverrideFindings } from './override-findings.ts';
+import { noteOwnVariables } from './own-variables.ts';
 import { planProgress } from './progress.ts';
 import type { Hold } from './records.ts';
 import { planRestart } from './restart.ts';
@@ -87,6 +88,7 @@ function planLiving(context: Context): Findings {
   planOwnFinalizer(context);
   noteIneffectiveFields(context);
   noteReplicasBesideScaler(context);
+  noteOwnVariables(context);
 
   const inTheWay = versionsInTheWay(context);
   const heldBack = ineligibleLimitReached(context);

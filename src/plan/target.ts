@@ -1,7 +1,5 @@
-import type { EnvVar } from 'kubernetes-types/core/v1';
 import type { Desired } from '../api/desired.ts';
-import { ANNOTATION, DEFAULT_GROUP, ENV, LABEL } from '../api/names.ts';
-import type { ObjectName } from '../kube/objects.ts';
+import { ANNOTATION, DEFAULT_GROUP, ENV } from '../api/names.ts';
 import {
   buildHash,
   computedBuildID,
@@ -10,12 +8,12 @@ import {
   templateHash,
 } from '../render/build-id.ts';
 import { sha256Hex } from '../render/hash.ts';
-import { identityVariables, injectedValue } from '../render/pod-template.ts';
+import { injectedValue } from '../render/pod-template.ts';
 import { readRevision } from '../render/revision.ts';
 import { memoised } from '../support/memo.ts';
 import { buildOf, groupOf, templateHashOf } from './pods.ts';
 import type { Snapshot } from './snapshot.ts';
-import { hasTemplates, type Version } from './versions.ts';
+import type { Version } from './versions.ts';
 
 /** With any other reason, a pass of Temporal's Go controller did not get as far as choosing a build. */
 export const REASONS_WITH_A_BUILD = ['RolloutComplete', 'Ramping', 'WaitingForPromotion', 'WaitingForPollers'];
@@ -87,26 +85,6 @@ export function conflictWithRunning({ connection }: Snapshot, target: Version, d
     if (namespace !== undefined && namespace !== desired.temporalNamespace) {
       return `spec.workerOptions.temporalNamespace: build ${target.buildID} runs in Temporal namespace ${namespace}; set it back, or delete Deployment ${deployment.metadata.name} if no workflow there needs it`;
     }
-  }
-  return undefined;
-}
-
-/** A new build whose containers would call themselves something else. One that has run is left as it is. */
-export function identityClash(owner: ObjectName, target: Version, desired: Desired): string | undefined {
-  if (hasTemplates(target)) return undefined;
-  const identity = identityVariables(owner, target.buildID, desired.temporalNamespace);
-  const clashes = ({ name, value, valueFrom }: EnvVar) => {
-    const ours = identity.find((variable) => variable.name === name);
-    const fromBuildLabel = valueFrom?.fieldRef?.fieldPath === `metadata.labels['${LABEL.buildID}']`;
-    return ours !== undefined && ours.value !== value && !(name === ENV.buildID && fromBuildLabel);
-  };
-  for (const container of desired.groups.flatMap(({ template }) => template.spec?.containers ?? [])) {
-    const variable = container.env?.find(clashes);
-    if (!variable) continue;
-    const field = variable.name === ENV.namespace ? 'temporalNamespace' : 'unsafeCustomBuildID';
-    const instead =
-      variable.name === ENV.deploymentName ? '' : `, and set spec.workerOptions.${field} to choose the value`;
-    return `env of container ${container.name}: ${variable.name} differs from what the controller sets, so the build would never register; remove it${instead}`;
   }
   return undefined;
 }
