@@ -5,7 +5,7 @@ import { replacing } from '../kube/merge-patch.ts';
 import { controllerOf, isTerminating } from '../kube/objects.ts';
 import { controllerRevisions, deployments } from '../kube/resources.ts';
 import type { DeploymentChange, KubernetesStep, ObjectRef } from '../plan/actions.ts';
-import { type Cluster, type ClusterView, workerDeployments } from './cluster.ts';
+import { type Cluster, type ClusterView, resourceTemplates, workerDeployments } from './cluster.ts';
 import { holdConfig } from './config.ts';
 import type { Ports } from './ports.ts';
 
@@ -40,6 +40,8 @@ export async function actOnKubernetes(actor: KubernetesActor, step: KubernetesSt
         { namespace, name: step.ref.name },
         { propagationPolicy: 'Foreground', preconditions: preconditionsOf(step.ref) },
       );
+    case 'deleteTemplate':
+      return kube.delete(resourceTemplates, { namespace, name: step.name }, { preconditions: { uid: step.uid } });
     case 'holdConfig':
       return holdConfig(kube, namespace, step);
     case 'createRevision':

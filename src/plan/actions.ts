@@ -25,6 +25,7 @@ export type KubernetesStep =
   | { kind: 'createDeployment'; deployment: KubernetesDeployment; fallbackNames: string[] }
   | { kind: 'updateDeployment'; ref: ObjectRef; change: DeploymentChange }
   | { kind: 'deleteDeployment'; ref: ObjectRef }
+  | { kind: 'deleteTemplate'; name: string; uid: string }
   | { kind: 'holdConfig'; config: ConfigRef; finalizer: string; held: boolean }
   | { kind: 'createRevision'; revision: ControllerRevision }
   | { kind: 'updateRevision'; ref: ObjectRef; owners: OwnerReference[]; finalizers: string[] }
