@@ -7,6 +7,7 @@ import { type CelRule, type Schema, schemaOfField } from './schema.ts';
 const environment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
   .registerVariable('self', 'dyn')
   .registerVariable('oldSelf', 'optional<dyn>')
+  .registerFunction('string.charAt(int): string', (text: string, index: bigint) => text.charAt(Number(index)))
   .registerFunction('list.isSorted(): bool', (list: bigint[]) =>
     list.every((item, index) => item >= (list[index - 1] ?? item)),
   );
