@@ -4,28 +4,50 @@ import { atLeast, podTemplate, withRules } from './fields.ts';
 export const DEFAULT_PROGRESS_DEADLINE_SECONDS = 600;
 
 type PodCount = number | string;
-const PERCENTAGE = '^[0-9]{1,9}%$';
 const isZero = (count: PodCount | undefined) => count === 0 || count === '0%';
-const celIsZero = (field: string) => `has(self.${field}) && string(self.${field}) in ['0', '0%']`;
 
-const podCount = (percentage: string, message: string) =>
+// Before 1.34 the API server ignores maxLength on an int-or-string, and prices a rule as if the string had 3 MiB. One
+// pass over that, in each of 32 worker groups, is over its limit, and it refuses the whole CRD. So the rules below use
+// nothing that is priced by length: no matches(), no string(), and `in [int]` where `== int` would be usual.
+const celIsZero = (field: string) => `has(self.${field}) && (self.${field} == 0 || self.${field} == '0%')`;
+
+interface PercentageForm {
+  cel: string;
+  pattern: RegExp;
+}
+
+function percentageOfUpTo(digits: number): PercentageForm {
+  const positions = Array.from({ length: digits }, (_, index) => index);
+  const isDigit = "self.charAt(i) >= '0' && self.charAt(i) <= '9'";
+  const conditions = [
+    `size(self) >= 2 && size(self) <= ${digits + 1}`,
+    "self.charAt(size(self) - 1) == '%'",
+    `[${positions.join(',')}].all(i, i >= size(self) - 1 || ${isDigit})`,
+  ];
+  return { cel: conditions.join(' && '), pattern: new RegExp(`^[0-9]{1,${digits}}%$`) };
+}
+
+const ANY_PERCENTAGE = percentageOfUpTo(9);
+const UP_TO_100: PercentageForm = {
+  cel: `self == '100%' || ${percentageOfUpTo(2).cel}`,
+  pattern: /^(100|[0-9]{1,2})%$/,
+};
+
+const podCount = (percentage: PercentageForm, message: string) =>
   withRules(z.union([z.int(), z.string()]).meta({ 'x-kubernetes-int-or-string': true, maxLength: 16 }), {
-    cel: `type(self) == int ? self >= 0 : self.matches('${percentage}')`,
-    holds: (count) => (typeof count === 'number' ? count >= 0 : new RegExp(percentage).test(count)),
+    cel: `type(self) in [int] ? self >= 0 : ${percentage.cel}`,
+    holds: (count) => (typeof count === 'number' ? count >= 0 : percentage.pattern.test(count)),
     message,
   });
 
 const rollingUpdate = withRules(
   z.object({
-    maxUnavailable: podCount(
-      '^(100|[0-9]{1,2})%$',
-      'must be a number of pods such as 2, or a percentage from 0% to 100%',
-    )
+    maxUnavailable: podCount(UP_TO_100, 'must be a number of pods such as 2, or a percentage from 0% to 100%')
       .optional()
       .describe(
         'How many pods may be unavailable during the roll: a number, or a percentage rounded down. Default 25%.',
       ),
-    maxSurge: podCount(PERCENTAGE, 'must be a number of pods such as 2, or a percentage such as 10%')
+    maxSurge: podCount(ANY_PERCENTAGE, 'must be a number of pods such as 2, or a percentage such as 10%')
       .optional()
       .describe('How many extra pods may run during the roll: a number, or a percentage rounded up. Default 25%.'),
   }),
