@@ -59,3 +59,6 @@ export const ENV = {
 export function temporalNameOf({ namespace, name }: { namespace?: string; name: string }): string {
   return `${namespace}/${name}`;
 }
+
+/** How the IDs of a Worker Deployment's gate workflows begin. */
+export const gateIDPrefix = (temporalName: string) => `test-${temporalName}:`;

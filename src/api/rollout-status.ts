@@ -51,6 +51,10 @@ export const rolloutStatus = z.object({
     })
     .optional()
     .describe('The step that the ramp is at.'),
+  busyQueues: z
+    .array(z.object({ name: z.string().describe("The queue's name."), type: z.string().describe('Its type.') }))
+    .optional()
+    .describe('Task queues that the build drops, and that have been seen to have work during this rollout.'),
   paused: z.boolean().optional().describe('Set by the pause command.'),
   pausedSince: time('Since when the command or rollout.paused has held the rollout.'),
   pausedFor: z

@@ -5,7 +5,7 @@ import { factKey } from '../plan/facts.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Failure } from '../status/verdict.ts';
 import { messageOf } from '../support/errors.ts';
-import { TemporalError } from '../temporal/errors.ts';
+import { isFault, TemporalError } from '../temporal/errors.ts';
 import { needsPerson } from '../temporal/model.ts';
 import { actOnKubernetes } from './act-kubernetes.ts';
 import { actOnTemporal } from './act-temporal.ts';
@@ -81,6 +81,11 @@ function failureOf(action: Action, error: unknown, since: number): Failure {
       transient: false,
       mayArrive: error.missing,
     };
+  }
+  if (isFault(error, 'queuesMissing')) {
+    const advice = 'It goes on once the queues that it lacks are idle, or with rollout.allowRemovedTaskQueues';
+    const reason = 'TaskQueuesMissing';
+    return { reason, event: reason, message: `${message}. ${advice}`, since, transient: false };
   }
   const transient =
     error instanceof KubeError ? error.transient : error instanceof TemporalError && !needsPerson(error);

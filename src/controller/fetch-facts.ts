@@ -8,6 +8,7 @@ import { findWorkflowAtWork } from '../temporal/at-work.ts';
 import { faultOf } from '../temporal/errors.ts';
 import type { Priority, TemporalGateway } from '../temporal/gateway.ts';
 import { oldestPinned } from '../temporal/oldest.ts';
+import { findQueuesInUse } from '../temporal/queues-in-use.ts';
 import { type ClusterView, childSelection } from './cluster.ts';
 import { readConfig } from './config.ts';
 import { refusalOf } from './dry-run.ts';
@@ -68,6 +69,8 @@ function fetchersFor(
     version: ({ buildID }, priority) => gateway().describeVersion({ deploymentName, buildID }, priority),
     pollers: (queue, priority) => gateway().pollers(queue, priority),
     load: ({ buildID }) => gateway().load({ deploymentName, buildID }),
+    queuesInUse: ({ buildID, use }) => findQueuesInUse(gateway(), { deploymentName, buildID }, use, clock.now()),
+    routing: async (other) => (await gateway().describeDeployment(other.deploymentName)).routing,
     heartbeats: ({ buildID }) => gateway().heartbeats({ deploymentName, buildID }),
     atWork: ({ buildID }) => findWorkflowAtWork(gateway(), { deploymentName, buildID }),
     run: ({ workflowID }) => gateway().latestRun(workflowID),

@@ -30,6 +30,11 @@ export function probeOfTarget({ snapshot: { probe }, wanted }: Context): Probe |
   return probe?.buildID === wanted?.buildID && !wanted?.record ? probe : undefined;
 }
 
+/** Whether the server would not say why the target has not registered: it is older than 1.31, or denies us that call. */
+export function isUnanswerable(probe: Probe | undefined): boolean {
+  return probe?.fault?.kind === 'unsupported' || probe?.fault?.kind === 'denied';
+}
+
 export function revealedLimit(probe: Probe | undefined): number | undefined {
   const limit = /maximum number of versions \((\d+)\)/.exec(probe?.fault?.message ?? '')?.[1];
   return limit === undefined ? undefined : Number(limit);
@@ -56,7 +61,7 @@ export function describeSlots(context: Context): string {
     keep === undefined
       ? 'set spec.sunset.minVersionsToKeep to prune old records'
       : `lower spec.sunset.minVersionsToKeep (now ${keep})`;
-  return `${holders.join(', ')}. To make room, ${pruning}, stop old workers sooner with sunset.scaledownDelay, or raise the server's matching.maxVersionsInDeployment and the Connection's maxVersionsPerDeployment`;
+  return `${holders.join(', ')}. To make room, ${pruning}, stop old workers sooner with sunset.scaledownDelay, or raise the server's matching.maxVersionsInDeployment (on Temporal Cloud, through its support) and the Connection's maxVersionsPerDeployment`;
 }
 
 export function isEligibleForDeletion({ status, deployments }: Version): boolean {

@@ -6,6 +6,8 @@ import type {
   Holders,
   Poller,
   QueueLoad,
+  QueueUse,
+  Routing,
   TaskQueue,
   VersionDetail,
   WorkflowCounts,
@@ -40,6 +42,10 @@ export interface FactTypes {
   version: { about: { buildID: string }; value: VersionDetail | undefined };
   pollers: { about: TaskQueue; value: Poller[] };
   load: { about: { buildID: string }; value: QueueLoad[] | undefined };
+  /** The names of those queues that workflows use. */
+  queuesInUse: { about: { buildID: string; use: QueueUse }; value: string[] };
+  /** The routing of another Worker Deployment. */
+  routing: { about: { deploymentName: string }; value: Routing };
   heartbeats: { about: { buildID: string }; value: Heartbeat[] };
   /** A workflow with a task running on the build, if any. Undefined when its workflows are too many to ask. */
   atWork: { about: { buildID: string }; value: { workflowID?: string } | undefined };

@@ -1,4 +1,5 @@
 import type { Desired } from '../api/desired.ts';
+import { gateIDPrefix } from '../api/names.ts';
 import type { Gate } from '../api/rollout-spec.ts';
 import type { TestWorkflow } from '../api/worker-deployment-status.ts';
 import { templateHash } from '../render/build-id.ts';
@@ -50,7 +51,7 @@ export function planGate(
   ).slice(0, 16);
   const runs: TestWorkflow[] = [];
   for (const { name: taskQueue } of queues) {
-    const workflowID = `test-${context.temporalName}:${buildID}-${taskQueue}${step === undefined ? '' : `-at-${step}`}`;
+    const workflowID = `${gateIDPrefix(context.temporalName)}${buildID}-${taskQueue}${step === undefined ? '' : `-at-${step}`}`;
     const { known, value: run } = context.facts.ask('run', { workflowID }, { essential: true });
     // A run that Temporal's Go controller started has no fingerprint, and stands until a retry.
     const checked = run && (run.memo[CHECKED] ?? (retries ? '' : fingerprint));

@@ -7,6 +7,7 @@ import { podTrouble } from './deadline.ts';
 import { hasOlderConnection } from './live-template.ts';
 import { isPolling } from './pollers.ts';
 import { conditionOf, groupOf, wantedPods } from './pods.ts';
+import { lastingQueues } from './private-queues.ts';
 import { podsReadySince } from './readiness.ts';
 import type { Progress } from './rollout.ts';
 import type { Deployment } from './snapshot.ts';
@@ -113,24 +114,25 @@ function causeOf(context: Context, version: Version, hasPinned: boolean, graceMs
 }
 
 /** The loss of one group or worker hides behind the pollers of the others, until a task waits for it. */
-function starvedQueue(
-  context: Context,
-  { buildID, reported }: Version,
-  hasPinned: boolean,
-  everyMs: number,
-): string | undefined {
-  const { facts } = context;
-  const lastFound = /queue .+, where tasks are waiting|a workflow queue/.exec(reported?.outage ?? '')?.[0];
-  if (!context.temporal) return lastFound;
+function starvedQueue(context: Context, version: Version, hasPinned: boolean, everyMs: number): string | undefined {
+  const { facts, temporal } = context;
+  const { buildID, reported } = version;
+  const lastFound = /queue .+, where tasks (are|may be) waiting|a workflow queue/.exec(reported?.outage ?? '')?.[0];
+  if (!temporal) return lastFound;
   const load = facts.ask('load', { buildID }, { everyMs });
   if (!load.known) return lastFound;
   // A record made anew after an eviction lists only the queues polled since, so no backlog shows on the others.
   if (hasPinned && load.value?.every(({ type }) => type !== 'workflow')) return 'a workflow queue';
-  for (const { name, type, backlog, backlogAgeMs } of load.value ?? []) {
-    if (backlog === 0 || backlogAgeMs < GRACE_MS) continue;
+  const all = load.value ?? [];
+  // An older server's figures are not this build's, so any of its queues may have a task waiting.
+  const suspects = temporal.serverBefore130
+    ? lastingQueues(all, version)
+    : all.filter(({ backlog, backlogAgeMs }) => backlog > 0 && backlogAgeMs >= GRACE_MS);
+  for (const { name, type } of suspects) {
     const pollers = facts.ask('pollers', { name, type }, { everyMs }).value;
     if (!pollers) return lastFound;
-    if (!isPolling(context, pollers, buildID)) return `queue ${name} (${type}), where tasks are waiting`;
+    if (!isPolling(context, pollers, buildID))
+      return `queue ${name} (${type}), where tasks ${temporal.serverBefore130 ? 'may be' : 'are'} waiting`;
   }
   return undefined;
 }

@@ -22,9 +22,10 @@ import { planRetention, versionsInTheWay } from './retention.ts';
 import { planRevisions } from './revisions.ts';
 import type { Progress } from './rollout.ts';
 import { foreignManager, planClearRamp } from './routing.ts';
+import { judgeServerSupport } from './server-support.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Fate } from './sunset.ts';
-import { rollingOut } from './verdict.ts';
+import { type Finding, rollingOut } from './verdict.ts';
 import type { Version } from './versions.ts';
 import { planWorkers } from './workers.ts';
 
@@ -43,6 +44,7 @@ export interface Plan extends Findings {
   overrides: OverrideFindings;
   config: ConfigFindings;
   scaling: ScalingFindings;
+  serverSupport: Finding | null | undefined;
   /** In the order to run them. */
   actions: Action[];
   /** Facts that the plan lacked. Until they are answered it is cautious, and with an essential one open it is void. */
@@ -62,6 +64,7 @@ export function plan(snapshot: Snapshot): Plan {
   const outages = findOutages(context, findings, scaling.blind);
   const config = findMissingConfig(context, findings.fates);
   const overrides = judgeOverrides(context);
+  const serverSupport = judgeServerSupport(context);
   // A Temporal write may have to wait its turn, and should not hold up the rest.
   const ordered = context.actions.toSorted((a, b) => Number(isTemporalStep(a)) - Number(isTemporalStep(b)));
   const actions = context.uncommitted ? [] : ordered;
@@ -72,6 +75,7 @@ export function plan(snapshot: Snapshot): Plan {
     overrides,
     config,
     scaling,
+    serverSupport,
     actions,
     questions: [...context.facts.open.values()],
     wakeAt: context.nextWake,

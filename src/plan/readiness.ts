@@ -4,8 +4,10 @@ import { listed } from '../support/text.ts';
 import { queuesNotIn, type TaskQueue } from '../temporal/model.ts';
 import type { Context } from './context.ts';
 import type { Wait } from './deadline.ts';
+import { judgeDrop, namesOf } from './dropped-queues.ts';
 import { isPolling } from './pollers.ts';
 import { availableSince, groupOf, hasAvailablePods, hasOutdatedPods, isObserved } from './pods.ts';
+import { isPrivateQueue, isSystemQueue } from './private-queues.ts';
 import { diagnoseRegistration } from './registration.ts';
 import { lacksOnlyExtraPods } from './shortfall.ts';
 import type { Deployment } from './snapshot.ts';
@@ -16,14 +18,21 @@ export interface Ready {
   ready: true;
   queues: TaskQueue[];
   readySince: number;
+  /** The current build's queues that it does not poll. */
+  dropped: TaskQueue[];
+  /** Whether Temporal must be told that leaving them behind is meant. */
+  ignoreMissingTaskQueues: boolean;
 }
 
 /** `timed`: the wait counts toward the progress deadline. */
-export type Readiness = Ready | (Wait & { ready: false; timed: boolean; queues?: TaskQueue[] });
+type NotReady = Wait & { ready: false; timed: boolean; queues?: TaskQueue[] };
+export type Readiness = Ready | NotReady;
 
 /** Queues register one by one. When we cannot tell which to expect, we give them this long. */
 const QUEUES_SETTLE_MS = 2_000;
-/** How long a queue may be late before it counts as dropped. */
+/** How long a queue of the current build's may be late before the target goes on without it, if it has no work. */
+const IDLE_QUEUE_GRACE_MS = 10_000;
+/** How long a queue that is needed may be late before that is a fault. */
 export const QUEUE_GRACE_MS = 60_000;
 /** A record this young was made by the pods that are running now. */
 const JUST_REGISTERED_MS = 60_000;
@@ -43,15 +52,45 @@ export function podsReadySince({ deployments }: Version): number {
   return Math.max(0, ...deployments.map((deployment) => availableSince(deployment) ?? 0));
 }
 
-/** Whether the target can serve traffic. The server checks none of this when a version is promoted. */
-export function checkReadiness(context: Context, target: Version, desired: Desired): Readiness {
-  const build = `build ${target.buildID}`;
-  const waiting = (message: string, timed = true): Readiness => ({
-    ready: false,
-    timed,
-    verdict: rollingOut('WaitingForPollers', message),
-  });
+function waiting(message: string, timed = true): NotReady {
+  return { ready: false, timed, verdict: rollingOut('WaitingForPollers', message) };
+}
 
+/** Whether the target can serve traffic. The server checks none of this when a version is promoted. */
+export function checkReadiness(context: Context, target: Version, desired: Desired, goingBack: boolean): Readiness {
+  const build = `build ${target.buildID}`;
+  const wantsPods = desired.groups.some(({ replicas }) => replicas !== 0);
+  const unready = awaitAvailablePods(context, target, desired) ?? awaitRegistration(context, target, wantsPods);
+  if (unready) return unready;
+
+  const { current } = context;
+  const queues = queuesOf(context, target);
+  const currentQueues = current ? queuesOf(context, current) : [];
+  const registeredAt = Math.max(podsReadySince(target), target.record?.createdAt ?? 0);
+  const stillRegistering = (message: string): Readiness => {
+    pollSoon(context, registeredAt);
+    return waiting(message);
+  };
+  if (!queues?.length) return stillRegistering(`${build} is waiting for its task queues to register`);
+  if (!currentQueues)
+    return stillRegistering(`${build} is waiting for Temporal to list the task queues of the current build`);
+
+  const dropped = queuesNotIn(currentQueues, queues).filter((queue) => !isSystemQueue(queue));
+  // Going back is held only by Temporal's own check, when the routing is changed.
+  const mustJudge = dropped.length > 0 && !desired.allowRemovedTaskQueues && !goingBack;
+  const drop = current && mustJudge ? checkDrop(context, target, current, dropped, registeredAt) : undefined;
+  if (drop && 'verdict' in drop) return { ...drop, queues };
+
+  const mayGrow = target.status !== 'Ramping' && (dropped.length > 0 || !current || desired.gate !== undefined);
+  if (mayGrow && !context.reached(registeredAt + QUEUES_SETTLE_MS))
+    return waiting(`${build} is waiting for its task queues to register`);
+  if (wantsPods && !isKnownToPoll(context, target, queues))
+    return stillRegistering(`${build} has ready pods and is waiting for them to poll Temporal`);
+  const ignoreMissingTaskQueues = desired.allowRemovedTaskQueues || !!drop?.takenOver;
+  return { ready: true, queues, readySince: registeredAt, dropped, ignoreMissingTaskQueues };
+}
+
+function awaitAvailablePods(context: Context, target: Version, desired: Desired): NotReady | undefined {
   // Old pods can keep a Deployment Available while its new ones never start, so a roll in place must finish first.
   const changing = new Set(context.actions.flatMap((action) => ('ref' in action ? action.ref.uid : [])));
   const pending = groupsLacking(
@@ -63,64 +102,50 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
       !hasOutdatedPods(deployment) &&
       !changing.has(deployment.metadata.uid),
   );
-  if (pending.length > 0) {
-    const wait = waiting(`${build} is waiting for available pods${inGroups(pending)}`);
-    const ramp = context.temporal?.routing.ramp;
-    return target.status === 'Ramping'
-      ? {
-          ready: false,
-          timed: true,
-          verdict: rollingOut(
-            'Ramping',
-            `${build} is held at ${ramp?.percentage}%, waiting for available pods${inGroups(pending)}`,
-          ),
-        }
-      : wait;
-  }
-  const wantsPods = desired.groups.some(({ replicas }) => replicas !== 0);
-  if (!isRegistered(target) && !wantsPods)
-    return waiting(`${build} has replicas: 0, so no worker can register it; raise replicas`, false);
+  if (pending.length === 0) return undefined;
+  const forPods = `waiting for available pods${inGroups(pending)}`;
+  if (target.status !== 'Ramping') return waiting(`build ${target.buildID} is ${forPods}`);
+  const message = `build ${target.buildID} is held at ${context.temporal?.routing.ramp?.percentage}%, ${forPods}`;
+  return { ready: false, timed: true, verdict: rollingOut('Ramping', message) };
+}
 
+function awaitRegistration(context: Context, target: Version, wantsPods: boolean): NotReady | undefined {
+  if (isRegistered(target)) return undefined;
+  if (!wantsPods)
+    return waiting(`build ${target.buildID} has replicas: 0, so no worker can register it; raise replicas`, false);
   const readySince = podsReadySince(target);
-  if (!isRegistered(target)) {
-    pollSoon(context, readySince);
-    return { ready: false, timed: true, verdict: diagnoseRegistration(context, target, readySince) };
-  }
+  pollSoon(context, readySince);
+  return { ready: false, timed: true, verdict: diagnoseRegistration(context, target, readySince) };
+}
 
-  const [queues, currentQueues] = [
-    queuesOf(context, target),
-    context.current ? queuesOf(context, context.current) : [],
-  ];
-  const registeredAt = Math.max(readySince, target.record?.createdAt ?? 0);
-  const stillRegistering = (message: string): Readiness => {
+/** Holds the target while a queue that it lacks may still register, or has work that would find no worker. */
+function checkDrop(
+  context: Context,
+  target: Version,
+  current: Version,
+  dropped: TaskQueue[],
+  registeredAt: number,
+): NotReady | { takenOver: boolean } {
+  const build = `build ${target.buildID}`;
+  const awaiting = (queues: TaskQueue[]) => {
     pollSoon(context, registeredAt);
-    return waiting(message);
+    return waiting(`${build} is waiting for its workers to poll ${namesOf(queues)}, which the current build serves`);
   };
-  if (!queues?.length) return stillRegistering(`${build} is waiting for its task queues to register`);
-  if (!currentQueues)
-    return stillRegistering(`${build} is waiting for Temporal to list the task queues of the current build`);
+  const expected = target.status === 'Ramping' ? [] : dropped.filter((queue) => !isPrivateQueue(queue, current));
+  if (expected.length > 0 && !context.reached(registeredAt + IDLE_QUEUE_GRACE_MS)) return awaiting(expected);
 
-  const dropped = queuesNotIn(currentQueues, queues);
-  if (dropped.length > 0 && !desired.allowRemovedTaskQueues) {
-    const names = listed(dropped.map(({ name, type }) => `${name} (${type})`));
-    const message = `${build} is held because it does not poll ${names}, which current build ${context.current?.buildID} serves. Poll them, or set rollout.allowRemovedTaskQueues`;
-    const overdue = degraded('TaskQueuesMissing', message);
-    pollSoon(context, registeredAt);
-    // Queues register one by one, so at first this is no fault.
-    const late = rollingOut(
-      'WaitingForPollers',
-      `${build} is waiting for its workers to poll ${names}, which the current build serves`,
-    );
-    const verdict = context.reached(registeredAt + QUEUE_GRACE_MS) ? overdue : late;
-    return { ready: false, timed: true, queues, verdict, overdue };
-  }
-
-  const mayGrow = target.status !== 'Ramping' && (dropped.length > 0 || !context.current || desired.gate !== undefined);
-  if (mayGrow && !context.reached(registeredAt + QUEUES_SETTLE_MS))
-    return waiting(`${build} is waiting for its task queues to register`);
-  if (wantsPods && !isKnownToPoll(context, target, queues))
-    return stillRegistering(`${build} has ready pods and is waiting for them to poll Temporal`);
-  return { ready: true, queues, readySince: registeredAt };
+  const { stranded, takenOver, doubt } = judgeDrop(context, current, dropped, registeredAt);
+  if (stranded.length === 0 && !doubt) return { takenOver };
+  const lacking = stranded.length > 0 ? stranded : dropped;
+  const work =
+    stranded.length > 0
+      ? 'They have work, or had lately, and no other worker'
+      : `Whether they have work cannot be told${doubt?.fault ? `: ${doubt.fault.message}` : ' yet'}`;
+  const message = `${build} is held because it does not poll ${namesOf(lacking)}, which current build ${current.buildID} serves. ${work}. Poll them, or set rollout.allowRemovedTaskQueues`;
+  const overdue = degraded('TaskQueuesMissing', message);
+  const wait = { ...awaiting(lacking), overdue };
+  // Queues register one by one, so at first this is no fault.
+  return context.reached(registeredAt + QUEUE_GRACE_MS) ? { ...wait, verdict: overdue } : wait;
 }
 
 /** Undefined until fetched, and when the server does not find the version: that must not read as having no queues. */

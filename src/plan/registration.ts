@@ -1,5 +1,5 @@
 import { ENV } from '../api/names.ts';
-import { capacityOf, describeSlots, probeOfTarget, revealedLimit } from './capacity.ts';
+import { capacityOf, describeSlots, isUnanswerable, probeOfTarget, revealedLimit } from './capacity.ts';
 import type { Context } from './context.ts';
 import { degraded, rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
@@ -13,14 +13,11 @@ const PROBE_RETRY_MS = 10_000;
 export function diagnoseRegistration(context: Context, target: Version, readySince: number): Verdict {
   const waiting = `build ${target.buildID} has ready pods and is waiting for them to poll Temporal`;
   if (!context.reached(readySince + DIAGNOSE_AFTER_MS)) return rollingOut('WaitingForPollers', waiting);
-  const notPolling = rollingOut(
-    'WaitingForPollers',
-    `build ${target.buildID} has ready pods, but no worker polls as deployment ${context.temporalName} with that build ID; the worker must turn on Worker Versioning with ${ENV.deploymentName} and ${ENV.buildID} from its environment`,
-  );
-  if (target.record) return notPolling;
+  const notPolling = `build ${target.buildID} has ready pods, but no worker polls as deployment ${context.temporalName} with that build ID; the worker must turn on Worker Versioning with ${ENV.deploymentName} and ${ENV.buildID} from its environment`;
+  if (target.record) return rollingOut('WaitingForPollers', notPolling);
 
   const probe = probeOfTarget(context);
-  const conclusive = probe?.fault?.kind === 'limit' || probe?.fault?.kind === 'unsupported';
+  const conclusive = probe?.fault?.kind === 'limit' || isUnanswerable(probe);
   if (!probe || context.reached(probe.at + (conclusive ? PROBE_EVERY_MS : PROBE_RETRY_MS))) {
     context.act({
       kind: 'probeRegistration',
@@ -31,7 +28,7 @@ export function diagnoseRegistration(context: Context, target: Version, readySin
 
   const cannotRegister = `build ${target.buildID} cannot register`;
   if (probe?.fault?.kind === 'limit' && revealedLimit(probe) === undefined) {
-    const message = `${cannotRegister}: ${probe.fault.message}. Delete unused Worker Deployments in the Temporal namespace, or raise the server's matching.maxDeployments`;
+    const message = `${cannotRegister}: ${probe.fault.message}. Delete unused Worker Deployments in the Temporal namespace, or raise the server's matching.maxDeployments (on Temporal Cloud, through its support)`;
     return degraded('VersionLimitReached', message);
   }
   const { count, limit } = capacityOf(context);
@@ -43,7 +40,7 @@ export function diagnoseRegistration(context: Context, target: Version, readySin
       `${cannotRegister}, because Temporal allows ${limit} versions and holds ${count}: ${describeSlots(context)}`,
     );
   }
-  if (conclusive) return notPolling;
+  if (conclusive) return rollingOut('WaitingForPollers', `${notPolling}. ${capAsOtherCause(context)}`);
   // After a restart the last answer stands until the new probe has one.
   const { reported, specIsReported } = context;
   const wasAtLimit =
@@ -52,4 +49,13 @@ export function diagnoseRegistration(context: Context, target: Version, readySin
   return wasAtLimit && !probe
     ? degraded('VersionLimitReached', reported.message?.split('. Also, ')[0] ?? cannotRegister)
     : rollingOut('WaitingForPollers', waiting);
+}
+
+/** A server that cannot be asked may have a lower cap than the Connection states, and a refused worker looks the same. */
+function capAsOtherCause(context: Context): string {
+  const cannotTell = 'which this server cannot be asked about';
+  const { count } = capacityOf(context);
+  if (count === 0)
+    return `Or the Temporal namespace is at its cap on deployments (matching.maxDeployments), ${cannotTell}; the worker's log would say so`;
+  return `Or Temporal is at its cap on versions, ${cannotTell}. If the worker's log says "maximum number of versions", set the Connection's maxVersionsPerDeployment to that number. Temporal holds ${count}: ${describeSlots(context)}`;
 }

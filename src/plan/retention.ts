@@ -1,7 +1,8 @@
 import type { Desired } from '../api/desired.ts';
 import { isTemporalStep } from './actions.ts';
-import { capacityOf, minVersionsToKeep, probeOfTarget, revealedLimit } from './capacity.ts';
+import { capacityOf, isUnanswerable, minVersionsToKeep, probeOfTarget, revealedLimit } from './capacity.ts';
 import type { Context } from './context.ts';
+import { isEmpty } from './pods.ts';
 import { type Hold, oldestFirst, planRecordDeletion } from './records.ts';
 import type { Progress } from './rollout.ts';
 import type { Fate } from './sunset.ts';
@@ -32,16 +33,20 @@ function surplus(context: Context): Version[] {
   return retired.filter((version) => !kept.has(version));
 }
 
-/** The versions to give up ahead of their sunset, because the target has no room to register. */
+/** The versions to give up ahead of their sunset, because the target has no room to register, or may have none. */
 export function versionsInTheWay(context: Context): Version[] {
   const { count, limit } = capacityOf(context);
-  const full = count === limit || revealedLimit(probeOfTarget(context)) !== undefined;
-  if (!full || context.wanted?.record || !context.wanted?.deployments.length || context.specProblem) return [];
+  const probe = probeOfTarget(context);
+  const full = count === limit || revealedLimit(probe) !== undefined;
+  if (!full && !isUnanswerable(probe)) return [];
+  if (context.wanted?.record || !context.wanted?.deployments.length || context.specProblem) return [];
   const mayGo = surplus(context).filter((version) => {
     const hold = context.reported.versionRecords?.held?.find(({ buildID }) => buildID === version.buildID);
     // The pollers of workers that we ran will expire. Somebody else's may never.
     const holdEnds = !hold || (hold.heldBy === 'Pollers' && version.revisions.length > 0);
-    return holdEnds && !version.reported?.pinnedWorkflows;
+    // The worker may be at fault instead, and no running pod is stopped on a guess.
+    const isFree = full || version.deployments.every(isEmpty);
+    return holdEnds && isFree && !version.reported?.pinnedWorkflows;
   });
   const attempts = Math.floor((context.now - context.rolloutStartedAt) / ROOM_EXPECTED_MS) + 1;
   return mayGo.slice(0, Math.max(count - limit, 0) + attempts);
@@ -83,6 +88,8 @@ export function planRetention(
 
 function rolloutNeedsTemporal(context: Context, progress: Progress | undefined): boolean {
   if (progress?.verdict.phase !== 'RollingOut' || progress.verdict.reason === 'RollingPods') return false;
+  // The target has had its time to register, and may be waiting for the very room that pruning makes.
+  if (isUnanswerable(probeOfTarget(context))) return false;
   if (progress.nextMoveAt !== undefined) return progress.nextMoveAt - context.now < CLEAR_OF_MOVE_MS;
   return !context.reached(context.rolloutStartedAt + ROLLOUT_HEAD_START_MS);
 }

@@ -4,11 +4,12 @@ import type { TaskQueue } from '../temporal/model.ts';
 import { abort, abortedVerdict } from './abort.ts';
 import type { Context } from './context.ts';
 import { underDeadline, type Wait } from './deadline.ts';
+import { namesOf, noteDrop } from './dropped-queues.ts';
 import { planGate } from './gate.ts';
 import { planHeadroom } from './headroom.ts';
 import { isPolling } from './pollers.ts';
 import { describeStep, holdAt, watchRamp } from './ramp.ts';
-import { checkReadiness } from './readiness.ts';
+import { checkReadiness, type Ready } from './readiness.ts';
 import { isFastRollback } from './rollback.ts';
 import { awaitHandBack, foreignManager, handBackCommand, planMove } from './routing.ts';
 import { awaitShares } from './shortfall.ts';
@@ -44,7 +45,7 @@ export function planRollout(context: Context, target: Version, desired: Desired)
 
   const stage = stepwise && ramp ? watchRamp(context, target, desired, ramp) : undefined;
   if (!undo && context.rollout.aborted) return { verdict: abortedVerdict(context) };
-  const readiness = checkReadiness(context, target, desired);
+  const readiness = checkReadiness(context, target, desired, goingBack);
 
   if (!readiness.ready) {
     const { timed, verdict, queues } = readiness;
@@ -73,7 +74,9 @@ export function planRollout(context: Context, target: Version, desired: Desired)
   const steps = stepwise && hasTrafficToTakeOver(context, target, readiness.queues) ? desired.steps : [];
   const index = stage ? stage.index + 1 : (activeStep(steps, ramp?.percentage ?? 0)?.index ?? 0);
   const step = steps[index];
-  return progress(planNextMove(context, target, desired, step && { index, step }, goingBack));
+  return progress(
+    planNextMove(context, target, desired, { next: step && { index, step }, goingBack, ready: readiness }),
+  );
 }
 
 /** To the given step, or with none to current. */
@@ -81,8 +84,7 @@ function planNextMove(
   context: Context,
   target: Version,
   desired: Desired,
-  next: Position | undefined,
-  goingBack: boolean,
+  { next, goingBack, ready }: { next: Position | undefined; goingBack: boolean; ready: Ready },
 ): Progress {
   const build = `build ${target.buildID}`;
   const percentage = next?.step.percentage;
@@ -92,15 +94,19 @@ function planNextMove(
   // Going back does not wait for the extra pods: the bad build may hold the very room that they need.
   const wait = goingBack ? undefined : awaitShares(context, target, desired, shares, percentage ?? 100);
   if (wait) return awaitPods(context, target, desired, wait, goingBack);
-  const change = { buildID: target.buildID, percentage, ignoreMissingTaskQueues: desired.allowRemovedTaskQueues };
-  if (next) planMove(context, { ...change, why: `ramp ${build} to ${describeStep(next, desired)}`, event: 'Ramped' });
-  else if (goingBack)
+  noteDrop(context, target, ready.dropped);
+  const leaving = ready.dropped.length > 0 ? `, leaving ${namesOf(ready.dropped)} behind` : '';
+  const move = (why: string, event: string) =>
     planMove(context, {
-      ...change,
-      why: `make ${build} current again, skipping any gate and steps`,
-      event: 'RolledBack',
+      buildID: target.buildID,
+      percentage,
+      ignoreMissingTaskQueues: ready.ignoreMissingTaskQueues,
+      why: `${why}${leaving}`,
+      event,
     });
-  else planMove(context, { ...change, why: `make ${build} current`, event: 'Promoted' });
+  if (next) move(`ramp ${build} to ${describeStep(next, desired)}`, 'Ramped');
+  else if (goingBack) move(`make ${build} current again, skipping any gate and steps`, 'RolledBack');
+  else move(`make ${build} current`, 'Promoted');
   return {
     verdict: moving(next ? `${build} is moving to ${describeStep(next, desired)}` : `${build} is being made current`),
   };

@@ -1,12 +1,13 @@
 import type { Desired, Group } from '../api/desired.ts';
 import { counted, listed } from '../support/text.ts';
-import type { TaskQueue, VersionDetail } from '../temporal/model.ts';
+import { nameOfQueue, type TaskQueue, type VersionDetail } from '../temporal/model.ts';
 import { scalerOf } from './attachments.ts';
 import type { Context } from './context.ts';
 import { podTrouble, underDeadline } from './deadline.ts';
 import type { AskOptions } from './facts.ts';
 import { isPolling } from './pollers.ts';
 import { groupOf, hasAvailablePods, hasOutdatedPods, hasStalled, isObserved, sumOf, wantedPods } from './pods.ts';
+import { lastingQueues } from './private-queues.ts';
 import { groupsLacking, inGroups, podsReadySince } from './readiness.ts';
 import type { Progress } from './rollout.ts';
 import { degraded, type PollerState, rollingOut, type Verdict } from './verdict.ts';
@@ -25,7 +26,7 @@ export function planServing(context: Context, target: Version, desired: Desired)
   const detail = context.temporal && context.facts.ask('version', { buildID }, { everyMs }).value;
   if (detail) planMetadata(context, detail);
 
-  const pollers = checkPollers(context, target, detail?.taskQueues);
+  const pollers = checkPollers(context, target, detail && lastingQueues(detail.taskQueues, target));
   const liveCount = (name: string) =>
     deployments.filter((deployment) => groupOf(deployment) === name).map(wantedPods)[0];
   const countFor = ({ name, replicas }: Group) =>
@@ -136,7 +137,7 @@ function checkPollers(
   if (silent.length === 0) return answers.every(({ polled }) => polled) ? { state: 'ActivePollers' } : unchanged;
   if (!context.reached(podsReadySince(target) + Math.min(FIRST_POLL_GRACE_MS, settledIntervalMs)))
     return { state: 'PollerStatusUnknown' };
-  const names = listed(silent.map(({ queue }) => `${queue.name} (${queue.type})`));
+  const names = listed(silent.map(({ queue }) => nameOfQueue(queue)));
   return { state: 'WaitingForPollers', complaint: `, but no worker of it polls ${names}. Check the pods' logs` };
 }
 

@@ -1,10 +1,12 @@
 import type { Command } from '../api/command.ts';
-import { counted, listed } from '../support/text.ts';
+import { counted } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
 import { queuesNotIn } from '../temporal/model.ts';
 import { type Answer, unknownBuild, withoutTemporal } from './answer.ts';
 import type { Context } from './context.ts';
+import { namesOf } from './dropped-queues.ts';
 import { endMove, isMoving, obstacleToMove } from './move.ts';
+import { isSystemQueue } from './private-queues.ts';
 
 // The commands about a build's pinned workflows. Each answer is undefined until its facts are known.
 
@@ -44,7 +46,7 @@ export function answerMove(context: Context, command: Command & { verb: 'move' }
   if (pinned === 0) return { message: `no workflow is pinned to build ${from}`, pinned };
 
   const lacking = queuesNotIn(theirs.value?.taskQueues ?? [], ours.value?.taskQueues ?? []);
-  const names = listed(lacking.map(({ name, type }) => `${name} (${type})`));
+  const names = namesOf(lacking.filter((queue) => !isSystemQueue(queue)));
   const caveat =
     names && `. Build ${to} does not poll ${names}, so workflows on those stay, and activities on them find no worker`;
   const what = `${counted(pinned, 'workflow')} from build ${from} to build ${to}${caveat}`;

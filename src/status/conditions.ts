@@ -20,6 +20,7 @@ const TYPES = [
   'OverridesApplied',
   'ConfigPresent',
   'Autoscaling',
+  'ServerSupport',
   'VersionCapacity',
   'ConnectionHealthy',
   'RolloutComplete',
@@ -27,7 +28,7 @@ const TYPES = [
 
 /** A condition with no finding stays as it was. One whose feature is not in use is null, and goes. */
 export function conditionsOf(
-  { context, outages, overrides, config, scaling }: Plan,
+  { context, outages, overrides, config, scaling, serverSupport }: Plan,
   verdict: Verdict | undefined,
 ): Condition[] {
   const findings: Record<string, Finding | null | undefined> = {
@@ -37,6 +38,7 @@ export function conditionsOf(
     OverridesApplied: overrides.condition ?? null,
     ConfigPresent: config.condition ?? null,
     Autoscaling: scaling.condition ?? null,
+    ServerSupport: serverSupport,
     VersionCapacity: versionCapacity(context, verdict),
     ConnectionHealthy: connectionHealthy(context),
   };

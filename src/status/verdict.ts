@@ -13,7 +13,7 @@ const PATIENCE_MS = 60_000;
 
 /** An action that could not be carried out. */
 export interface Failure {
-  reason: 'PlanGenerationFailed' | 'PlanExecutionFailed';
+  reason: 'PlanGenerationFailed' | 'PlanExecutionFailed' | 'TaskQueuesMissing';
   event: string;
   message: string;
   since: number;

@@ -83,6 +83,8 @@ export function decodeDeployment(
     manager: info?.managerIdentity ?? '',
     lastModifier: info?.lastModifierIdentity ?? '',
     conflictToken: Buffer.from(response.conflictToken ?? []).toString('base64'),
+    // The field came with 1.30. Asking for the server's version would take a call that a namespace's key may not make.
+    serverBefore130: !info?.routingConfigUpdateState,
   };
 }
 
@@ -108,9 +110,9 @@ export function decodeLoad(queues: VersionQueue[]): QueueLoad[] {
   });
 }
 
-export function decodeHeartbeats(workers: temporal.api.worker.v1.IWorkerInfo[]): Heartbeat[] {
+export function decodeHeartbeats(workers: temporal.api.worker.v1.IWorkerInfo[], buildID: string): Heartbeat[] {
   return workers.flatMap(({ workerHeartbeat: beat }) => {
-    if (!beat || Number(beat.status) !== WORKER_RUNNING) return [];
+    if (beat?.deploymentVersion?.buildId !== buildID || Number(beat.status) !== WORKER_RUNNING) return [];
     const slots = [beat.activityTaskSlotsInfo, beat.localActivitySlotsInfo, beat.nexusTaskSlotsInfo];
     return {
       process: `${beat.hostInfo?.hostName} ${beat.hostInfo?.processId}`,
@@ -128,6 +130,12 @@ export function decodeAtWork({
 }: temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse): boolean {
   const running = (pendingActivities ?? []).some(({ state }) => !ACTIVITY_NOT_RUNNING.includes(Number(state)));
   return running || Number(pendingWorkflowTask?.state) === WORKFLOW_TASK_STARTED;
+}
+
+export function decodeActivityQueues({
+  pendingActivities,
+}: temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse): string[] {
+  return (pendingActivities ?? []).flatMap(({ activityOptions }) => activityOptions?.taskQueue?.name ?? []);
 }
 
 export function decodeVersion(

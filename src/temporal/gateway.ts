@@ -6,6 +6,7 @@ import type {
   OpenWorkflow,
   Poller,
   QueueLoad,
+  QueueUse,
   TaskQueue,
   VersionDetail,
   WorkflowCounts,
@@ -82,6 +83,10 @@ export interface TemporalGateway {
   repin(execution: Execution, version: VersionName): Promise<void>;
   /** Whether a worker is in the middle of one of its tasks. False too when the run has closed. */
   isAtWork(execution: Execution): Promise<boolean>;
+  /** The task queues of its activities that are running, or waiting to. None when the run has closed. */
+  activityQueuesOf(execution: Execution): Promise<string[]>;
+  /** Some of the queues that workflows use. Empty only when they use none. */
+  someQueuesInUse(use: QueueUse, now: number): Promise<string[]>;
   /** Undefined when the version is not found. The server caches it for 5 s. */
   load(version: VersionName): Promise<QueueLoad[] | undefined>;
   /** Empty when the server or the SDK does not tell. */

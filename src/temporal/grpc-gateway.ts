@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { WorkflowService } from '@temporalio/client';
+import type { temporal } from '@temporalio/proto';
 import { messageOf } from '../support/errors.ts';
 import {
   countEndedBadly,
+  decodeActivityQueues,
   decodeAtWork,
   decodeDeployment,
   decodeHeartbeats,
@@ -27,14 +29,26 @@ import type {
 import { callTemporal, type GatewayOptions, unless } from './grpc-call.ts';
 import type { Count } from './joint-counts.ts';
 import type { Cost } from './limits.ts';
-import { type DeploymentSummary, type Execution, NO_DEPLOYMENT, type TaskQueue, type WorkflowScope } from './model.ts';
-import { openQuery, PROBLEMS_ATTRIBUTE, pinnedQuery, workersQuery, workflowQueries } from './queries.ts';
+import {
+  type DeploymentSummary,
+  type Execution,
+  type Heartbeat,
+  NO_DEPLOYMENT,
+  type QueueUse,
+  type TaskQueue,
+  type WorkflowScope,
+} from './model.ts';
+import { openQuery, PROBLEMS_ATTRIBUTE, pinnedQuery, queueUseQuery, workersQuery, workflowQueries } from './queries.ts';
 import type { WriteSpacer } from './write-spacer.ts';
 
 const REUSE = { allowDuplicate: 1, rejectDuplicate: 3 };
 const CONFLICT = { fail: 1, terminateExisting: 3 };
 const OVERRIDE_PINNED = 1;
-const MOST_WORKERS = 1000;
+const WORKERS_PER_PAGE = 1000;
+const MOST_WORKER_PAGES = 5;
+const QUEUE_SAMPLE = 20;
+
+type WorkersPage = temporal.api.workflowservice.v1.ListWorkersResponse;
 
 export class GrpcGateway implements TemporalGateway {
   private readonly spacer: WriteSpacer;
@@ -138,13 +152,20 @@ export class GrpcGateway implements TemporalGateway {
     );
   }
 
-  async isAtWork({ workflowID, runID }: Execution) {
-    const request = { ...this.caller, execution: { workflowId: workflowID, runId: runID } };
-    const response = await unless(
-      'notFound',
-      this.call('other', 'housekeeping', (api) => api.describeWorkflowExecution(request)),
-    );
+  async isAtWork(execution: Execution) {
+    const response = await this.describeRun(execution);
     return !!response && decodeAtWork(response);
+  }
+
+  async activityQueuesOf(execution: Execution) {
+    const response = await this.describeRun(execution);
+    return response ? decodeActivityQueues(response) : [];
+  }
+
+  async someQueuesInUse(use: QueueUse, now: number) {
+    const request = { ...this.caller, query: queueUseQuery(use, now), pageSize: QUEUE_SAMPLE };
+    const { executions } = await this.call('visibility', 'housekeeping', (api) => api.listWorkflowExecutions(request));
+    return executions.flatMap(({ taskQueue }) => taskQueue ?? []);
   }
 
   async load(version: VersionName) {
@@ -156,14 +177,28 @@ export class GrpcGateway implements TemporalGateway {
     return response && decodeLoad(response.versionTaskQueues);
   }
 
-  async heartbeats(version: VersionName) {
-    const request = { ...this.caller, query: workersQuery(version), pageSize: MOST_WORKERS };
-    const response = await unless(
-      'unsupported',
-      this.call('other', 'housekeeping', (api) => api.listWorkers(request)),
-    );
+  async heartbeats({ deploymentName, buildID }: VersionName) {
+    const heartbeats: Heartbeat[] = [];
+    let nextPageToken: Uint8Array | undefined;
+    for (let pages = 0; pages < MOST_WORKER_PAGES; pages++) {
+      const request = {
+        ...this.caller,
+        query: workersQuery(deploymentName),
+        pageSize: WORKERS_PER_PAGE,
+        nextPageToken,
+      };
+      // The server charges this to the limit that it shares with the user's own lists and counts.
+      const page = await unless(
+        'unsupported',
+        this.call('visibility', 'housekeeping', (api) => api.listWorkers(request)),
+      );
+      if (!page) break;
+      heartbeats.push(...decodeHeartbeats(await this.workersOn(page, buildID), buildID));
+      nextPageToken = page.nextPageToken;
+      if (nextPageToken.length === 0) return heartbeats;
+    }
     // Some of the workers would prove nothing.
-    return response && response.nextPageToken.length === 0 ? decodeHeartbeats(response.workersInfo) : [];
+    return [];
   }
 
   async pollers({ name, type }: TaskQueue, priority: Priority) {
@@ -271,6 +306,30 @@ export class GrpcGateway implements TemporalGateway {
   private async becomeManager(deploymentName: string, conflictToken: string): Promise<Uint8Array> {
     const request = { ...this.caller, deploymentName, self: true, conflictToken: Buffer.from(conflictToken, 'base64') };
     return (await this.call('write', 'rollout', (api) => api.setWorkerDeploymentManager(request))).conflictToken;
+  }
+
+  /** Later servers are to leave `workersInfo` empty. Its successor has no slot counts, so each worker is then described. */
+  private async workersOn({ workersInfo, workers }: WorkersPage, buildID: string) {
+    if (workersInfo.length > 0) return workersInfo;
+    const described = [];
+    for (const { workerInstanceKey, deploymentVersion } of workers) {
+      if (deploymentVersion?.buildId !== buildID) continue;
+      const request = { ...this.caller, workerInstanceKey };
+      const response = await unless(
+        'notFound',
+        this.call('other', 'housekeeping', (api) => api.describeWorker(request)),
+      );
+      if (response?.workerInfo) described.push(response.workerInfo);
+    }
+    return described;
+  }
+
+  private describeRun({ workflowID, runID }: Execution) {
+    const request = { ...this.caller, execution: { workflowId: workflowID, runId: runID } };
+    return unless(
+      'notFound',
+      this.call('other', 'housekeeping', (api) => api.describeWorkflowExecution(request)),
+    );
   }
 
   private count(query: string, priority: Priority) {

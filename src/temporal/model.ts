@@ -45,6 +45,11 @@ export interface DeploymentState {
   lastModifier: string;
   /** Base64. */
   conflictToken: string;
+  /**
+   * Whether the server is older than 1.30. It then gives every version the figures of the queue that they share, and
+   * does not mark stuck workflows. Unknown, and so absent, while the deployment does not exist.
+   */
+  serverBefore130?: boolean;
 }
 
 export const NO_DEPLOYMENT: DeploymentState = {
@@ -67,6 +72,8 @@ export interface TaskQueue {
   type: 'workflow' | 'activity' | 'nexus';
 }
 
+export const nameOfQueue = ({ name, type }: TaskQueue) => `${name} (${type})`;
+
 /** Those of `queues` that `others` lacks. */
 export function queuesNotIn(queues: TaskQueue[], others: TaskQueue[]): TaskQueue[] {
   return queues.filter((queue) => !others.some(({ name, type }) => name === queue.name && type === queue.type));
@@ -77,6 +84,15 @@ export interface VersionDetail {
   taskQueues: TaskQueue[];
   /** Only the entries that hold a JSON string. */
   metadata: Record<string, string>;
+}
+
+/** Which workflows show that a task queue is in use. */
+export interface QueueUse {
+  names: string[];
+  /** Besides open workflows, those count that closed within this time. */
+  withinMs: number;
+  /** Workflows whose ID starts with this do not count. */
+  exceptIDPrefix: string;
 }
 
 /** One build's share of a task queue. Rates are tasks a second over the last half minute, and leave out sticky queues. */
@@ -166,6 +182,8 @@ export type FaultKind =
   | 'limit'
   /** The present state does not allow the call. */
   | 'refused'
+  /** The server keeps traffic from a version that lacks a busy task queue of the current one. */
+  | 'queuesMissing'
   | 'alreadyExists'
   | 'unsupported'
   | 'invalid'

@@ -1,9 +1,10 @@
 import type { VersionName, WorkflowFilter } from './gateway.ts';
-import type { WorkflowScope } from './model.ts';
+import type { QueueUse, WorkflowScope } from './model.ts';
 
 export const PROBLEMS_ATTRIBUTE = 'TemporalReportedProblems';
 const VERSION = 'TemporalWorkerDeploymentVersion';
-const RUNNING = "ExecutionStatus = 'Running'";
+/** A paused workflow is open, but not Running. Its status cannot be named, since servers before 1.30 refuse the word. */
+const OPEN = "ExecutionStatus NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')";
 const PINNED = "TemporalWorkflowVersioningBehavior = 'Pinned'";
 
 function openOn(versions: VersionName[]): string {
@@ -12,7 +13,7 @@ function openOn(versions: VersionName[]): string {
     `${deploymentName}:${buildID}`,
     `${deploymentName}.${buildID}`,
   ]);
-  return `${VERSION} IN ${quotedList(names)} AND ${RUNNING}`;
+  return `${VERSION} IN ${quotedList(names)} AND ${OPEN}`;
 }
 
 export function pinnedQuery(versions: VersionName[]): string {
@@ -24,8 +25,17 @@ export function openQuery({ version, startedBy, withUnpinned }: WorkflowFilter):
   return startedBy === undefined ? query : `${query} AND StartTime <= ${time(startedBy)}`;
 }
 
-export function workersQuery({ deploymentName, buildID }: VersionName): string {
-  return `DeploymentName = ${quoted(deploymentName)} AND BuildId = ${quoted(buildID)}`;
+/** Names no build, because before 1.31 the server lacks that column and then matches no worker. */
+export function workersQuery(deploymentName: string): string {
+  return `DeploymentName = ${quoted(deploymentName)}`;
+}
+
+export function queueUseQuery({ names, withinMs, exceptIDPrefix }: QueueUse, now: number): string {
+  return [
+    `TaskQueue IN ${quotedList(names)}`,
+    `(${OPEN} OR CloseTime >= ${time(now - withinMs)})`,
+    `WorkflowId NOT STARTS_WITH ${quoted(exceptIDPrefix)}`,
+  ].join(' AND ');
 }
 
 export function workflowQueries(deploymentName: string, scope: WorkflowScope): { byStatus: string; stuck: string } {
@@ -38,7 +48,7 @@ export function workflowQueries(deploymentName: string, scope: WorkflowScope): {
   ].join(' AND ');
   return {
     byStatus: `${filter} GROUP BY ExecutionStatus`,
-    stuck: `${filter} AND ${RUNNING} AND ${PROBLEMS_ATTRIBUTE} IS NOT NULL`,
+    stuck: `${filter} AND ${OPEN} AND ${PROBLEMS_ATTRIBUTE} IS NOT NULL`,
   };
 }
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { type Intent, ROLLOUTS, SUNSETS } from './manifests.ts';
+import type { Release } from './model/temporal-server.ts';
 import { FAULT_STEPS } from './steps/faults.ts';
 import { KUBERNETES_STEPS } from './steps/kubernetes.ts';
 import { rarely } from './steps/step.ts';
@@ -13,7 +14,7 @@ export interface Setup extends Pick<Intent, 'grouped' | 'configured' | 'replicas
   /** How long the first build has before the first step. */
   headStartMs: number;
   pace: 'quick' | 'default';
-  server: { maxVersions: number; visibilityLagMs: number };
+  server: { release: Release; maxVersions: number; visibilityLagMs: number };
   customBuildIDs: boolean;
   /** A second tenant on a dead server, and API keys for both. */
   neighbour: boolean;
@@ -35,6 +36,7 @@ const setup = fc.record({
   headStartMs: rarely(5).map((none) => (none ? 0 : 8_000)),
   pace: rarely(8).map((slow) => (slow ? 'default' : 'quick')),
   server: fc.record({
+    release: fc.constantFrom('1.31', '1.31', '1.31', '1.30', '1.29'),
     maxVersions: fc.constantFrom(100, 3, 2),
     visibilityLagMs: fc.constantFrom(0, 2_000, 8_000),
   }),

@@ -57,6 +57,14 @@ export interface Scene {
   config?: object | 'fails';
   /** What Prometheus returns. */
   metric?: number[];
+  serverBefore130?: boolean;
+  /** The queues that workflows use. */
+  queuesInUse?: string[] | 'fails';
+  /** Pollers of every queue, besides the builds' own. */
+  otherPollers?: object[];
+  /** The current build of every other deployment. */
+  currentElsewhere?: string;
+  pods?: object[];
 }
 
 function deploymentOf(build: Build) {
@@ -127,6 +135,7 @@ export function snapshotOf({
   manager = IDENTITY,
   now = NOW,
   snapshot,
+  serverBefore130,
 }: Scene): Snapshot {
   const withStatus = (wanted: string) => builds.find((build) => build.status === wanted)?.id;
   const ramping = withStatus('Ramping');
@@ -154,7 +163,15 @@ export function snapshotOf({
     temporal: {
       outcome: 'read',
       serial: 1,
-      state: { exists: versions.length > 0, routing, versions, manager, lastModifier: '', conflictToken: 'dA==' },
+      state: {
+        exists: versions.length > 0,
+        routing,
+        versions,
+        manager,
+        lastModifier: '',
+        conflictToken: 'dA==',
+        serverBefore130,
+      },
     },
     answers: new Map(),
     refusals: new Map(),
@@ -193,14 +210,19 @@ function answer(scene: Scene, question: Question) {
       const polling = scene.builds.filter(
         ({ polling, pods = 0, unpolled }) => (polling ?? pods > 0) && unpolled !== question.about.name,
       );
-      return known(
-        polling.map(({ id }) => ({
-          identity: id,
-          lastSeenAt: scene.now ?? NOW,
-          version: { deploymentName: 'shop/orders', buildID: id },
-        })),
-      );
+      const own = polling.map(({ id }) => ({
+        identity: id,
+        lastSeenAt: scene.now ?? NOW,
+        version: { deploymentName: 'shop/orders', buildID: id },
+      }));
+      return known([...own, ...(scene.otherPollers ?? [])]);
     }
+    case 'queuesInUse':
+      return known(scene.queuesInUse ?? []);
+    case 'routing':
+      return known({ current: scene.currentElsewhere });
+    case 'pods':
+      return known(scene.pods ?? []);
     case 'metric':
       return known(scene.metric ?? []);
     case 'run':

@@ -7,6 +7,7 @@ import type { Context } from '../context.ts';
 import { awaitedShare } from '../headroom.ts';
 import { isReceiving } from '../move.ts';
 import { groupOf, wantedPods } from '../pods.ts';
+import { NO_BACKLOG_BY_BUILD } from '../server-support.ts';
 import { needsWorkers } from '../sunset.ts';
 import { isRegistered, sunsetStart } from '../versions.ts';
 import type { Live, Workload } from '../workload.ts';
@@ -63,6 +64,11 @@ function decide(context: Context, live: Live, policy: Autoscaling): Decision {
     return { version, deployment, state, pods, why, trend: earlier };
   };
   if (!context.temporal) return unread('Holding', 'Temporal cannot be read');
+  if (context.temporal.serverBefore130) {
+    // Nothing would wake a build at zero, so one that is asleep gets a pod.
+    const held = unread('Holding', NO_BACKLOG_BY_BUILD);
+    return { ...held, pods: Math.max(held.pods, 1) };
+  }
   if (!isRegistered(version)) return unread('Steady', 'it has no task queues yet');
 
   const { known, value: all, fault } = context.facts.ask('load', { buildID }, { everyMs: POLL_MS });

@@ -5,6 +5,7 @@ import { listed, printable } from '../../support/text.ts';
 import { fromTimestamp, toTimestamp } from '../../support/time.ts';
 import { hasScalerTemplate } from '../attachments.ts';
 import type { Context } from '../context.ts';
+import { AUTOSCALING_STANDS_DOWN } from '../server-support.ts';
 import type { Finding } from '../verdict.ts';
 import { type Decision, rounded } from './decision.ts';
 
@@ -33,6 +34,10 @@ export function judgeAutoscaling(context: Context): ScalingFindings {
     context.warn(reason, message, occurrence);
     return found([false, reason, message]);
   };
+
+  // The ServerSupport condition brings the Warning. Nothing is asleep there, so nothing is blind.
+  if (context.temporal?.serverBefore130 && groups.length > 0)
+    return { entries, blind: [], condition: [false, 'ServerTooOld', AUTOSCALING_STANDS_DOWN] };
 
   const [first] = blind;
   if (first) {

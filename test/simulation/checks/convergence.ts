@@ -29,8 +29,14 @@ function hasNoRoomFor(world: World, buildID: string) {
   return (
     !versionOf(world, buildID) &&
     inTemporal?.versions.length === temporal.config.maxVersions &&
-    inTemporal.versions.every((version) => temporal.obstacleToDeleting(inTemporal, version, false))
+    !temporal.evictable(inTemporal)
   );
+}
+
+/** A server before 1.31 cannot be asked for its cap, so the status can only name it as one of two causes. */
+function isAtUnstatedCap(world: World) {
+  const namesTheCap = world.object.status.message.includes('cap on versions');
+  return world.setup.server.release !== '1.31' && hasNoRoomFor(world, targetOf(world)) && namesTheCap;
 }
 
 function dropsAQueue(world: World, buildID: string) {
@@ -70,7 +76,7 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
       ({ pinnedBy, buildID, status }) =>
         pinnedBy === 'controller' && buildID === targetOf(world) && status !== 'Running' && status !== 'Completed',
     ),
-  'Degraded ProgressDeadlineExceeded': ({ intent }) => cannotServe(intent.tag),
+  'Degraded ProgressDeadlineExceeded': (world) => cannotServe(world.intent.tag) || isAtUnstatedCap(world),
   'Degraded TaskQueuesMissing': (world) => dropsAQueue(world, targetOf(world)),
   'Degraded VersionLimitReached': (world) => hasNoRoomFor(world, targetOf(world)),
   'Deleting Blocked': (world) =>

@@ -6,6 +6,9 @@ import type { Deployment } from '../model/temporal-server.ts';
 import { buildOf, type World } from '../world.ts';
 import { groupsOf, type Moment, type Moments, pendingCommand, wantsNoPods } from './moments.ts';
 
+/** The longest that the controller relies on one look at a queue's workflows, and the visibility store's lag. */
+const WORK_SHOWS_WITHIN_MS = 64_000 + 8_000;
+
 /** Promises 2 and 6: traffic goes only to a build that can serve it, and never against a person's word. */
 export function checkRouting(world: World, moments: Moments) {
   world.temporal.listeners.add((change) => {
@@ -18,7 +21,7 @@ export function checkRouting(world: World, moments: Moments) {
     if (change.kind !== 'route' || !change.buildID) return;
 
     const { buildID } = change;
-    const lack = lackOf(buildID, change.deployment, moments);
+    const lack = lackOf(buildID, change.deployment, moments, world);
     if (lack) world.violate('promise 2', `build ${buildID} gets traffic, but ${lack}`);
   });
 
@@ -34,14 +37,18 @@ export function checkRouting(world: World, moments: Moments) {
   });
 }
 
-function lackOf(buildID: string, { versions, routing }: Deployment, moments: Moments) {
+function lackOf(buildID: string, { versions, routing }: Deployment, moments: Moments, world: World) {
   const queuesOf = (wanted?: string) => versions.find(({ record }) => record.buildID === wanted)?.queues ?? [];
   if (!moments.some((moment) => hasEveryGroupAvailable(buildID, moment))) return 'not every group is available';
   if (queuesOf(buildID).length === 0) return 'it has registered no task queue';
   const dropped = queuesOf(routing.current).find((queue) => !queuesOf(buildID).some((own) => isSameQueue(own, queue)));
-  if (dropped && !moments.some(({ object }) => object?.spec.rollout.allowRemovedTaskQueues))
-    return `it has not registered the ${dropped.type} queue of the current build`;
-  return undefined;
+  if (!dropped || moments.some(({ object }) => object?.spec.rollout.allowRemovedTaskQueues)) return undefined;
+  const wasCurrent = versions.some(({ record }) => record.buildID === buildID && record.lastCurrentAt !== undefined);
+  const goesBack = moments.some(({ object }) => object?.status.rollout?.aborted?.heldOn === buildID) || wasCurrent;
+  const hasWork = world.temporal.workflows.all.some(
+    ({ pinnedBy, startedAt }) => pinnedBy !== 'controller' && world.clock.now() - startedAt > WORK_SHOWS_WITHIN_MS,
+  );
+  return hasWork && !goesBack ? `it has not registered the busy ${dropped.type} queue of the current build` : undefined;
 }
 
 function hasEveryGroupAvailable(buildID: string, { object, deployments }: Moment) {

@@ -44,7 +44,8 @@ export function checkStranding(world: World, moments: Moments) {
     const deleted = !after || (isTerminating(after) && !isTerminating(before));
     if (kind === 'Deployment' && deleted) forbid(`Deployment ${before.metadata.name} is deleted`, buildOf(before));
     else if (kind === 'Deployment' && before.spec.replicas > 0 && after.spec.replicas === 0) {
-      if (isAsleep(after) && moments.some(({ object }) => isAutoscaled(object))) world.count('builds put to sleep');
+      const canWake = world.setup.server.release !== '1.29' && moments.some(({ object }) => isAutoscaled(object));
+      if (isAsleep(after) && canWake) world.count('builds put to sleep');
       else if (!moments.some(({ object }) => wantsNoPods(object)))
         forbid(`Deployment ${before.metadata.name} is scaled to zero`, buildOf(before));
     } else if (kind === 'WorkerDeployment' && isHeld(before) && !isHeld(after)) {
@@ -63,8 +64,9 @@ export function workflowsInOurCare({ temporal, object, deployments, revisions }:
 }
 
 /** While autoscaling watches over it, and the workflow has no task for it. */
-export function mayLieAsleep({ object, intent, temporal }: World, deployment: any, workflow: Workflow) {
-  const watched = isAutoscaled(object) && !intent.invalid && temporal.version(workflow);
+export function mayLieAsleep({ object, intent, temporal, setup }: World, deployment: any, workflow: Workflow) {
+  const watched =
+    setup.server.release !== '1.29' && isAutoscaled(object) && !intent.invalid && temporal.version(workflow);
   return isAsleep(deployment) && watched && !temporal.workflows.isWaiting(workflow);
 }
 

@@ -5,7 +5,7 @@ import { type Execution, NO_DEPLOYMENT, type VersionRecord } from '../../../src/
 import type { WriteSpacer } from '../../../src/temporal/write-spacer.ts';
 import { between } from '../random.ts';
 import { WORKFLOW_QUEUE } from './pod.ts';
-import type { TemporalServer, Version } from './temporal-server.ts';
+import type { Release, TemporalServer, Version } from './temporal-server.ts';
 
 /** The way between a caller and a server. `answer` runs at the moment when the server handles the call. */
 export type Link = <T>(call: { name: string; writes?: boolean; waitMs?: number }, answer: () => T) => Promise<T>;
@@ -26,6 +26,8 @@ export const ENDLESS = 'Endless';
 export function modelGateway(server: TemporalServer, client: Client): TemporalGateway {
   const { identity, clock, link, spacer, omitting = (_, items) => items } = client;
   const { deployments, workflows, pollers } = server;
+  const { release = '1.31' } = server.config;
+  const serverBefore130 = release === '1.29';
   const read = <T>(name: string, answer: () => T) => link({ name }, answer);
   const send = <T>(name: string, answer: () => T) => link({ name, writes: true }, answer);
   const write = (name: string, deploymentName: string, answer: () => unknown) =>
@@ -43,8 +45,8 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
         const deployment = deployments.get(name);
         if (!deployment) return NO_DEPLOYMENT;
         const { routing, manager, lastModifier, token: conflictToken } = deployment;
-        const versions = omitting('summary', deployment.versions.map(summaryOf).reverse());
-        return { exists: true, routing, versions, manager, lastModifier, conflictToken };
+        const versions = omitting('summary', deployment.versions.map((one) => summaryOf(one, release)).reverse());
+        return { exists: true, routing, versions, manager, lastModifier, conflictToken, serverBefore130 };
       });
     },
 
@@ -93,14 +95,24 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
           next: page.length === size ? String(workflows.all.indexOf(page.at(-1)!)) : undefined,
         };
       }),
-    repin: (execution, { buildID }) => send('repin', () => workflows.repin(runOf(execution), buildID)),
+    repin: (execution, version) =>
+      send('repin', () => {
+        workflows.repin(runOf(execution), version.buildID);
+        server.noteOverride(version);
+      }),
     isAtWork: (execution) => read('isAtWork', () => workflows.isAtWork(runOf(execution))),
+    activityQueuesOf: (execution) =>
+      read('activityQueuesOf', () => (workflows.isAtWork(runOf(execution)) ? [WORKFLOW_QUEUE.name] : [])),
+    someQueuesInUse: (use) => read('someQueuesInUse', () => workflows.queuesInUse(use)),
+    // On 1.29 these are the figures of the shared queue, where no pinned task ever is.
     load: (name) =>
       read('load', () =>
         server.version(name)?.queues.map((queue) => ({
           ...queue,
           backlogAgeMs: 0,
-          ...(queue.type === 'workflow' ? workflows.load(name) : { backlog: 0, addRate: 0, dispatchRate: 0 }),
+          ...(queue.type === 'workflow' && !serverBefore130
+            ? workflows.load(name)
+            : { backlog: 0, addRate: 0, dispatchRate: 0 }),
         })),
       ),
     // Its workers are of an SDK that sends none.
@@ -115,7 +127,8 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
 
     startPinned: ({ version, workflowID, workflowType, taskQueue, memo, replace }) =>
       send('startPinned', () => {
-        if (!server.version(version)?.queues.some(({ name, type }) => name === taskQueue && type === 'workflow'))
+        const { queues = [] } = server.version(version) ?? {};
+        if (!serverBefore130 && !queues.some(({ name, type }) => name === taskQueue && type === 'workflow'))
           throw new TemporalError('refused', `Pinned version '${version.buildID}' is not present in task queue`);
         const earlier = workflows.latest(workflowID);
         if (earlier && !replace) return;
@@ -126,6 +139,7 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
           memo,
           taskQueue,
         });
+        server.noteOverride(version);
       }),
 
     route: ({ deploymentName, conflictToken, claim, buildID, percentage }) =>
@@ -147,6 +161,10 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
 
     async createVersion(version, deploymentExists) {
       const { deploymentName } = version;
+      if (release !== '1.31')
+        return read('createVersion', () => {
+          throw new TemporalError('unsupported', 'unknown method CreateWorkerDeploymentVersion');
+        });
       if (!deploymentExists)
         await write('createDeployment', deploymentName, () => server.createDeployment(deploymentName));
       await write('createVersion', deploymentName, () => server.createVersion(version));
@@ -161,8 +179,10 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
   };
 }
 
-function summaryOf({ record, summarySticks }: Version): VersionRecord {
+function summaryOf({ record, summarySticks }: Version, release: Release): VersionRecord {
+  const summary = { ...record };
+  if (release === '1.29' && record.status !== 'Current') summary.lastCurrentAt = undefined;
   return summarySticks && record.status === 'Drained'
-    ? { ...record, status: 'Draining', drainedAt: undefined }
-    : { ...record };
+    ? { ...summary, status: 'Draining', drainedAt: undefined }
+    : summary;
 }

@@ -5,7 +5,11 @@ import type { Routing, TaskQueue, VersionRecord } from '../../../src/temporal/mo
 import { isSameQueue, Pollers } from './pollers.ts';
 import { Workflows } from './workflows.ts';
 
+export type Release = '1.29' | '1.30' | '1.31';
+
 export interface ServerConfig {
+  /** The newest unless given. */
+  release?: Release;
   maxVersions: number;
   pollerLingerMs: number;
   /** Before the first check of drainage, and between checks. */
@@ -77,14 +81,14 @@ export class TemporalServer {
     if (!this.deployments.has(name)) this.deployments.set(name, { name, token: this.newToken(), ...empty });
   }
 
-  /** At the cap the oldest version that could be deleted makes room, whoever is the manager. */
+  /** At the cap the oldest version that could be deleted makes room. On 1.29 any manager prevents that. */
   createVersion(name: VersionName) {
     const deployment = this.existing(name.deploymentName);
     const known = this.version(name);
     if (known) return known;
     const { maxVersions } = this.config;
     if (deployment.versions.length >= maxVersions) {
-      const evicted = deployment.versions.find((version) => !this.obstacleToDeleting(deployment, version, false));
+      const evicted = this.evictable(deployment);
       const message = `cannot add version ${name.deploymentName}.${name.buildID} since maximum number of versions (${maxVersions}) have been registered in the deployment`;
       if (!evicted) throw new TemporalError('limit', message);
       this.remove(deployment, evicted, 'evict');
@@ -93,6 +97,19 @@ export class TemporalServer {
     deployment.versions.push({ record, queues: [], metadata: {} });
     this.restart(deployment);
     return deployment.versions.at(-1)!;
+  }
+
+  evictable(deployment: Deployment) {
+    if (this.config.release === '1.29' && deployment.manager) return undefined;
+    return deployment.versions.find((version) => !this.obstacleToDeleting(deployment, version, false));
+  }
+
+  /** From 1.30.2 until 1.31, pinning a workflow to a drained version makes it drain again. */
+  noteOverride(name: VersionName) {
+    const version = this.version(name);
+    if (this.config.release !== '1.30' || version?.record.status !== 'Drained') return;
+    Object.assign(version.record, { status: 'Draining', drainedAt: undefined });
+    this.checkDrainageLater(name.deploymentName, version);
   }
 
   setManager(caller: Caller, manager: string) {

@@ -1,6 +1,7 @@
 import type { Clock } from '../../../src/support/clock.ts';
 import type { VersionName } from '../../../src/temporal/gateway.ts';
-import type { WorkflowCounts, WorkflowRun, WorkflowScope } from '../../../src/temporal/model.ts';
+import type { QueueUse, WorkflowCounts, WorkflowRun, WorkflowScope } from '../../../src/temporal/model.ts';
+import { WORKFLOW_QUEUE } from './pod.ts';
 import { isSameVersion, type Pollers } from './pollers.ts';
 
 export interface Workflow extends WorkflowRun, VersionName {
@@ -76,6 +77,14 @@ export class Workflows {
       ({ buildID, left, closedAt }) =>
         buildIDs.includes(left.find(({ at }) => !this.hasShown(at))?.buildID ?? buildID) && !this.hasShown(closedAt),
     );
+  }
+
+  queuesInUse({ names, withinMs, exceptIDPrefix }: QueueUse) {
+    const users = this.all.filter(
+      ({ workflowID, startedAt, closedAt = Infinity }) =>
+        this.hasShown(startedAt) && closedAt >= this.clock.now() - withinMs && !workflowID.startsWith(exceptIDPrefix),
+    );
+    return users.map(({ taskQueue = WORKFLOW_QUEUE.name }) => taskQueue).filter((name) => names.includes(name));
   }
 
   repin(workflow: Workflow, buildID: string) {

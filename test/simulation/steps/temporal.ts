@@ -29,8 +29,9 @@ export const TEMPORAL_STEPS = {
   startWorkflows: step(5, duration, (world, ms) => startRoutedWorkflows(world, ms ?? Infinity)),
   pinWorkflow: step(10, fc.tuple(position, duration), (world, [index, ms]) => {
     const version = versionAt(world, index);
-    if (version?.queues.some(({ type }) => type === 'workflow'))
-      world.temporal.workflows.start(versionNamed(version.record.buildID), 'override', ms ?? Infinity);
+    if (!version?.queues.some(({ type }) => type === 'workflow')) return;
+    world.temporal.workflows.start(versionNamed(version.record.buildID), 'override', ms ?? Infinity);
+    world.temporal.noteOverride(versionNamed(version.record.buildID));
   }),
 
   takeRouting: step(

@@ -10,8 +10,8 @@ const WITHOUT: Record<string, Mutation & { breaks: string }> = {
   },
   'the readiness check': {
     file: 'src/plan/readiness.ts',
-    from: 'if (pending.length > 0) {',
-    to: 'if (false) {',
+    from: 'if (pending.length === 0) return undefined;',
+    to: 'return undefined;',
     breaks: 'promise 2',
   },
   'the check for another manager': {
@@ -19,6 +19,12 @@ const WITHOUT: Record<string, Mutation & { breaks: string }> = {
     from: 'const manager = temporal?.manager;',
     to: 'const manager = undefined;',
     breaks: 'promise 6',
+  },
+  'the check for a server that cannot wake a build': {
+    file: 'src/plan/autoscaling/autoscale.ts',
+    from: 'if (context.temporal.serverBefore130) {',
+    to: 'if (false) {',
+    breaks: 'promise 1',
   },
   'a method of the model': {
     file: 'test/simulation/model/temporal-gateway.ts',

@@ -1,0 +1,21 @@
+import type { Context } from './context.ts';
+import type { Finding } from './verdict.ts';
+
+export const NO_BACKLOG_BY_BUILD = "Temporal before 1.30 does not report a build's own backlog";
+export const AUTOSCALING_STANDS_DOWN = `autoscaling keeps the pods as they are and puts no build to sleep, because ${NO_BACKLOG_BY_BUILD}`;
+const STUCK_WORKFLOWS_UNSEEN =
+  'the analysis sees workflows that fail but not those that are stuck, because Temporal before 1.30 does not mark them';
+
+/** Says what the spec asks for that the server cannot give. Null when there is nothing, and undefined when that is unknown. */
+export function judgeServerSupport({ desired, temporal, notices }: Context): Finding | null | undefined {
+  if (!desired || !temporal) return undefined;
+  if (!temporal.serverBefore130) return null;
+  const gaps = [
+    desired.groups.some(({ autoscaling }) => autoscaling) && AUTOSCALING_STANDS_DOWN,
+    desired.strategy === 'Progressive' && !!desired.analysis?.workflows && STUCK_WORKFLOWS_UNSEEN,
+  ].filter((gap) => gap !== false);
+  if (gaps.length === 0) return null;
+  const message = `${gaps.join('; ')}. Upgrade the server`;
+  notices.push({ type: 'Warning', reason: 'ServerTooOld', message, occurrence: message });
+  return [false, 'ServerTooOld', message];
+}
