@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { connectionSpec, connectionStatus } from './connection.ts';
+import { clusterConnectionSpec, connectionSpec, connectionStatus } from './connection.ts';
 import { DEADLINE_RULE } from './deployment-spec.ts';
 import { POD_TEMPLATE_MARK } from './fields.ts';
 import { API_GROUP } from './names.ts';
@@ -84,6 +84,7 @@ const clusterConnection: Kind = {
   kind: 'ClusterConnection',
   scope: 'Cluster',
   description: "How to reach a Temporal server from any namespace. Its Secrets are read from each user's namespace.",
+  spec: clusterConnectionSpec.describe("The server's address, credentials and limits, and who may use them."),
 };
 
 const resourceTemplate: Kind = {

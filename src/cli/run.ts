@@ -12,6 +12,7 @@ import { prometheusAt } from '../prometheus/client.ts';
 import { sha256Hex } from '../render/hash.ts';
 import { systemClock as clock, sleep } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
+import { readIfPresent } from '../support/files.ts';
 import { createLog, type Log } from '../support/log.ts';
 import { TemporalPool } from '../temporal/pool.ts';
 import { serveHealth, serveMetrics } from './endpoints.ts';
@@ -95,6 +96,7 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
     kube,
     temporal,
     prometheus: prometheusAt(options.prometheusAddress),
+    files: { read: readIfPresent, tokenPath: options.serviceAccountTokenPath },
     telemetry,
     clock,
     log,

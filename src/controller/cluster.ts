@@ -1,5 +1,5 @@
 import { COMMAND_ANNOTATION } from '../api/command.ts';
-import { type Connection, DEFAULT_MAX_VERSIONS } from '../api/connection.ts';
+import { type Connection, DEFAULT_MAX_VERSIONS, securityOf } from '../api/connection.ts';
 import { referredConnection } from '../api/connection-ref.ts';
 import { API_VERSION, LABEL } from '../api/names.ts';
 import { type ResourceTemplate, workerKeyOf } from '../api/resource-template.ts';
@@ -162,12 +162,13 @@ export class Cluster {
   }
 
   connectionOf(object: WorkerDeployment): ClusterView['connection'] {
-    const spec = this.connectionAt(connectionKeyOf(object))?.spec;
-    if (!spec || !object.spec) return undefined;
+    const connection = this.connectionAt(connectionKeyOf(object));
+    if (!connection?.spec || !object.spec) return undefined;
+    const { spec } = connection;
     return {
       endpoint: { hostPort: spec.hostPort, namespace: object.spec.workerOptions.temporalNamespace },
       maxVersions: spec.maxVersionsPerDeployment ?? DEFAULT_MAX_VERSIONS,
-      security: spec,
+      security: securityOf(connection),
     };
   }
 

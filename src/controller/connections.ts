@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Connection } from '../api/connection.ts';
+import { type Connection, type Security, securityOf } from '../api/connection.ts';
 import { FINALIZER } from '../api/names.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { hasStatus } from '../kube/errors.ts';
 import { hasFinalizer, isTerminating, keyOf } from '../kube/objects.ts';
-import { connectionStatus } from '../status/connection.ts';
+import { connectionStatus, servedAmong } from '../status/connection.ts';
 import { type Cluster, clusterConnections, connectionKeyOf, connections, workerDeployments } from './cluster.ts';
 import { type Keyring, ROTATION_CHECK_MS } from './keyring.ts';
 import type { Memory } from './memory.ts';
@@ -60,13 +60,12 @@ export class ConnectionReconciler {
       const current = access?.connection.uid === uid && access.connection.generation === generation;
       return { key: keyOf(metadata), finding: current ? access.finding : undefined };
     });
-    // A ClusterConnection's Secrets are in its users' namespaces, so without users it has none to check.
-    const checksSecrets = users.length === 0 && namespace !== undefined;
-    const keys = checksSecrets ? await this.keyring.keysFor(namespace, connection.spec, RECHECK_MS) : undefined;
-    const secretFault = keys?.controller.fault ?? keys?.workers?.fault;
-    const status = connectionStatus(connection, users, secretFault, clock.now());
+    const served = servedAmong(users);
+    const checked = served.length === 0 ? checkableAlone(connection) : undefined;
+    const keys = checked && (await this.keyring.keysFor(namespace, checked, RECHECK_MS));
+    const status = connectionStatus(connection, served, keys?.controller.fault ?? keys?.workers?.fault, clock.now());
     if (!isDeepStrictEqual(status, connection.status)) await this.patch(connection, {}, status);
-    return checksSecrets ? clock.now() + ROTATION_CHECK_MS : undefined;
+    return checked ? clock.now() + ROTATION_CHECK_MS : undefined;
   }
 
   private usersOf(key: string): WorkerDeployment[] {
@@ -82,6 +81,14 @@ export class ConnectionReconciler {
     );
     (namespace ? this.cluster.connections : this.cluster.clusterConnections).record(patched);
   }
+}
+
+/** What can be checked with no user. A ClusterConnection's Secrets are in its users' namespaces, but its files are ours. */
+function checkableAlone(connection: Connection): Security | undefined {
+  if (connection.metadata.namespace) return securityOf(connection);
+  const { apiKeyFile, mutualTLSFilePaths, serviceAccountToken } = securityOf(connection);
+  if (!apiKeyFile && !mutualTLSFilePaths && !serviceAccountToken) return undefined;
+  return { apiKeyFile, mutualTLSFilePaths, serviceAccountToken };
 }
 
 function needs(user: WorkerDeployment, key: string): boolean {

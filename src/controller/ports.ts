@@ -20,10 +20,19 @@ export interface Telemetry {
   forget(object: ObjectName): void;
 }
 
+/** The files in the controller's own pod. */
+export interface Files {
+  /** Undefined when there is no such file. */
+  read(path: string): Promise<string | undefined>;
+  /** Where its projected ServiceAccount token is, if it has one. */
+  tokenPath?: string;
+}
+
 /** All I/O, time and randomness of the controller. */
 export interface Ports {
   kube: KubeClient;
   prometheus: Prometheus;
+  files: Files;
   telemetry: Telemetry;
   /** The only ones that may be listed and watched. All when absent. */
   namespaces?: string[];

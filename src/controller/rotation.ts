@@ -7,7 +7,7 @@ import type { Ports } from './ports.ts';
 
 const READS_AT_ONCE = 8;
 
-/** Wakes the objects whose Secrets have changed, or whose certificate has expired, so that settled ones need not look. */
+/** Wakes the objects whose credentials have changed, expired or been taken away, so that settled ones need not look. */
 export async function watchForRotation(
   { clock }: Ports,
   { cluster, keyring }: { cluster: Cluster; keyring: Keyring },

@@ -11,7 +11,7 @@ import { entriesOf, patched, patchesFor } from './overrides.ts';
 import { groupOf, templateHashOf } from './pods.ts';
 import { restartDue } from './restart.ts';
 import type { Deployment } from './snapshot.ts';
-import { worksForPods } from './worker-access.ts';
+import { keepsCredentials, worksForPods } from './worker-access.ts';
 import type { Live, Part } from './workload.ts';
 
 // Any change here restarts the pods. So it is decided from annotations alone, and hand edits are left as they are.
@@ -86,7 +86,7 @@ function ownChange(context: Context, live: Live, base: PodTemplateSpec, refresh:
     if (known !== undefined && known !== wanted && !context.adoptedSpecHash)
       return replacing(workerTemplate(slot, group.template, endpoint, security), 'new pod template');
   }
-  if (!reconnect) return {};
+  if (!reconnect || (!refresh && keepsCredentials(context, version.buildID, base))) return {};
   const next = reconnected(base, endpoint, security);
   if (isDeepStrictEqual(next, base)) return { annotations: { [ANNOTATION.credentialUse]: use ?? null } };
   return replacing(next, `new connection to ${endpoint.hostPort}`);

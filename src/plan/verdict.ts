@@ -10,6 +10,7 @@ export type DeletionStage =
 export type FaultReason =
   | 'InvalidSpec'
   | 'ConnectionNotFound'
+  | 'ConnectionNotAllowed'
   | 'ClusterConnectionUnsupported'
   | 'AuthSecretInvalid'
   | 'TemporalClientCreationFailed'

@@ -4,6 +4,7 @@ import { renderDeployment } from '../render/deployment.ts';
 import { fallbackDeploymentName } from '../render/names.ts';
 import { workerTemplate } from '../render/pod-template.ts';
 import { counted } from '../support/text.ts';
+import { isShutOut } from './access.ts';
 import { refTo } from './actions.ts';
 import { startingPods } from './autoscaling/autoscale.ts';
 import type { Context } from './context.ts';
@@ -15,7 +16,7 @@ import { replicasFor } from './scaling.ts';
 import type { Deployment } from './snapshot.ts';
 import { type Fate, needsWorkers } from './sunset.ts';
 import { savedTemplates, type Version } from './versions.ts';
-import { worksForPods } from './worker-access.ts';
+import { mayConnectAnew } from './worker-access.ts';
 
 /** Carries out a version's fate on its Deployments. `mayCreate` is false when a new one must not, or could not, last. */
 export function planWorkers(context: Context, version: Version, fate: Fate, mayCreate: boolean): void {
@@ -73,7 +74,7 @@ function templatesFromSpec(context: Context, version: Version): Map<string, PodT
   const lost = desired.groups.some(
     ({ name }) => version.savedGroups.includes(name) && version.deployments.every((live) => groupOf(live) !== name),
   );
-  if (lost && !worksForPods(context)) return undefined;
+  if (isShutOut(snapshot) || (lost && !mayConnectAnew(context, version))) return undefined;
   const slot = { owner: snapshot.object.metadata, buildID: version.buildID };
   const lacking = desired.groups.filter(({ name }) => version.deployments.every((live) => groupOf(live) !== name));
   return new Map(

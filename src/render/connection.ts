@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Container, EnvVar, PodTemplateSpec } from 'kubernetes-types/core/v1';
-import { type Security, workerSecurity } from '../api/connection.ts';
+import type { Container, EnvVar, PodTemplateSpec, Volume, VolumeMount } from 'kubernetes-types/core/v1';
+import { DEFAULT_TOKEN_SECONDS, namesFiles, type Security, workerSecurity } from '../api/connection.ts';
 import { ANNOTATION, ENV } from '../api/names.ts';
 import type { Endpoint } from '../temporal/model.ts';
 import { sha256Hex } from './hash.ts';
@@ -14,31 +14,45 @@ const TLS = {
   certificate: 'TEMPORAL_TLS_CLIENT_CERT_PATH',
   ca: 'TEMPORAL_TLS_SERVER_CA_CERT_PATH',
   apiKey: 'TEMPORAL_API_KEY',
+  apiKeyFile: 'TEMPORAL_API_KEY_FILE',
 };
 const VARIABLES: string[] = [ENV.address, ...Object.values(TLS)];
 const CLIENT_VOLUME = { name: 'temporal-tls', mountPath: '/etc/temporal/tls', variable: TLS.key };
 const CA_VOLUME = { name: 'temporal-tls-ca', mountPath: '/etc/temporal/tls-ca', variable: TLS.ca };
-const VOLUMES = [CLIENT_VOLUME, CA_VOLUME];
+const TOKEN_VOLUME = {
+  name: 'temporal-sa-token',
+  mountPath: '/var/run/secrets/temporal.io/serviceaccount',
+  variable: TLS.apiKeyFile,
+};
+const TOKEN_FILE = `${TOKEN_VOLUME.mountPath}/token`;
+const VOLUMES = [CLIENT_VOLUME, CA_VOLUME, TOKEN_VOLUME];
 
 /** Of what the pods get, so that replacing credentials that only the controller uses restarts nothing. */
 export function connectionHash({ hostPort }: Endpoint, security: Security = {}): string {
-  const { tls, mutualTLSSecretRef, apiKeySecretRef } = workerSecurity(security);
+  const forPods = workerSecurity(security);
+  const { tls, mutualTLSSecretRef, apiKeySecretRef } = forPods;
   const secret = mutualTLSSecretRef ?? apiKeySecretRef;
-  return sha256Hex([hostPort, tls?.serverName, tls?.caCertSecretRef?.name, secret?.name].join(''));
+  const token = tokenOf(forPods);
+  const parts = [hostPort, tls?.serverName, tls?.caCertSecretRef?.name, secret?.name];
+  if (token) parts.push(`\0sa-token\0${token.audience}\0${token.expirationSeconds}`);
+  if (namesFiles(forPods)) parts.push('\0tls');
+  return sha256Hex(parts.join(''));
 }
 
 /** What the hash leaves out: how the pods use the Secret. */
 export function credentialUse(security: Security = {}): string | undefined {
-  const { mutualTLSSecretRef, apiKeySecretRef } = workerSecurity(security);
+  const { mutualTLSSecretRef, apiKeySecretRef, serviceAccountToken } = workerSecurity(security);
+  if (serviceAccountToken) return 'serviceAccountToken';
   return mutualTLSSecretRef ? 'mutualTLS' : apiKeySecretRef && `apiKey/${apiKeySecretRef.key}`;
 }
 
 /** The same, read back from a template that has been rendered. */
 export function credentialUseIn(template: PodTemplateSpec): string | undefined {
-  const usersOwn = usersOwnInLive(template);
+  const usersOwn = [...usersOwnInLive(template), ...otherTokens(template)];
   const ours = (template.spec?.containers ?? []).flatMap(({ name, env = [] }) =>
     env.filter((variable) => !usersOwn.includes(`${name}/${variable.name}`)),
   );
+  if (ours.some(({ name }) => name === TLS.apiKeyFile)) return 'serviceAccountToken';
   const key = ours.findLast(({ name }) => name === TLS.apiKey)?.valueFrom?.secretKeyRef?.key;
   return ours.some(({ name }) => name === TLS.key) ? 'mutualTLS' : key && `apiKey/${key}`;
 }
@@ -69,7 +83,10 @@ export function connectsAs(template: PodTemplateSpec, endpoint: Endpoint, securi
     variables: spec?.containers.map(({ env = [] }) =>
       VARIABLES.map((name) => env.findLast((set) => set.name === name)),
     ),
-    secrets: VOLUMES.map(({ name }) => spec?.volumes?.find((volume) => volume.name === name)?.secret?.secretName),
+    sources: VOLUMES.map(({ name }) => {
+      const { secret, projected } = spec?.volumes?.find((volume) => volume.name === name) ?? {};
+      return secret?.secretName ?? projected?.sources;
+    }),
   });
   return isDeepStrictEqual(effect(template), effect(reconnected(template, endpoint, security)));
 }
@@ -118,6 +135,22 @@ function usersOwnInLive(template: PodTemplateSpec): string[] {
   );
 }
 
+/**
+ * The user's entries under the names of our token's variable and volume. Their paths tell them from ours, and no note
+ * does: the note of a template from before there were tokens leaves them out, and adding to it would restart the pods.
+ */
+function otherTokens(template: PodTemplateSpec): string[] {
+  const mounts = (template.spec?.containers ?? []).flatMap(({ volumeMounts = [] }) => volumeMounts);
+  const isMountedAsOurs = mounts.some(
+    ({ name, mountPath }) => name === TOKEN_VOLUME.name && mountPath === TOKEN_VOLUME.mountPath,
+  );
+  return listOwn(
+    template,
+    ({ env = [] }) => env.filter(({ name, value }) => name === TLS.apiKeyFile && value !== TOKEN_FILE),
+    (volume) => volume === TOKEN_VOLUME && !isMountedAsOurs,
+  );
+}
+
 interface Injection {
   endpoint: Endpoint;
   security: Security;
@@ -125,20 +158,21 @@ interface Injection {
   usersOwn: string[];
 }
 
-function inject(template: PodTemplateSpec, { endpoint, security, identity, usersOwn }: Injection): PodTemplateSpec {
+function inject(template: PodTemplateSpec, injection: Injection): PodTemplateSpec {
+  const { endpoint, security, identity } = injection;
+  const unnoted = otherTokens(template);
+  const noted = injection.usersOwn.filter((entry) => !unnoted.includes(entry));
+  const usersOwn = [...noted, ...unnoted];
   const forPods = workerSecurity(security);
   const variables = [{ name: ENV.address, value: endpoint.hostPort }, ...identity, ...securityVariables(forPods)];
-  const wanted = [
-    { ...CLIENT_VOLUME, secretName: forPods.mutualTLSSecretRef?.name },
-    { ...CA_VOLUME, secretName: forPods.tls?.caCertSecretRef?.name },
-  ].filter(({ secretName }) => secretName !== undefined);
+  const wanted = securityVolumes(forPods);
   const isOurVolume = ({ name }: { name: string }) =>
     VOLUMES.some((volume) => volume.name === name) && !usersOwn.includes(name);
 
   const containers = (template.spec?.containers ?? []).map(({ env = [], volumeMounts = [], ...container }) => {
     const kept = volumeMounts.filter((mount) => !isOurVolume(mount));
-    const added = wanted.filter(({ mountPath }) => kept.every((mount) => mount.mountPath !== mountPath));
-    const mounts = [...kept, ...added.map(({ name, mountPath }) => ({ name, mountPath }))];
+    const added = wanted.filter(({ mount }) => kept.every(({ mountPath }) => mountPath !== mount.mountPath));
+    const mounts = [...kept, ...added.map(({ mount }) => mount)];
     return {
       ...container,
       env: merged(env, variables, (name) => usersOwn.includes(`${container.name}/${name}`)),
@@ -148,12 +182,12 @@ function inject(template: PodTemplateSpec, { endpoint, security, identity, users
   const { volumes: present = [], ...spec } = template.spec ?? {};
   const volumes = [
     ...present.filter((volume) => !isOurVolume(volume)),
-    ...wanted.filter(isOurVolume).map(({ name, secretName }) => ({ name, secret: { secretName } })),
+    ...wanted.map(({ volume }) => volume).filter(isOurVolume),
   ];
   const annotations = {
     ...template.metadata?.annotations,
     [ANNOTATION.connectionHash]: connectionHash(endpoint, security),
-    ...(usersOwn.length > 0 && { [ANNOTATION.usersOwn]: usersOwn.join(',') }),
+    ...(noted.length > 0 && { [ANNOTATION.usersOwn]: noted.join(',') }),
   };
   return {
     ...template,
@@ -171,7 +205,31 @@ function merged(present: EnvVar[], wanted: EnvVar[], isUsersOwn: (name: string) 
   return [...updated, ...wanted.filter(({ name }) => present.every((variable) => variable.name !== name))];
 }
 
-function securityVariables({ tls, mutualTLSSecretRef, apiKeySecretRef }: Security): EnvVar[] {
+function tokenOf({ serviceAccountToken }: Security) {
+  if (!serviceAccountToken) return undefined;
+  const { audience, expirationSeconds = DEFAULT_TOKEN_SECONDS } = serviceAccountToken;
+  return { audience, expirationSeconds, path: 'token' };
+}
+
+function securityVolumes(security: Security): { volume: Volume; mount: VolumeMount }[] {
+  const ofSecret = ({ name, mountPath }: typeof CLIENT_VOLUME, secret?: { name: string }) =>
+    secret && { volume: { name, secret: { secretName: secret.name } }, mount: { name, mountPath } };
+  const { name, mountPath } = TOKEN_VOLUME;
+  const token = tokenOf(security);
+  return [
+    ofSecret(CLIENT_VOLUME, security.mutualTLSSecretRef),
+    ofSecret(CA_VOLUME, security.tls?.caCertSecretRef),
+    token && {
+      volume: { name, projected: { sources: [{ serviceAccountToken: token }] } },
+      mount: { name, mountPath, readOnly: true },
+    },
+  ].filter((entry) => entry !== undefined);
+}
+
+function securityVariables(security: Security): EnvVar[] {
+  const { tls, mutualTLSSecretRef, apiKeySecretRef, serviceAccountToken } = security;
+  // Pods that get no credentials from us still talk to a server that speaks TLS.
+  const needsTLS = tls?.caCertSecretRef !== undefined || serviceAccountToken !== undefined || namesFiles(security);
   const enabled = { name: TLS.enabled, value: 'true' };
   return [
     tls?.serverName ? { name: TLS.serverName, value: tls.serverName } : undefined,
@@ -179,7 +237,8 @@ function securityVariables({ tls, mutualTLSSecretRef, apiKeySecretRef }: Securit
     mutualTLSSecretRef && { name: TLS.key, value: `${CLIENT_VOLUME.mountPath}/tls.key` },
     mutualTLSSecretRef && { name: TLS.certificate, value: `${CLIENT_VOLUME.mountPath}/tls.crt` },
     apiKeySecretRef && { name: TLS.apiKey, valueFrom: { secretKeyRef: apiKeySecretRef } },
-    mutualTLSSecretRef ? undefined : tls?.caCertSecretRef && enabled,
+    needsTLS && !mutualTLSSecretRef ? enabled : undefined,
+    serviceAccountToken && { name: TLS.apiKeyFile, value: TOKEN_FILE },
     tls?.caCertSecretRef && { name: TLS.ca, value: `${CA_VOLUME.mountPath}/ca.crt` },
   ].filter((variable) => variable !== undefined);
 }

@@ -27,6 +27,11 @@ export function accessFindingOf({ snapshot, workerAccessFault }: Context): Acces
   return answered ? 'reached' : undefined;
 }
 
+/** A namespace that may not use a connection must not be able to make it look broken. */
+export function servedAmong(users: ConnectionUser[]): ConnectionUser[] {
+  return users.filter(({ finding }) => typeof finding !== 'object' || finding.reason !== 'ConnectionNotAllowed');
+}
+
 export function connectionStatus(
   { metadata: { generation }, spec, status }: Connection,
   users: ConnectionUser[],
@@ -63,7 +68,10 @@ function fromUsers(users: ConnectionUser[], hostPort: string | undefined): Readi
 /** True, or a GitOps tool that applies Connections before their users would wait for ever. */
 function whileUnused(secretFault: Fault | undefined): Readiness | undefined {
   if (secretFault?.kind === 'internal') return undefined;
-  if (secretFault) return { status: 'False', reason: 'AuthSecretInvalid', message: secretFault.message };
+  if (secretFault) {
+    const reason = secretFault.kind === 'notAllowed' ? 'ConnectionNotAllowed' : 'AuthSecretInvalid';
+    return { status: 'False', reason, message: secretFault.message };
+  }
   return {
     status: 'True',
     reason: 'NotInUse',

@@ -25,6 +25,7 @@ export interface Failure {
 const JUDGED_WITHOUT_TEMPORAL: FaultReason[] = [
   'InvalidSpec',
   'ConnectionNotFound',
+  'ConnectionNotAllowed',
   'ClusterConnectionUnsupported',
   'AuthSecretInvalid',
   'PlanGenerationFailed',

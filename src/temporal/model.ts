@@ -172,6 +172,8 @@ export type FaultKind =
   /** The credentials cannot be had, so no call was made. */
   | 'secretMissing'
   | 'secretInvalid'
+  /** The object may not use its connection, so no call was made. */
+  | 'notAllowed'
   /** The TLS handshake failed. */
   | 'untrustedServer'
   | 'badServerCertificate'
@@ -199,6 +201,7 @@ export function needsPerson({ kind }: Fault): boolean {
   const credentials = [
     'secretMissing',
     'secretInvalid',
+    'notAllowed',
     'untrustedServer',
     'badServerCertificate',
     'clientCertificateRefused',

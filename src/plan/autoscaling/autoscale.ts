@@ -3,6 +3,7 @@ import { formatDuration } from '../../api/duration.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
 import { listed } from '../../support/text.ts';
 import type { QueueLoad } from '../../temporal/model.ts';
+import { isShutOut } from '../access.ts';
 import type { Context } from '../context.ts';
 import { awaitedShare } from '../headroom.ts';
 import { isReceiving } from '../move.ts';
@@ -49,7 +50,8 @@ function fewestPods(context: Context, { version, fate, deployment }: Workload, p
     return Math.max(policy.minReplicas, deployment ? awaitedShare(context, version, deployment) : 0);
   // At its cap, Temporal evicts any record that has no poller and is not Draining, whatever is pinned to it.
   const maySleep = (version.status === 'Draining' || fate.workers === 'leave') && !isReceiving(context, version);
-  return Math.max(policy.draining?.minReplicas ?? policy.minReplicas, maySleep ? 0 : 1);
+  // Without its connection, nothing would wake it for a task.
+  return Math.max(policy.draining?.minReplicas ?? policy.minReplicas, maySleep && !isShutOut(context.snapshot) ? 0 : 1);
 }
 
 function decide(context: Context, live: Live, policy: Autoscaling): Decision {

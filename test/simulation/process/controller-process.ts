@@ -62,6 +62,7 @@ export class ControllerProcess {
       kube: kubePort(world, this),
       temporal: temporalPort(world, this),
       prometheus: { query: async (query) => [Number(isFailing(query))] },
+      files: { read: async () => undefined },
       telemetry: this.telemetry(),
       log: { debug: write, info: write, warn: write, error: write },
     };

@@ -51,7 +51,7 @@ describe('credentials', () => {
 test('the keyring keeps its keys while the API server is away, and drops them when it refuses', async () => {
   let failure: Error | undefined;
   const kube: any = { get: async () => (failure ? Promise.reject(failure) : { data: encoded({ key: 'hunter2' }) }) };
-  const keyring = new Keyring({ kube, clock: systemClock });
+  const keyring = new Keyring({ kube, clock: systemClock, files: { read: async () => undefined } });
   const read = async () => (await keyring.keysFor('shop', apiKey, 0)).controller;
   const first = await read();
   failure = new KubeError(0, 'no answer');
