@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { eventually } from '../support/eventually.ts';
+import { eventually, soon } from '../support/eventually.ts';
 import {
   changes,
   conditionOf,
@@ -11,10 +11,16 @@ import {
   standIn,
   unpullable,
 } from '../support/specs.ts';
+import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 
 const world = useWorld();
 const rampsOf = (statuses: any[]) => changes(statuses.flatMap((status) => status.targetVersion.rampPercentage ?? []));
+
+async function loadOf(tenant: Tenant, buildId: string): Promise<any[]> {
+  const request = { deploymentVersion: { deploymentName: tenant.deploymentName, buildId }, reportTaskQueueStats: true };
+  return (await tenant.temporal('describeWorkerDeploymentVersion', request)).versionTaskQueues;
+}
 
 describe.concurrent('a rollout', () => {
   test('leaves a pinned workflow on v1, runs new ones on v2, and stops v1 only after it closes', async () => {
@@ -186,9 +192,10 @@ describe.concurrent('a rollout', () => {
     expect(await tenant.routing()).toMatchObject({ current: v2, ramping: v1 });
   });
 
-  test('holds a build that drops a task queue, and names it, until that is allowed', async () => {
+  test('holds a build that drops a task queue which a workflow uses, and names it, until that is allowed', async () => {
     const tenant = await world.tenant('queues');
     const v1 = await tenant.ship(standIn('v1', { TEMPORAL_TASK_QUEUE: 'charges,refunds' }));
+    await tenant.park(v1, 'refunds');
     const template = standIn('v2', { TEMPORAL_TASK_QUEUE: 'charges' });
     const v2 = await tenant.deploy({ deployment: { replicas: 1, template, progressDeadlineSeconds: 10 } });
     const status = await tenant.untilPhase(
@@ -202,11 +209,87 @@ describe.concurrent('a rollout', () => {
     expect((await tenant.routing())?.current).toBe(v2);
   });
 
+  test('goes on without the idle queues that pods name after themselves, although its gates have run on them', async () => {
+    const tenant = await world.tenant('host-queues');
+    const env = [
+      { name: 'POD', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
+      { name: 'TEMPORAL_TASK_QUEUE', value: `${tenant.queue},$(POD)` },
+    ];
+    const v1 = await tenant.ship(standIn('v1', {}, { env }), { rollout: { gate: { workflowType: 'checkOrders' } } });
+    const [{ metadata: pod }] = await tenant.pods(v1);
+    const ownQueue = ({ name, type }: any) => name === pod.name && type === 1;
+    // The gate's own task counts as work for half a minute.
+    await eventually(
+      'the queue to be idle',
+      async () => (await loadOf(tenant, v1)).find(ownQueue).stats.tasksAddRate === 0,
+    );
+    await tenant.ship(standIn('v2', {}, { env }));
+    expect(await tenant.warnings()).toEqual([]);
+    const told = (await tenant.events()).filter(({ reason }) => reason === 'TaskQueuesLeftBehind');
+    expect(told.map(({ message }) => message)).toEqual([expect.stringContaining(`${pod.name} (activity)`)]);
+  });
+
+  test("goes back past an idle queue that the bad build added, and says so when Temporal's own check holds that", async () => {
+    const tenant = await world.tenant('added-queue');
+    const v1 = await tenant.ship(standIn('v1'));
+    const v2 = await tenant.ship(standIn('v2', { TEMPORAL_TASK_QUEUE: `${tenant.queue},added` }));
+    await soon(async () => (await loadOf(tenant, v2)).length).toEqual(4);
+    expect((await tenant.shiftboss('undo')).code).toBe(0);
+    await tenant.untilPhase('Degraded', /routing is held on build/);
+    expect((await tenant.routing())?.current).toBe(v1);
+    expect(await tenant.events('Warning')).toContainEqual(
+      expect.objectContaining({ reason: 'TaskQueuesLeftBehind', message: expect.stringContaining('added (activity)') }),
+    );
+
+    await tenant.command('retry');
+    await tenant.untilPhase('Running');
+    await eventually('the queue to be busy', async () => {
+      await tenant.start('placeOrder', undefined, 'added');
+      return (await loadOf(tenant, v2)).some(({ name, stats }: any) => name === 'added' && stats.tasksAddRate > 0);
+    });
+    await tenant.command('undo');
+    const held = await tenant.untilPhase(
+      'Degraded',
+      /leaving added \(workflow\).*missing active.*allowRemovedTaskQueues/,
+    );
+    expect(conditionOf(held, 'Stalled').reason).toBe('TaskQueuesMissing');
+    await tenant.edit(undefined, { rollout: { allowRemovedTaskQueues: true } });
+    await tenant.untilPhase('Degraded', /routing is held on build/);
+    expect((await tenant.routing())?.current).toBe(v1);
+  });
+
+  test.each<[string, (tenant: Tenant) => Promise<unknown>]>([
+    ['promote', (tenant) => tenant.shiftboss('promote', ['--full'])],
+    ['share', (tenant) => tenant.patch({ spec: { rollout: { minAvailablePercentage: 30 } } })],
+  ])(
+    'says that a quota refuses the pods that it asked for, and goes on with those that fit (%s)',
+    async (way, goOn) => {
+      const tenant = await world.tenant(`quota-${way}`);
+      await tenant.kubectl('create', 'quota', 'pods', '--hard=pods=8');
+      const v1 = await tenant.deploy({ deployment: { template: standIn('v1') } });
+      await tenant.untilPhase('Running');
+      await tenant.kubectl('scale', `deployment/${(await tenant.deployment(v1)).metadata.name}`, '--replicas=6');
+      await tenant.until('six pods', (status) => status.availableReplicas === 6);
+
+      const v2 = await tenant.deploy({ deployment: { template: standIn('v2') } });
+      await tenant.untilPhase('RollingOut', /4 more pods.*asked for 6.*exceeded quota: pods.*--full/);
+      expect([(await tenant.routing())?.current, await tenant.warnings()]).toEqual([v1, ['NoRoomForPods']]);
+      await goOn(tenant);
+      await tenant.untilPhase('ScalingUp', /with 2 of 6 pods ready.*exceeded quota/);
+      expect((await tenant.routing())?.current).toBe(v2);
+    },
+  );
+
   test('promotes worker groups together', async () => {
     const tenant = await world.tenant('groups');
     const spec = (tag: string, payments: object) => ({
       workerGroups: [
-        { name: 'flows', deployment: { replicas: 1, template: standIn(tag, { TEMPORAL_TASK_QUEUE: 'flows' }) } },
+        {
+          name: 'flows',
+          deployment: { replicas: 1, template: standIn(tag, { TEMPORAL_TASK_QUEUE: 'flows' }) },
+          deploymentLabels: { tier: 'gold' },
+          drainingDeployment: { replicas: 1 },
+        },
         { name: 'payments', deployment: { replicas: 2, template: payments, strategy: { type: 'Recreate' } } },
         { name: 'spare', deployment: { replicas: 0, template: neverPolling(tag) } },
       ],
@@ -218,15 +301,16 @@ describe.concurrent('a rollout', () => {
     const v1 = await tenant.deploy(spec('v1', payments('v1')));
     const { currentVersion } = await tenant.untilPhase('Running');
     expect(currentVersion.workerGroups.map(({ name }: any) => name)).toEqual(['flows', 'payments', 'spare']);
-    const layout = (await tenant.deployments(v1)).map(({ spec }) => [
+    const layout = (await tenant.deployments(v1)).map(({ metadata, spec }) => [
       spec.selector.matchLabels['temporal.io/worker-group'],
       spec.replicas,
       spec.strategy.type,
+      metadata.labels.tier,
     ]);
     expect(layout).toEqual([
-      ['flows', 1, 'RollingUpdate'],
-      ['payments', 2, 'Recreate'],
-      ['spare', 0, 'RollingUpdate'],
+      ['flows', 1, 'RollingUpdate', 'gold'],
+      ['payments', 2, 'Recreate', undefined],
+      ['spare', 0, 'RollingUpdate', undefined],
     ]);
 
     const v2 = await tenant.deploy(spec('v2', payments('v2')));
