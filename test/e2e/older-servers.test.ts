@@ -1,9 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import proto from '@temporalio/proto';
 import { describe, expect, test } from 'vitest';
+import { gateIDPrefix } from '../../src/api/names.ts';
 import { systemClock } from '../../src/support/clock.ts';
 import { TemporalPool } from '../../src/temporal/pool.ts';
+import { findQueuesInUse } from '../../src/temporal/queues-in-use.ts';
 import { eventually, soon } from '../support/eventually.ts';
-import { changes, conditionOf, NO_DELAYS, oldVersion, standIn } from '../support/specs.ts';
+import { changes, conditionOf, NO_DELAYS, oldVersion, realWorker, standIn } from '../support/specs.ts';
 import { type Interference, TemporalProxy } from '../support/temporal-proxy.ts';
 import { useWorld } from '../support/use-world.ts';
 
@@ -53,6 +56,12 @@ async function behindProxy(namespace: string, interfere: TemporalProxy['interfer
   return { proxy, tenant: await world.tenant(namespace, { hostPort: proxy.address }) };
 }
 
+function gatewayTo(hostPort: string) {
+  const pool = new TemporalPool('tester', systemClock);
+  world.onStop(() => pool.close());
+  return pool.gatewayFor({ hostPort, namespace: 'default' });
+}
+
 describe.concurrent('Temporal', () => {
   test('1.29 puts no build to sleep and says why, undoes, and autoscales once it is upgraded', async () => {
     const { proxy, tenant } = await behindProxy('asleep', as129);
@@ -97,9 +106,12 @@ describe.concurrent('Temporal', () => {
 
   test('calls a build drained whose last workflow is paused, and the build keeps its workers and its record', async () => {
     const tenant = await world.tenant('paused');
-    const v1 = await tenant.ship(standIn('v1'), { sunset: { ...NO_DELAYS, minVersionsToKeep: 0 } });
-    const { handle } = await tenant.park(v1);
-    await tenant.temporal('pauseWorkflowExecution', { workflowId: handle.workflowId, requestId: 'pause' });
+    const worker = realWorker('v1', { TEMPORAL_TASK_QUEUE: tenant.queue });
+    const v1 = await tenant.ship(worker, { sunset: { ...NO_DELAYS, minVersionsToKeep: 0 } });
+    const held = await tenant.hold(v1);
+    const { handle } = held;
+    const aboutIt = () => ({ workflowId: handle.workflowId, reason: 'rollout', requestId: randomUUID() });
+    await tenant.temporal('pauseWorkflowExecution', aboutIt());
     const running = `WorkflowId = '${handle.workflowId}' AND ExecutionStatus = 'Running'`;
     await soon(async () => (await world.client.workflow.count(running)).count).toEqual(0);
 
@@ -109,8 +121,47 @@ describe.concurrent('Temporal', () => {
     expect((await tenant.shiftboss('workflows', ['--build', v1])).out).toContain(handle.workflowId);
     expect(changes(tenant.deploymentHistory(v1).map(({ object }) => object.spec.replicas))).toEqual([1]);
 
-    await handle.terminate();
+    await tenant.temporal('unpauseWorkflowExecution', aboutIt());
+    expect(await held.release()).toBe(v1);
     await soon(async () => (await tenant.routing())?.records).toEqual([v2]);
+  });
+
+  test('shows the queues of open and recent workflows and of their activities, but not those of gates', async () => {
+    const tenant = await world.tenant('in-use', false);
+    const { deploymentName } = tenant;
+    const { enums } = proto.temporal.api;
+    await tenant.start('any', undefined, 'open');
+    await (await tenant.start('any', undefined, 'closed')).terminate();
+    await tenant.start('any', undefined, 'gated', { workflowId: `test-${deploymentName}:v1-gated` });
+    await tenant.start('any');
+    const workerVersioningMode = enums.v1.WorkerVersioningMode.WORKER_VERSIONING_MODE_VERSIONED;
+    const asWorker = { deploymentOptions: { deploymentName, buildId: 'v1', workerVersioningMode } };
+    const poll = () => tenant.temporal('pollWorkflowTaskQueue', { ...asWorker, taskQueue: { name: tenant.queue } });
+    await poll();
+    await tenant.temporal('setWorkerDeploymentCurrentVersion', { buildId: 'v1' });
+    const taskToken = await eventually('a task', async () => {
+      const { taskToken } = await poll();
+      return taskToken.length > 0 && taskToken;
+    });
+    const activity = { activityId: '1', activityType: { name: 'slow' }, startToCloseTimeout: { seconds: 600 } };
+    await tenant.temporal('respondWorkflowTaskCompleted', {
+      ...asWorker,
+      taskToken,
+      versioningBehavior: enums.v1.VersioningBehavior.VERSIONING_BEHAVIOR_AUTO_UPGRADE,
+      commands: [
+        {
+          commandType: enums.v1.CommandType.COMMAND_TYPE_SCHEDULE_ACTIVITY_TASK,
+          scheduleActivityTaskCommandAttributes: { ...activity, taskQueue: { name: 'activities' } },
+        },
+      ],
+    });
+
+    const gateway = gatewayTo(world.sandbox.temporalAddress);
+    const names = ['open', 'closed', 'gated', 'activities', "nobody's"];
+    const use = { names, withinMs: 600_000, exceptIDPrefix: gateIDPrefix(deploymentName) };
+    const inUseAt = (now: number) => findQueuesInUse(gateway, { deploymentName, buildID: 'v1' }, use, now);
+    await soon(() => inUseAt(Date.now())).toEqual(['open', 'closed', 'activities']);
+    await soon(() => inUseAt(Date.now() + use.withinMs)).toEqual(['open', 'activities']);
   });
 
   test("gives a build's heartbeats, whether it lists them in full or only names the workers", async () => {
@@ -124,9 +175,7 @@ describe.concurrent('Temporal', () => {
       activityTaskSlotsInfo: { currentUsedSlots: index + 1 },
     }));
     await tenant.temporal('recordWorkerHeartbeat', { workerHeartbeat });
-    const pool = new TemporalPool('tester', systemClock);
-    world.onStop(() => pool.close());
-    const gateway = pool.gatewayFor({ hostPort: proxy.address, namespace: 'default' });
+    const gateway = gatewayTo(proxy.address);
     const heartbeats = () => gateway.heartbeats({ deploymentName, buildID: 'v2' });
     await eventually('the heartbeats', async () => (await heartbeats()).length > 0);
     expect(await heartbeats()).toMatchObject([{ runningTasks: 2 }]);
