@@ -21,8 +21,19 @@ export function withRules<S extends z.ZodType>(schema: S, ...rules: Rule<z.outpu
     schema,
   );
   const inherited = (schema.meta()?.['x-kubernetes-validations'] ?? []) as unknown[];
-  const added = rules.map(({ cel, message }) => ({ rule: cel, message }));
+  const added = rules.map(validationOf);
   return checked.meta({ ...schema.meta(), 'x-kubernetes-validations': [...inherited, ...added] });
+}
+
+/**
+ * Before 1.33 the API server forgives no stored violation when the status is written. An object that can still be
+ * served needs its status, so a rule without `holds` forgives an unchanged value by itself.
+ */
+function validationOf<T>(rule: Rule<T>): object {
+  const { cel, message } = rule;
+  const judgesChanges = cel.includes('oldSelf');
+  if ('holds' in rule || judgesChanges) return { rule: cel, message };
+  return { rule: `(oldSelf.hasValue() && oldSelf.value() == self) || (${cel})`, message, optionalOldSelf: true };
 }
 
 export function exactlyOneOf<T extends object>(fields: (keyof T & string)[], message: string): Rule<T> {

@@ -1,11 +1,12 @@
 import { hasStatus } from '../kube/errors.ts';
-import { EventRecorder } from '../kube/events.ts';
+import { type EventInput, EventRecorder } from '../kube/events.ts';
 import { replacing } from '../kube/merge-patch.ts';
-import { isTerminating } from '../kube/objects.ts';
+import { isTerminating, type KubeObject } from '../kube/objects.ts';
 import type { Plan } from '../plan/plan.ts';
 import { statusOf } from '../status/status.ts';
 import { transitions } from '../status/transitions.ts';
 import { overallVerdict } from '../status/verdict.ts';
+import { messageOf } from '../support/errors.ts';
 import { isSameJson } from '../support/json.ts';
 import { printable } from '../support/text.ts';
 import type { Outcome } from './act.ts';
@@ -45,6 +46,18 @@ export async function report(
     return true;
   } catch (error) {
     if (hasStatus(error, 409) || hasStatus(error, 404)) return false;
+    if (hasStatus(error, 422)) await recorder.record(object, statusRefused(object, error));
     throw error;
   }
+}
+
+/** Before 1.33 the API server refuses the status of an object whose stored spec breaks a rule of the CRD. */
+function statusRefused({ metadata }: KubeObject, error: unknown): EventInput {
+  const message = `the status is out of date, because Kubernetes refuses to store it. Mend what it names: ${messageOf(error)}`;
+  return {
+    type: 'Warning',
+    reason: 'StatusRefused',
+    message: printable(message, 1024),
+    occurrence: `${metadata.generation}`,
+  };
 }
