@@ -21,6 +21,16 @@ export const moveStatus = z.object({
   startedAt: timestamp().describe('When it began.'),
   progressedAt: timestamp().optional().describe('When `remaining` last fell.'),
   endedAt: timestamp().optional().describe('When it ended.'),
+  earlier: z
+    .array(
+      z.object({
+        from: z.string().describe('The build that lost workflows.'),
+        to: z.string().describe('The build that got them.'),
+        endedAt: timestamp().optional().describe('When that move ended.'),
+      }),
+    )
+    .optional()
+    .describe('Earlier moves, while their builds may still have work that no count shows.'),
 });
 
 export const configRef = z.object({

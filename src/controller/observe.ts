@@ -1,7 +1,7 @@
 import { needsLiveView } from '../plan/actions.ts';
 import { isHeldByOldWorker } from '../plan/deprecated/succession.ts';
 import { answerFrom, longestUnknownFirst } from '../plan/facts.ts';
-import { type Plan, plan } from '../plan/plan.ts';
+import { nextQuestions, type Plan, plan } from '../plan/plan.ts';
 import type { Settings, TemporalReading } from '../plan/snapshot.ts';
 import type { Cluster, ClusterView } from './cluster.ts';
 import { fetchFacts } from './fetch-facts.ts';
@@ -28,7 +28,8 @@ export async function observeAndPlan(pass: Pass, cached: ClusterView): Promise<P
     ports.clock.now() < memory.readingExpiresAt && memory.readingGeneration === generation ? memory.reading : undefined;
   const reading = reusable ?? (await read(pass, cached));
   const first = await planWithFacts(pass, cached, reading);
-  if (!first.actions.some(needsLiveView)) return first;
+  // In a deletion even an adoption can hurt: it could undo the garbage collector's `--cascade=orphan`.
+  if (!first.actions.some((action) => first.context.deletion || needsLiveView(action))) return first;
 
   const judged = first.context.snapshot.temporal;
   const fresh = reusable?.outcome === 'read' && judged.outcome === 'read' ? await read(pass, cached) : judged;
@@ -59,11 +60,7 @@ async function planWithFacts(
   for (;;) {
     const { answers } = memory;
     const result = plan({ ...view, now, settings, temporal, ...memory.forPlanner });
-    const essential = result.questions.filter((question) => question.essential);
-    // Housekeeping may have to wait for its budget, and a rollout's next move must not wait with it.
-    const moveIsDue =
-      !result.context.deletion && !memory.failure && result.actions.some(({ kind }) => kind === 'route');
-    const questions = essential.length > 0 || moveIsDue ? essential : result.questions;
+    const questions = nextQuestions(result, !!memory.failure);
     if (questions.length === 0) {
       if (temporal.outcome === 'read') memory.unreadableSince = undefined;
       return result;
@@ -72,6 +69,7 @@ async function planWithFacts(
     const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
     const facts = await fetchFacts(ports, view, memory, longestUnknownFirst(questions, answers));
     for (const [key, fact] of facts) answers.set(key, answerFrom(fact, answers.get(key), now, serial));
+    const essential = questions.filter((question) => question.essential);
     const fault = essential.map(({ key }) => facts.get(key)?.fault).find((found) => found !== undefined);
     if (fault) temporal = memory.reading = failedReading(fault, memory, now);
   }

@@ -1,8 +1,11 @@
-import { hasStatus } from '../kube/errors.ts';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
+import { hasStatus, KubeError } from '../kube/errors.ts';
 import { type EventInput, EventRecorder } from '../kube/events.ts';
 import { replacing } from '../kube/merge-patch.ts';
 import { isTerminating, type KubeObject } from '../kube/objects.ts';
 import type { Plan } from '../plan/plan.ts';
+import { EXCEPTION_REASON, statusAfterException } from '../status/exception.ts';
 import { statusOf } from '../status/status.ts';
 import { transitions } from '../status/transitions.ts';
 import { overallVerdict } from '../status/verdict.ts';
@@ -36,6 +39,35 @@ export async function report(
     await recorder.record(object, { ...notice, message: printable(notice.message, 1024) });
   }
 
+  return writeStatus({ ports, cluster }, object, reported, status);
+}
+
+/** Tells of an exception that ended a pass before its report. One that comes from an outage or a race passes by itself. */
+export async function reportException(
+  { ports, cluster, key }: Pick<Pass, 'ports' | 'cluster' | 'key'>,
+  error: unknown,
+): Promise<void> {
+  const object = cluster.workerDeployments.get(key);
+  const isTransient = error instanceof KubeError && error.transient;
+  // A status that is refused has had its Warning.
+  if (!object || isTransient || hasStatus(error, 422)) return;
+  const status = statusAfterException(object, messageOf(error), ports.clock.now());
+  if (status.message === object.status?.message) return;
+  await new EventRecorder(ports, EVENT_SOURCE).record(object, {
+    type: 'Warning',
+    reason: EXCEPTION_REASON,
+    message: printable(status.message, 1024),
+    occurrence: `${object.metadata.generation} ${status.message}`,
+  });
+  await writeStatus({ ports, cluster }, object, object.status ?? {}, status);
+}
+
+async function writeStatus(
+  { ports, cluster }: Pick<Pass, 'ports' | 'cluster'>,
+  object: WorkerDeployment,
+  reported: WorkerDeploymentStatus,
+  status: WorkerDeploymentStatus,
+): Promise<boolean> {
   const { namespace, name, resourceVersion, finalizers } = object.metadata;
   if (isSameJson(status, reported) || (isTerminating(object) && !finalizers?.length)) return true;
   try {
@@ -46,7 +78,8 @@ export async function report(
     return true;
   } catch (error) {
     if (hasStatus(error, 409) || hasStatus(error, 404)) return false;
-    if (hasStatus(error, 422)) await recorder.record(object, statusRefused(object, error));
+    if (hasStatus(error, 422))
+      await new EventRecorder(ports, EVENT_SOURCE).record(object, statusRefused(object, error));
     throw error;
   }
 }

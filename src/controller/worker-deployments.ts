@@ -14,7 +14,7 @@ import { type Keyring, sameKeys } from './keyring.ts';
 import { Memory } from './memory.ts';
 import { observeAndPlan, type Pass } from './observe.ts';
 import type { Ports } from './ports.ts';
-import { report } from './report.ts';
+import { report, reportException } from './report.ts';
 
 const STALE_RETRY_MS = 200;
 const FRESH_KEYS_MS = 250;
@@ -34,8 +34,20 @@ export class WorkerDeploymentReconciler {
     private readonly onAccessChange: (connectionKey: string) => void,
   ) {}
 
-  /** One pass: observe, plan, act, report. Resolves to the time of the next. */
+  /** Makes one pass, and resolves to the time of the next. */
   async reconcile(key: string): Promise<number | undefined> {
+    try {
+      return await this.runPass(key);
+    } catch (error) {
+      this.memories.get(key)?.forgetReading();
+      // If this fails too, the first error is the one to log.
+      await reportException({ ports: this.ports, cluster: this.cluster, key }, error).catch(() => {});
+      throw error;
+    }
+  }
+
+  /** Observe, plan, act, report. */
+  private async runPass(key: string): Promise<number | undefined> {
     const { ports, settings, cluster } = this;
     await this.releaseStrayRevisions(key);
     const view = cluster.cachedView(key);
@@ -46,22 +58,17 @@ export class WorkerDeploymentReconciler {
     }
     const pass: Pass = { key, ports, settings, cluster, memory: this.memoryFor(key, view) };
     const connection = cluster.connectionAt(connectionKeyOf(view.object));
-    try {
-      await this.takeKeys(pass, view);
-      const plan = await observeAndPlan(pass, withWorkerFault(view, pass.memory));
-      if (!plan) return this.startOver(pass);
-      // A key that is refused may have been replaced a moment ago. That is not worth a report.
-      const troubled = plan.context.snapshot.temporal.outcome === 'failed' || plan.context.workerAccessFault;
-      if (troubled && (await this.takeKeys(pass, view, FRESH_KEYS_MS))) return this.startOver(pass);
-      if (connection) this.noteAccess(pass, plan, connection);
-      const outcome = await act(pass, plan);
-      pass.memory.failure = outcome.failure;
-      const nextPassAt = this.prepareNextPass(pass, plan);
-      return (await report(pass, plan, outcome)) ? nextPassAt : this.startOver(pass);
-    } catch (error) {
-      pass.memory.forgetReading();
-      throw error;
-    }
+    await this.takeKeys(pass, view);
+    const plan = await observeAndPlan(pass, withWorkerFault(view, pass.memory));
+    if (!plan) return this.startOver(pass);
+    // A key that is refused may have been replaced a moment ago. That is not worth a report.
+    const troubled = plan.context.snapshot.temporal.outcome === 'failed' || plan.context.workerAccessFault;
+    if (troubled && (await this.takeKeys(pass, view, FRESH_KEYS_MS))) return this.startOver(pass);
+    if (connection) this.noteAccess(pass, plan, connection);
+    const outcome = await act(pass, plan);
+    pass.memory.failure = outcome.failure;
+    const nextPassAt = this.prepareNextPass(pass, plan);
+    return (await report(pass, plan, outcome)) ? nextPassAt : this.startOver(pass);
   }
 
   private memoryFor(key: string, { object, connection }: ClusterView): Memory {

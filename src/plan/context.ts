@@ -173,8 +173,11 @@ export function deletionPolicyOf({
   deployments,
   revisions,
 }: Pick<Snapshot, 'object' | 'deployments' | 'revisions'>): DeletionPolicy {
+  const children = [...deployments, ...revisions];
+  const owned = children.filter(controllerOf);
   // The garbage collector may finish `--cascade=orphan`, and drop its finalizer, before we see it. Its work still shows.
-  const orphaned =
-    hasFinalizer(object, 'orphan') || [...deployments, ...revisions].some((child) => !controllerOf(child));
-  return orphaned ? 'Orphan' : (object.spec?.deletionPolicy ?? 'Drain');
+  // Once a drain is waiting, a single child without an owner is one that somebody has restored by hand.
+  const stage = object.status?.conditions?.find(({ type }) => type === 'Deleting')?.reason;
+  const released = owned.length < children.length && (stage !== 'WaitingForWorkflows' || owned.length === 0);
+  return hasFinalizer(object, 'orphan') || released ? 'Orphan' : (object.spec?.deletionPolicy ?? 'Drain');
 }

@@ -24,8 +24,11 @@ const KUBERNETES_DEFAULTS: Required<DeploymentSettings> = {
   paused: false,
 };
 
-/** Brings what we own on a live Deployment in line, in one write: a new strategy then governs a restart in the same edit. */
-export function planUpdate(context: Context, live: Live): void {
+/**
+ * Brings what we own on a live Deployment in line, in one write: a new strategy then governs a restart in the same edit.
+ * Returns whether the Deployment is changing, or may be about to.
+ */
+export function planUpdate(context: Context, live: Live): boolean {
   const { deployment, version } = live;
   const parts = [ownership, replicas, inheritedCredentials, templateChange, settings, labels].map((part) =>
     part(context, live),
@@ -43,12 +46,13 @@ export function planUpdate(context: Context, live: Live): void {
     !change.owners &&
     [change.labels, change.annotations, change.spec].every((values) => Object.keys(values).length === 0)
   )
-    return;
+    return parts.some(({ undecided }) => undecided);
 
   const what = parts.flatMap((part) => part.what ?? []).join(', ');
   const event = change.spec.replicas === undefined ? 'DeploymentUpdated' : 'DeploymentScaled';
   const why = `update Deployment ${deployment.metadata.name} of build ${version.buildID}${what && `: ${what}`}`;
   context.act({ kind: 'updateDeployment', ref: refTo(deployment), change, why, event: what ? event : undefined });
+  return true;
 }
 
 function differing(

@@ -22,7 +22,8 @@ export function finalFateOf(context: Context, version: Version, hurried: boolean
   if (context.temporal && !version.record && version.deployments.some(isAsleep) && !hasLostItsRecord(context, version))
     return keep('drain', 'Temporal to list it again');
   const until = leftBehindUntil(context, version);
+  const isLeaving = isMoving(context.move) && context.move.from === version.buildID;
   return fate.workers === 'scaleDown' && until !== undefined && !context.reached(until)
-    ? keep('leave', 'sunset.scaledownDelay to pass after the move', isMoving(context.move) ? undefined : until)
+    ? keep('leave', 'sunset.scaledownDelay to pass after the move', isLeaving ? undefined : until)
     : fate;
 }

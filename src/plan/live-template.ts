@@ -26,12 +26,13 @@ export function templateChange(context: Context, live: Live): Part {
   const restart = restartDue(context, version, deployment);
   const own = ownChange(context, live, base, !!restart?.refreshConnection);
   const overrides = overrideChange(context, live, base, own.spec?.template);
-  if (overrides === 'unchecked') return {};
+  if (overrides === 'unchecked') return { undecided: true };
   const template = overrides.spec?.template ?? own.spec?.template ?? (restart && running);
   return {
     spec: template && { template: withRestartMark(template, restart?.at ?? restartMarkOf(running)) },
     annotations: { ...own.annotations, ...overrides.annotations },
     what: [own.what, overrides.what, restart && 'restart its pods'].filter(Boolean).join(', ') || undefined,
+    undecided: own.undecided ?? overrides.undecided,
   };
 }
 
@@ -51,7 +52,7 @@ function overrideChange(
     const unchanged = isDeepStrictEqual(patches, applied);
     if (unchanged && (!newBase || patches.length === 0)) return {};
     const result = patched(context, { version, group, base: newBase ?? base, deployment }, patches);
-    if (result === 'unchecked') return newBase ? result : {};
+    if (result === 'unchecked') return newBase ? result : { undecided: true };
     if (result === 'refused') continue;
     const what = unchanged ? undefined : `${patches.length > 0 ? 'apply' : 'undo'} its versionOverrides`;
     return { spec: { template: result.template }, annotations: result.annotations, what };
@@ -73,7 +74,8 @@ function ownChange(context: Context, live: Live, base: PodTemplateSpec, refresh:
 
   const use = credentialUse(security);
   const reconnect = refresh || hasOlderConnection(context, deployment);
-  if (reconnect && !worksForPods(context)) return {};
+  // A fault in the pods' credentials decides against the change. Without one, the check is still to come.
+  if (reconnect && !worksForPods(context)) return { undecided: !context.workerAccessFault };
   const replacing = (next: PodTemplateSpec, what: string): Part => ({
     spec: { template: next },
     annotations: { [ANNOTATION.assumedTemplateHash]: null, [ANNOTATION.credentialUse]: use ?? null },

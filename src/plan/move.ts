@@ -93,10 +93,24 @@ function planBatch(context: Context, move: MoveStatus, destination: Version): st
   return sweep?.failure ?? sweep?.lastFailure;
 }
 
+type MoveTrace = NonNullable<MoveStatus['earlier']>[number];
+
+/** The last move, and those before it that are still remembered. */
+function knownMoves({ move }: Context): MoveTrace[] {
+  return move ? [...(move.earlier ?? []), { from: move.from, to: move.to, endedAt: move.endedAt }] : [];
+}
+
+/** The moves that a new one must not make us forget, because they still keep a build's pods. */
+export function movesToRemember(context: Context): MoveTrace[] | undefined {
+  const keptForMs = Math.max(context.desired?.scaledownDelayMs ?? Infinity, COUNT_LAG_MS);
+  const recent = knownMoves(context).filter(({ endedAt }) => context.now - (fromTimestamp(endedAt) ?? 0) < keptForMs);
+  return recent.length > 0 ? recent : undefined;
+}
+
 /** Whether workflows are arriving at a build, or may not show in its count yet. */
 export function isReceiving(context: Context, { buildID }: Version): boolean {
-  const { move } = context;
-  if (move?.to !== buildID || context.isLettingGo) return false;
+  const move = knownMoves(context).findLast(({ to }) => to === buildID);
+  if (!move || context.isLettingGo) return false;
   const endedAt = fromTimestamp(move.endedAt);
   return endedAt === undefined || !context.reached(endedAt + COUNT_LAG_MS);
 }
@@ -105,7 +119,9 @@ export function isReceiving(context: Context, { buildID }: Version): boolean {
  * Until when activities may still run on a build whose workflows were moved away. They go on where they started, and
  * no count of the build's shows them.
  */
-export function leftBehindUntil({ move, desired, deletion, now }: Context, { buildID }: Version): number | undefined {
-  if (move?.from !== buildID || deletion) return undefined;
+export function leftBehindUntil(context: Context, { buildID }: Version): number | undefined {
+  const { desired, deletion, now } = context;
+  const move = knownMoves(context).findLast(({ from }) => from === buildID);
+  if (!move || deletion) return undefined;
   return (fromTimestamp(move.endedAt) ?? now + BATCH_EVERY_MS) + (desired?.scaledownDelayMs ?? 0);
 }

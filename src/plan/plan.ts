@@ -82,6 +82,14 @@ export function plan(snapshot: Snapshot): Plan {
   };
 }
 
+/** The questions to answer before planning again. With none, the plan stands. `retrying`: its last actions failed. */
+export function nextQuestions({ questions, actions, context }: Plan, retrying: boolean): Question[] {
+  const essential = questions.filter((question) => question.essential);
+  // Housekeeping may have to wait for its budget, and a rollout's next move must not wait with it.
+  const moveIsDue = !context.deletion && !retrying && actions.some(({ kind }) => kind === 'route');
+  return essential.length > 0 || moveIsDue ? essential : questions;
+}
+
 function planDying(context: Context): Findings {
   const { fates, verdict } = planDeletion(context);
   return { fates, progress: verdict && { verdict }, holds: [] };
@@ -99,13 +107,15 @@ function planLiving(context: Context): Findings {
   const fates = new Map(
     context.versions.map((version) => [version, finalFateOf(context, version, inTheWay.includes(version))]),
   );
-  for (const [version, fate] of fates) planWorkers(context, version, fate, !(heldBack && version === target));
+  const unsettled = [...fates].flatMap(
+    ([version, fate]) => planWorkers(context, version, fate, !(heldBack && version === target)).unsettled,
+  );
   planRevisions(context, fates, true);
   planHolds(context, fates);
 
   planUnwantedRamp(context);
 
-  const progress = heldBack ? { verdict: heldBack } : planProgress(context);
+  const progress = heldBack ? { verdict: heldBack } : planProgress(context, { unsettled });
   const holds = desired && temporal && planRetention(context, { desired, progress, inTheWay, fates });
   return { fates, holds, progress: progress && whileMakingRoom(context, progress, inTheWay) };
 }

@@ -10,12 +10,13 @@ import { planServing } from './serving.ts';
 import { isPaused, trackPause } from './steps.ts';
 import { rollingOut, type Verdict } from './verdict.ts';
 import { savedTemplates, type Version } from './versions.ts';
+import type { WorkerChanges } from './workers.ts';
 
 /** Hands the target to the policy for its situation. Undefined when nothing can be said, for want of a spec or of Temporal. */
-export function planProgress(context: Context): Progress | undefined {
+export function planProgress(context: Context, workers: WorkerChanges): Progress | undefined {
   const { desired, temporal, target, specProblem, reported } = context;
   if (!desired || !target || specProblem) return undefined;
-  if (context.rollout.aborted) return planAborted(context, desired);
+  if (context.rollout.aborted) return planAborted(context, desired, workers);
 
   const unwanted = unwantedRamp(context, target, desired);
   if (unwanted) return unwanted.verdict && { verdict: unwanted.verdict };
@@ -32,7 +33,7 @@ export function planProgress(context: Context): Progress | undefined {
   trackPause(context, target.status === 'Ramping' ? temporal?.routing.ramp : undefined);
   if (!temporal) return undefined;
   context.rollout.step = undefined;
-  const progress = planRollout(context, target, desired);
+  const progress = planRollout(context, target, desired, workers);
   if (!isPaused(context) || progress.verdict.phase === 'Degraded') return progress;
   const until = desired.paused ? 'spec.rollout.paused is removed' : '`shiftboss resume`';
   return {
@@ -53,6 +54,7 @@ function trackTemplates({ rollout, now }: Context, { customBuildID, groups }: De
       templateChangedAt: toExactTimestamp(now),
       analysis: undefined,
       promotedStep: undefined,
+      promotedTo: undefined,
       pausedFor: undefined,
     });
   }
@@ -73,7 +75,7 @@ function unwantedRamp(context: Context, target: Version, desired: Desired): { ve
   return { verdict: { phase: 'Paused', reason: 'ManagedElsewhere', message } };
 }
 
-function planAborted(context: Context, desired: Desired): Progress {
+function planAborted(context: Context, desired: Desired, workers: WorkerChanges): Progress {
   const { wanted, temporal } = context;
   if (foreignManager(context)) awaitHandBack(context);
   if (context.rollout.aborted?.heldOn === undefined || wanted?.status === 'Current')
@@ -88,7 +90,7 @@ function planAborted(context: Context, desired: Desired): Progress {
   // Clearing a ramp must not depend on any read about the earlier build.
   if (context.actions.some(({ kind }) => kind === 'route'))
     return { verdict: abortedVerdict(context, 'clearing the ramp') };
-  const { verdict, waitingSince } = planRollout(context, wanted, asItRan(wanted, desired));
+  const { verdict, waitingSince } = planRollout(context, wanted, asItRan(wanted, desired), workers);
   if (verdict.phase === 'Degraded') {
     const occurrence = `${context.rollout.startedAt} ${verdict.reason}`;
     context.notices.push({ type: 'Warning', reason: 'UndoStalled', message: verdict.message, occurrence });

@@ -13,6 +13,7 @@ import { lacksOnlyExtraPods } from './shortfall.ts';
 import type { Deployment } from './snapshot.ts';
 import { degraded, rollingOut } from './verdict.ts';
 import { isRegistered, type Version } from './versions.ts';
+import type { WorkerChanges } from './workers.ts';
 
 export interface Ready {
   ready: true;
@@ -57,10 +58,17 @@ function waiting(message: string, timed = true): NotReady {
 }
 
 /** Whether the target can serve traffic. The server checks none of this when a version is promoted. */
-export function checkReadiness(context: Context, target: Version, desired: Desired, goingBack: boolean): Readiness {
+export function checkReadiness(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  workers: WorkerChanges,
+  goingBack: boolean,
+): Readiness {
   const build = `build ${target.buildID}`;
   const wantsPods = desired.groups.some(({ replicas }) => replicas !== 0);
-  const unready = awaitAvailablePods(context, target, desired) ?? awaitRegistration(context, target, wantsPods);
+  const unready =
+    awaitAvailablePods(context, target, desired, workers) ?? awaitRegistration(context, target, wantsPods);
   if (unready) return unready;
 
   const { current } = context;
@@ -90,9 +98,13 @@ export function checkReadiness(context: Context, target: Version, desired: Desir
   return { ready: true, queues, readySince: registeredAt, dropped, ignoreMissingTaskQueues };
 }
 
-function awaitAvailablePods(context: Context, target: Version, desired: Desired): NotReady | undefined {
+function awaitAvailablePods(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  { unsettled }: WorkerChanges,
+): NotReady | undefined {
   // Old pods can keep a Deployment Available while its new ones never start, so a roll in place must finish first.
-  const changing = new Set(context.actions.flatMap((action) => ('ref' in action ? action.ref.uid : [])));
   const pending = groupsLacking(
     target,
     desired,
@@ -100,7 +112,7 @@ function awaitAvailablePods(context: Context, target: Version, desired: Desired)
       (hasAvailablePods(deployment) || lacksOnlyExtraPods(context, target, desired, deployment)) &&
       isObserved(deployment) &&
       !hasOutdatedPods(deployment) &&
-      !changing.has(deployment.metadata.uid),
+      !unsettled.includes(deployment),
   );
   if (pending.length === 0) return undefined;
   const forPods = `waiting for available pods${inGroups(pending)}`;

@@ -16,6 +16,7 @@ import { awaitShares } from './shortfall.ts';
 import { activeStep, isPaused, type Position } from './steps.ts';
 import { rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
+import type { WorkerChanges } from './workers.ts';
 
 /** Where the target stands. */
 export interface Progress {
@@ -29,7 +30,7 @@ export interface Progress {
 }
 
 /** Moves traffic toward a build that is not current yet: the target, or the earlier one that an undo goes back to. */
-export function planRollout(context: Context, target: Version, desired: Desired): Progress {
+export function planRollout(context: Context, target: Version, desired: Desired, workers: WorkerChanges): Progress {
   const { rollout } = context;
   const undo = target !== context.target;
   const manual = desired.strategy === 'Manual' && !undo && !rollout.promotedTo;
@@ -45,7 +46,7 @@ export function planRollout(context: Context, target: Version, desired: Desired)
 
   const stage = stepwise && ramp ? watchRamp(context, target, desired, ramp) : undefined;
   if (!undo && context.rollout.aborted) return { verdict: abortedVerdict(context) };
-  const readiness = checkReadiness(context, target, desired, goingBack);
+  const readiness = checkReadiness(context, target, desired, workers, goingBack);
 
   if (!readiness.ready) {
     const { timed, verdict, queues } = readiness;

@@ -37,22 +37,19 @@ export function planServing(context: Context, target: Version, desired: Desired)
   const wanted = desired.groups.reduce((sum, group) => sum + countFor(group), 0);
   const inSpec = deployments.filter((deployment) => desired.groups.some(({ name }) => name === groupOf(deployment)));
   const [ready, present] = [sumOf(inSpec, 'readyReplicas'), sumOf(inSpec, 'replicas')];
-  const build = `build ${buildID} is current`;
+  const serving = (phase: 'Running' | 'ScalingUp' | 'ScalingDown', pods = ''): Verdict => ({
+    phase,
+    reason: pollers.state,
+    message: `build ${buildID} is current${pods}${pollers.complaint ?? ''}`,
+  });
 
-  let verdict: Verdict = { phase: 'Running', reason: pollers.state, message: `${build}${pollers.complaint ?? ''}` };
-  if (isRollingPods(context, target, wanted)) verdict = rollingPods(context, target);
-  else if (ready < wanted)
-    verdict = {
-      phase: 'ScalingUp',
-      reason: pollers.state,
-      message: `${build}, with ${ready} of ${counted(wanted, 'pod')} ready`,
-    };
-  else if (present > wanted)
-    verdict = {
-      phase: 'ScalingDown',
-      reason: pollers.state,
-      message: `${build}, going from ${counted(present, 'pod')} to ${wanted}`,
-    };
+  let verdict = serving('Running');
+  if (isRollingPods(context, target, wanted)) {
+    // The reason is then the roll's, so lost pollers need a Warning of their own.
+    if (pollers.complaint) context.warn(pollers.state, verdict.message, `${buildID} ${podsReadySince(target)}`);
+    verdict = rollingPods(context, target);
+  } else if (ready < wanted) verdict = serving('ScalingUp', `, with ${ready} of ${counted(wanted, 'pod')} ready`);
+  else if (present > wanted) verdict = serving('ScalingDown', `, going from ${counted(present, 'pod')} to ${wanted}`);
 
   const down = groupsLacking(
     target,

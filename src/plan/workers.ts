@@ -18,23 +18,41 @@ import { type Fate, needsWorkers } from './sunset.ts';
 import { savedTemplates, type Version } from './versions.ts';
 import { mayConnectAnew } from './worker-access.ts';
 
+/** What this pass does to the workers. The rollout takes it as an argument, so that it cannot be planned first. */
+export interface WorkerChanges {
+  /** The Deployments that are changing, or whose change waits for a fact. Their pods say nothing of the next ones. */
+  unsettled: Deployment[];
+}
+
 /** Carries out a version's fate on its Deployments. `mayCreate` is false when a new one must not, or could not, last. */
-export function planWorkers(context: Context, version: Version, fate: Fate, mayCreate: boolean): void {
-  const groupNamed = (name: string) => context.desired?.groups.find((group) => group.name === name);
+export function planWorkers(context: Context, version: Version, fate: Fate, mayCreate: boolean): WorkerChanges {
   const fromSpec = templatesFromSpec(context, version);
+  const unsettled: Deployment[] = [];
   for (const deployment of version.deployments) {
-    const group = groupNamed(groupOf(deployment));
+    const group = groupNamed(context, groupOf(deployment));
+    let changes = true;
     if (fate.workers === 'delete') planDelete(context, deployment, `build ${version.buildID} is retired`);
     else if (fromSpec && !group && mayDropGroup(context, version, deployment))
       planDelete(context, deployment, 'the spec no longer has its group');
-    else planUpdate(context, { version, fate, group, deployment });
+    else changes = planUpdate(context, { version, fate, group, deployment });
+    if (changes) unsettled.push(deployment);
   }
-  if (!mayCreate || !needsWorkers(fate)) return;
+  if (mayCreate && needsWorkers(fate)) planMissingWorkers(context, version, fate, fromSpec);
+  return { unsettled };
+}
 
+const groupNamed = ({ desired }: Context, name: string) => desired?.groups.find((group) => group.name === name);
+
+function planMissingWorkers(
+  context: Context,
+  version: Version,
+  fate: Fate,
+  fromSpec: Map<string, PodTemplateSpec> | undefined,
+): void {
   for (const [name, template] of fromSpec ?? savedTemplates(version)) {
     if (version.deployments.some((deployment) => groupOf(deployment) === name)) continue;
     const { metadata } = context.snapshot.object;
-    const group = groupNamed(name);
+    const group = groupNamed(context, name);
     const { paused, ...settings } = group?.settings ?? {};
     const manifest = renderDeployment(
       { owner: metadata, buildID: version.buildID, group: name },

@@ -5,7 +5,7 @@ import { queuesNotIn } from '../temporal/model.ts';
 import { type Answer, unknownBuild, withoutTemporal } from './answer.ts';
 import type { Context } from './context.ts';
 import { namesOf } from './dropped-queues.ts';
-import { endMove, isMoving, obstacleToMove } from './move.ts';
+import { endMove, isMoving, movesToRemember, obstacleToMove } from './move.ts';
 import { isSystemQueue } from './private-queues.ts';
 
 // The commands about a build's pinned workflows. Each answer is undefined until its facts are known.
@@ -51,7 +51,16 @@ export function answerMove(context: Context, command: Command & { verb: 'move' }
     names && `. Build ${to} does not poll ${names}, so workflows on those stay, and activities on them find no worker`;
   const what = `${counted(pinned, 'workflow')} from build ${from} to build ${to}${caveat}`;
   if (dryRun) return { message: `would move ${what}`, pinned };
-  context.move = { nonce, from, to, state: 'Moving', total: pinned, remaining: pinned, startedAt: toTimestamp(now) };
+  context.move = {
+    nonce,
+    from,
+    to,
+    state: 'Moving',
+    total: pinned,
+    remaining: pinned,
+    startedAt: toTimestamp(now),
+    earlier: movesToRemember(context),
+  };
   context.commit();
   return { message: `moving ${what}`, pinned };
 }

@@ -17,4 +17,8 @@ export interface Workload {
 export type Live = Workload & { deployment: Deployment };
 
 /** One concern's share of a Deployment's update. Without `what` it is bookkeeping. */
-export type Part = DeploymentChange & { what?: string };
+export type Part = DeploymentChange & {
+  what?: string;
+  /** Set when a change of the pod template is wanted, and waits for a fact. */
+  undecided?: boolean;
+};

@@ -1,4 +1,5 @@
 import type { Condition } from '../api/fields.ts';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { capacityOf, describeSlots } from '../plan/capacity.ts';
 import type { Context } from '../plan/context.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -26,12 +27,14 @@ const TYPES = [
   'RolloutComplete',
 ];
 
-/** A condition with no finding stays as it was. One whose feature is not in use is null, and goes. */
+/** By type. A condition with no finding stays as it was. One whose feature is not in use is null, and goes. */
+type Findings = Record<string, Finding | null | undefined>;
+
 export function conditionsOf(
   { context, outages, overrides, config, scaling, serverSupport }: Plan,
   verdict: Verdict | undefined,
 ): Condition[] {
-  const findings: Record<string, Finding | null | undefined> = {
+  const findings: Findings = {
     ...(verdict && fromVerdict(verdict)),
     PodsAvailable:
       outages.length > 0 ? [false, 'WorkersUnavailable', describeOutages(outages)] : podsAvailable(context),
@@ -42,8 +45,12 @@ export function conditionsOf(
     VersionCapacity: versionCapacity(context, verdict),
     ConnectionHealthy: connectionHealthy(context),
   };
+  return conditionsFrom(findings, context.snapshot.object, context.now);
+}
+
+export function conditionsFrom(findings: Findings, object: WorkerDeployment, now: number): Condition[] {
   return TYPES.flatMap((type) => {
-    const previous = context.reported.conditions?.find((condition) => condition.type === type);
+    const previous = object.status?.conditions?.find((condition) => condition.type === type);
     const finding = findings[type];
     if (!finding) return (finding === undefined && previous) || [];
     const [holds, reason, message = ''] = finding;
@@ -53,14 +60,14 @@ export function conditionsOf(
       status,
       reason,
       message: printable(message, LONGEST_MESSAGE),
-      observedGeneration: context.snapshot.object.metadata.generation,
-      lastTransitionTime: previous?.status === status ? previous.lastTransitionTime : toTimestamp(context.now),
+      observedGeneration: object.metadata.generation,
+      lastTransitionTime: previous?.status === status ? previous.lastTransitionTime : toTimestamp(now),
     };
   });
 }
 
 /** GitOps tools read Progressing=False without Ready=True as a fault, and Stalled=True as one that needs a person. */
-function fromVerdict(verdict: Verdict): Record<string, Finding> {
+export function fromVerdict(verdict: Verdict): Record<string, Finding> {
   const { phase, reason, message } = verdict;
   const says = (holds: boolean): Finding => [holds, reason, message];
   const complete: Finding = [true, 'RolloutComplete', message];

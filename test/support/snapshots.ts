@@ -1,5 +1,5 @@
 import type { Question } from '../../src/plan/facts.ts';
-import { plan } from '../../src/plan/plan.ts';
+import { nextQuestions, plan } from '../../src/plan/plan.ts';
 import type { Snapshot } from '../../src/plan/snapshot.ts';
 import { renderDeployment } from '../../src/render/deployment.ts';
 import { workerTemplate } from '../../src/render/pod-template.ts';
@@ -217,6 +217,8 @@ function answer(scene: Scene, question: Question) {
       }));
       return known([...own, ...(scene.otherPollers ?? [])]);
     }
+    case 'holders':
+      return known({ total: build?.pinned ?? 0, oldest: [] });
     case 'queuesInUse':
       return known(scene.queuesInUse ?? []);
     case 'routing':
@@ -241,7 +243,8 @@ export function decide(scene: Scene) {
   const asked: Question[] = [];
   for (;;) {
     const result = plan({ ...snapshot, answers });
-    if (result.questions.length === 0) {
+    const questions = nextQuestions(result, !!scene.failure);
+    if (questions.length === 0) {
       const verdict = overallVerdict(result, scene.failure);
       const status: any = statusOf(result, verdict);
       return {
@@ -252,9 +255,9 @@ export function decide(scene: Scene) {
         actions: result.actions as any[],
       };
     }
-    asked.push(...result.questions);
+    asked.push(...questions);
     const serial = snapshot.temporal.outcome === 'read' ? snapshot.temporal.serial : undefined;
-    for (const question of result.questions)
+    for (const question of questions)
       answers.set(question.key, { fact: answer(scene, question), at: snapshot.now, serial });
   }
 }

@@ -314,3 +314,14 @@ test('a count that gets no answer keeps the build, and is a Warning only when th
     [[], ['PinnedCountFailed']],
   ]);
 });
+
+test('a second move leaves the first build its scaledownDelay', () => {
+  const endedAt = new Date(NOW - MINUTE).toISOString();
+  const first = { nonce: 'm', from: 'v1', to: 'v3', state: 'Completed', total: 1, remaining: 0, endedAt };
+  const builds = [{ id: 'v1', status: 'Drained', pods: 1 }, draining('v2'), current('v3')];
+  const metadata = commanding({ verb: 'move', buildID: 'v2', toBuildID: 'v3' });
+  const { status } = decide({ target: 'v3', builds, metadata, status: { move: first } });
+  expect(status.move).toMatchObject({ from: 'v2', state: 'Moving' });
+  expect(stepsOf({ target: 'v3', builds, status })).toEqual(['moveWorkflows']);
+  expect(stepsOf({ target: 'v3', builds, status, now: NOW + 60 * MINUTE })).toContain('scale v1 0');
+});

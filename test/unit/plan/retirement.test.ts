@@ -196,3 +196,22 @@ test('a settled object checks three queues a period, and all of them in turn', (
   }
   expect(checked).toEqual(new Set(queues));
 });
+
+test('a Deployment that is restored by hand does not turn a waiting deletion into an orphaning', () => {
+  const unowned = ({ metadata }: any) => (metadata.ownerReferences = undefined);
+  const v1 = { id: 'v1', status: 'Draining', pods: 1, pinned: 1, saved: false };
+  const deleting = { target: 'v2', metadata: { deletionTimestamp: toTimestamp(NOW - MINUTE) } };
+  const { status } = decide({ ...deleting, builds: [v1, { ...v1, id: 'v2' }] });
+  const policyWith = (v2: Partial<Build>, stored?: object) =>
+    decide({
+      ...deleting,
+      builds: [
+        { ...v1, deployment: unowned },
+        { ...v1, id: 'v2', ...v2 },
+      ],
+      status: stored,
+    }).context.deletion;
+  expect(policyWith({}, status)).toBe('Drain');
+  // These two are what `kubectl delete --cascade=orphan` leaves.
+  expect([policyWith({ deployment: unowned }, status), policyWith({})]).toEqual(['Orphan', 'Orphan']);
+});

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 
-import { type Build, decide, HOUR, MINUTE, NOW, stepsOf } from '../../support/snapshots.ts';
+import { type Build, decide, HOUR, MINUTE, NOW, type Scene, stepsOf } from '../../support/snapshots.ts';
 import { progressive, standIn } from '../../support/specs.ts';
 
 describe('the next step', () => {
@@ -151,4 +151,46 @@ describe('a build that cannot register', () => {
     expect(stepsOf({ target: 'v2', builds })).toEqual(['probeRegistration']);
     expect(probed('unsupported', 100).actions).toEqual([]);
   });
+});
+
+describe('a ready build gets no traffic before its pods are changed', () => {
+  const builds = [
+    { id: 'v1', status: 'Current', pods: 1 },
+    { id: 'v2', status: 'Inactive', pods: 1 },
+  ];
+  const changesOf = (more: Partial<Scene>) =>
+    decide({ target: 'v2', builds, ...more })
+      .actions.filter(({ kind }) => kind === 'route' || kind === 'updateDeployment')
+      .map(({ why }) => why);
+
+  test('by an override that has yet to be checked', () => {
+    const versionOverrides = [{ buildID: 'v2', patch: { metadata: { labels: { hotfix: 'yes' } } } }];
+    expect(changesOf({ spec: { versionOverrides } })).toEqual([expect.stringContaining('apply its versionOverrides')]);
+  });
+
+  test("by a connection whose workers' credentials have yet to be checked", () => {
+    const connection = {
+      endpoint: { hostPort: 'temporal:7233', namespace: 'default' },
+      maxVersions: 100,
+      security: { workerCredentials: { apiKeySecretRef: { name: 'workers', key: 'key' } } },
+    };
+    expect(changesOf({ snapshot: { connection } })).toEqual([
+      expect.stringContaining('build v1: new connection'),
+      expect.stringContaining('build v2: new connection'),
+    ]);
+  });
+});
+
+test('new code under a custom build ID ends a promote --full', () => {
+  const scene = {
+    target: 'v2',
+    builds: [
+      { id: 'v1', status: 'Current', pods: 1 },
+      { id: 'v2', status: 'Inactive', pods: 1 },
+    ],
+    spec: { rollout: progressive([10, '1m']) },
+  };
+  const promoted = { ...decide(scene).status.rollout, promotedTo: 'Full' };
+  expect(stepsOf({ ...scene, status: { rollout: promoted } })).toEqual(['route v2 current']);
+  expect(stepsOf({ ...scene, status: { rollout: { ...promoted, templateHash: 'older' } } })).toEqual(['route v2 10']);
 });

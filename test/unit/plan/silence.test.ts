@@ -3,7 +3,7 @@ import { answerFrom, longestUnknownFirst } from '../../../src/plan/facts.ts';
 import { transitions } from '../../../src/status/transitions.ts';
 import { toTimestamp } from '../../../src/support/time.ts';
 import { type Build, decide, HOUR, MINUTE, NOW, type Scene, stepsOf } from '../../support/snapshots.ts';
-import { conditionOf, progressive } from '../../support/specs.ts';
+import { conditionOf, progressive, standIn } from '../../support/specs.ts';
 
 const current = { id: 'v1', status: 'Current', pods: 1 };
 const ramping = { id: 'v2', status: 'Ramping', pods: 1 };
@@ -240,4 +240,22 @@ test('a list of pollers that is reused does not make them seem gone as it ages',
   const later = decide({ ...settled, now: periodEnd + 6 * MINUTE, snapshot: { answers } });
   expect(later.asked).toEqual([]);
   expect(later.verdict?.reason).toBe('ActivePollers');
+});
+
+test.each<[string, Partial<Build>]>([
+  ['scales', { available: 3 }],
+  ['rolls', { deployment: ({ spec, status }: any) => ((spec.paused = true), (status.updatedReplicas = 1)) }],
+])('a current build that stops polling while it %s says so', (_, pods) => {
+  const available = ({ status }: any) => (status.conditions[0].status = 'True');
+  const v1 = { id: 'v1', status: 'Current', pods: 4, polling: false, deployment: available, ...pods };
+  const { status, verdict, context } = decide({
+    target: 'v1',
+    builds: [v1],
+    spec: { deployment: { replicas: 4, template: standIn('v1') } },
+  });
+  const complaint = expect.stringContaining('no worker of it polls orders (workflow)');
+  expect(status.message).toEqual(complaint);
+  expect(
+    [...context.notices, ...transitions({}, status, verdict)].filter(({ type }) => type === 'Warning'),
+  ).toMatchObject([{ reason: 'WaitingForPollers', message: complaint }]);
 });
