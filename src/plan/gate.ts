@@ -32,7 +32,6 @@ export function planGate(
   { gate, step }: { gate: Gate; step?: number },
   ready: Ready,
 ): GateOutcome {
-  const { retries } = context.rollout;
   const { buildID } = target;
   const queues = ready.queues.filter(({ type }) => type === 'workflow');
   if (queues.length === 0) {
@@ -46,34 +45,12 @@ export function planGate(
     };
   }
 
-  const fingerprint = sha256Hex(
-    JSON.stringify([gate, desired.groups.map(({ template }) => templateHash(template)), retries ?? 0]),
-  ).slice(0, 16);
-  const runs: TestWorkflow[] = [];
-  for (const { name: taskQueue } of queues) {
-    const workflowID = `${gateIDPrefix(context.temporalName)}${buildID}-${taskQueue}${step === undefined ? '' : `-at-${step}`}`;
-    const { known, value: run } = context.facts.ask('run', { workflowID }, { essential: true });
-    // A run that Temporal's Go controller started has no fingerprint, and stands until a retry.
-    const checked = run && (run.memo[CHECKED] ?? (retries ? '' : fingerprint));
-    // One that has been moved ends on another build's workers, and proves nothing of this one.
-    if (run && checked === fingerprint && (run.pinnedTo ?? buildID) === buildID) {
-      runs.push({ workflowID, runID: run.runID, status: run.status, taskQueue });
-    } else if (known) {
-      const why = `start gate workflow ${workflowID}`;
-      const memo = { [CHECKED]: fingerprint };
-      context.act({
-        kind: 'startGate',
-        buildID,
-        workflowID,
-        taskQueue,
-        gate,
-        memo,
-        replace: !!run,
-        why,
-        event: 'GateStarted',
-      });
-    }
-  }
+  const { retries = 0 } = context.rollout;
+  const templateHashes = desired.groups.map(({ template }) => templateHash(template));
+  const fingerprint = sha256Hex(JSON.stringify([gate, templateHashes, retries])).slice(0, 16);
+  const runs = queues.flatMap(
+    ({ name: taskQueue }) => findOrStartRun(context, buildID, { gate, step, taskQueue, fingerprint }) ?? [],
+  );
 
   const failed = runs.filter(({ status }) => status !== 'Running' && status !== 'Completed');
   if (failed.length > 0) {
@@ -93,4 +70,32 @@ export function planGate(
   );
   const message = `build ${buildID} is waiting for gate ${gate.workflowType} to complete on ${listed(open.map(({ name }) => name))}`;
   return { runs, verdict: rollingOut(target.status === 'Ramping' ? 'Ramping' : 'WaitingForPromotion', message) };
+}
+
+/** The run that checks this very gate and code on one queue. Where there is none, this starts it. */
+function findOrStartRun(
+  context: Context,
+  buildID: string,
+  { gate, step, taskQueue, fingerprint }: { gate: Gate; step?: number; taskQueue: string; fingerprint: string },
+): TestWorkflow | undefined {
+  const workflowID = `${gateIDPrefix(context.temporalName)}${buildID}-${taskQueue}${step === undefined ? '' : `-at-${step}`}`;
+  const { known, value: run } = context.facts.ask('run', { workflowID }, { essential: true });
+  if (!known) return undefined;
+  // A run that Temporal's Go controller started has no fingerprint, and stands until a retry.
+  const checked = run?.memo[CHECKED] ?? (context.rollout.retries ? '' : fingerprint);
+  // A run that has been moved ends on another build's workers, and proves nothing of this one.
+  if (run && checked === fingerprint && (run.pinnedTo ?? buildID) === buildID)
+    return { workflowID, runID: run.runID, status: run.status, taskQueue };
+  context.act({
+    kind: 'startGate',
+    buildID,
+    workflowID,
+    taskQueue,
+    gate,
+    memo: { [CHECKED]: fingerprint },
+    replace: !!run,
+    why: `start gate workflow ${workflowID}`,
+    event: 'GateStarted',
+  });
+  return undefined;
 }

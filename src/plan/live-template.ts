@@ -10,7 +10,8 @@ import type { Context } from './context.ts';
 import { entriesOf, patched, patchesFor } from './overrides.ts';
 import { groupOf, templateHashOf } from './pods.ts';
 import { restartDue } from './restart.ts';
-import type { Deployment } from './snapshot.ts';
+import type { ConnectionInUse, Deployment } from './snapshot.ts';
+import type { Version } from './versions.ts';
 import { keepsCredentials, worksForPods } from './worker-access.ts';
 import type { Live, Part } from './workload.ts';
 
@@ -60,38 +61,52 @@ function overrideChange(
   return {};
 }
 
-/** New code under a custom build ID, or a new connection. */
+/** New code under a custom build ID, or a new connection. `refresh`: a restart asks for today's connection. */
 function ownChange(context: Context, live: Live, base: PodTemplateSpec, refresh: boolean): Part {
-  const { snapshot, desired, specProblem, deletion } = context;
-  const { deployment, version, group } = live;
-  const { endpoint, security } = snapshot.connection ?? {};
-  const isTarget = version === context.target;
-  // A build that an undo goes back to needs today's connection too, unless its workflows are on another server.
-  const needsTodays =
-    isTarget || version.status === 'Current' || (version === context.wanted && version.missingSince === undefined);
-  const follows = needsTodays && !specProblem && !deletion;
-  if (!endpoint || !(follows || refresh)) return {};
+  const { deployment, version } = live;
+  const { connection } = context.snapshot;
+  if (!connection || !(followsSpec(context, version) || refresh)) return {};
 
-  const use = credentialUse(security);
   const reconnect = refresh || hasOlderConnection(context, deployment);
   // A fault in the pods' credentials decides against the change. Without one, the check is still to come.
   if (reconnect && !worksForPods(context)) return { undecided: !context.workerAccessFault };
-  const replacing = (next: PodTemplateSpec, what: string): Part => ({
-    spec: { template: next },
-    annotations: { [ANNOTATION.assumedTemplateHash]: null, [ANNOTATION.credentialUse]: use ?? null },
-    what,
-  });
-  if (follows && isTarget && group && desired?.customBuildID) {
-    const [known, wanted] = [templateHashOf(deployment), templateHash(group.template)];
-    if (known === undefined && !refresh) return { annotations: { [ANNOTATION.assumedTemplateHash]: wanted } };
-    const slot = { owner: snapshot.object.metadata, buildID: version.buildID, group: groupOf(deployment) };
-    if (known !== undefined && known !== wanted && !context.adoptedSpecHash)
-      return replacing(workerTemplate(slot, group.template, endpoint, security), 'new pod template');
-  }
+  const newCode = codeChange(context, live, connection, refresh);
+  if (newCode) return newCode;
   if (!reconnect || (!refresh && keepsCredentials(context, version.buildID, base))) return {};
+
+  const { endpoint, security } = connection;
   const next = reconnected(base, endpoint, security);
-  if (isDeepStrictEqual(next, base)) return { annotations: { [ANNOTATION.credentialUse]: use ?? null } };
-  return replacing(next, `new connection to ${endpoint.hostPort}`);
+  if (isDeepStrictEqual(next, base)) return { annotations: credentialNote(connection) };
+  return replacing(next, connection, `new connection to ${endpoint.hostPort}`);
+}
+
+/** Whether a build's pods are kept in line with the spec and the Connection. An old build's stay as they are. */
+function followsSpec({ target, wanted, specProblem, deletion }: Context, version: Version): boolean {
+  // A build that an undo goes back to needs today's connection too, unless its workflows are on another server.
+  const isComingBack = version === wanted && version.missingSince === undefined;
+  return (version === target || version.status === 'Current' || isComingBack) && !specProblem && !deletion;
+}
+
+/** The spec's pod template, when that has changed under a custom build ID. */
+function codeChange(context: Context, live: Live, connection: ConnectionInUse, refresh: boolean): Part | undefined {
+  const { deployment, version, group } = live;
+  if (version !== context.target || !followsSpec(context, version) || !group || !context.desired?.customBuildID)
+    return undefined;
+  const [known, wanted] = [templateHashOf(deployment), templateHash(group.template)];
+  if (known === undefined) return refresh ? undefined : { annotations: { [ANNOTATION.assumedTemplateHash]: wanted } };
+  if (known === wanted || context.adoptedSpecHash) return undefined;
+  const slot = { owner: context.snapshot.object.metadata, buildID: version.buildID, group: groupOf(deployment) };
+  const next = workerTemplate(slot, group.template, connection.endpoint, connection.security);
+  return replacing(next, connection, 'new pod template');
+}
+
+const credentialNote = ({ security }: ConnectionInUse) => ({
+  [ANNOTATION.credentialUse]: credentialUse(security) ?? null,
+});
+
+function replacing(template: PodTemplateSpec, connection: ConnectionInUse, what: string): Part {
+  const annotations = { [ANNOTATION.assumedTemplateHash]: null, ...credentialNote(connection) };
+  return { spec: { template }, annotations, what };
 }
 
 /** Whether the Connection has changed since the Deployment's pods got theirs. */

@@ -65,25 +65,13 @@ export function planMoving(context: Context): void {
   }
 }
 
-/** Returns what holds the move up. */
+/** Moves the next batch when it is due. Returns what holds the move up. */
 function planBatch(context: Context, move: MoveStatus, destination: Version): string | undefined {
-  const { facts, snapshot } = context;
-  const { buildID, deployments } = destination;
-  if (!deployments.some(hasAvailablePods)) {
-    const trouble = podTrouble(context, destination, context.now - (fromTimestamp(move.startedAt) ?? 0));
-    return `build ${buildID} has no available pod${trouble ? `: ${trouble}` : ''}`;
-  }
-  const recently = { everyMs: 4 * BATCH_EVERY_MS };
-  const detail = facts.ask('version', { buildID }, recently);
-  const queues = detail.value?.taskQueues.filter(({ type }) => type === 'workflow') ?? [];
-  const lookups = queues.map((queue) => ({ name: queue.name, ...facts.ask('pollers', queue, recently) }));
-  const unanswered = [detail, ...lookups].find(({ known }) => !known);
-  if (unanswered?.fault && unanswered.fault.kind !== 'busy')
-    return `the pollers of build ${buildID} cannot be read: ${unanswered.fault.message}`;
-  if (unanswered) return move.message;
-  const taskQueues = lookups.flatMap(({ name, value = [] }) => (isPolling(context, value, buildID) ? name : []));
-  if (taskQueues.length === 0) return `no worker of build ${buildID} is seen to poll for workflow tasks`;
+  const { buildID } = destination;
+  const { taskQueues, holdUp } = findPolledQueues(context, move, destination);
+  if (!taskQueues) return holdUp;
 
+  const { snapshot } = context;
   const sweep = snapshot.sweep?.nonce === move.nonce ? snapshot.sweep : undefined;
   const pauseMs = sweep?.lastFailure && !sweep.token ? RETRY_SWEEP_MS : BATCH_EVERY_MS;
   if (context.reached((sweep?.at ?? -Infinity) + pauseMs)) {
@@ -91,6 +79,31 @@ function planBatch(context: Context, move: MoveStatus, destination: Version): st
     context.act({ kind: 'moveWorkflows', nonce: move.nonce, buildID: move.from, toBuildID: buildID, taskQueues, why });
   }
   return sweep?.failure ?? sweep?.lastFailure;
+}
+
+/** The workflow queues on which the destination has workers now, or else why none is known. */
+function findPolledQueues(
+  context: Context,
+  move: MoveStatus,
+  destination: Version,
+): { taskQueues?: string[]; holdUp?: string } {
+  const { facts } = context;
+  const { buildID, deployments } = destination;
+  if (!deployments.some(hasAvailablePods)) {
+    const trouble = podTrouble(context, destination, context.now - (fromTimestamp(move.startedAt) ?? 0));
+    return { holdUp: `build ${buildID} has no available pod${trouble ? `: ${trouble}` : ''}` };
+  }
+  const recently = { everyMs: 4 * BATCH_EVERY_MS };
+  const detail = facts.ask('version', { buildID }, recently);
+  const queues = detail.value?.taskQueues.filter(({ type }) => type === 'workflow') ?? [];
+  const lookups = queues.map((queue) => ({ name: queue.name, ...facts.ask('pollers', queue, recently) }));
+  const unanswered = [detail, ...lookups].find(({ known }) => !known);
+  if (unanswered?.fault && unanswered.fault.kind !== 'busy')
+    return { holdUp: `the pollers of build ${buildID} cannot be read: ${unanswered.fault.message}` };
+  if (unanswered) return { holdUp: move.message };
+  const taskQueues = lookups.flatMap(({ name, value = [] }) => (isPolling(context, value, buildID) ? name : []));
+  if (taskQueues.length === 0) return { holdUp: `no worker of build ${buildID} is seen to poll for workflow tasks` };
+  return { taskQueues };
 }
 
 type MoveTrace = NonNullable<MoveStatus['earlier']>[number];

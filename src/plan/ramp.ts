@@ -11,7 +11,7 @@ import { findingsOf, ruling } from './measurements.ts';
 import type { Ready } from './readiness.ts';
 import type { Progress } from './rollout.ts';
 import { activeStep, isPaused, type Position, stepEnd } from './steps.ts';
-import { rollingOut } from './verdict.ts';
+import { rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
 
 /** A ramp that stands at one of the spec's steps. */
@@ -26,7 +26,12 @@ export function describeStep({ index, step }: Position, { steps }: Desired): str
 }
 
 /** Watches a build that has a share of the traffic, whatever else it waits for. It may abort the rollout. */
-export function watchRamp(context: Context, target: Version, desired: Desired, ramp: Ramp): Stage | undefined {
+export function watchRamp(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  ramp: Ramp,
+): { stage?: Stage; aborted?: Verdict } {
   const position = activeStep(desired.steps, ramp.percentage);
   const aligned = position?.step.percentage === ramp.percentage ? position : undefined;
   const endsAt = aligned && stepEnd(context, aligned.step, ramp);
@@ -35,19 +40,15 @@ export function watchRamp(context: Context, target: Version, desired: Desired, r
   const { failures = 0, measurements = [] } = context.rollout.analysis ?? {};
   if (analysis && failures > analysis.failureLimit) {
     const last = measurements.findLast(({ result }) => result === 'Failed');
-    abort(
-      context,
-      'Analysis',
-      `${counted(failures, 'measurement')} failed, the last at ${last?.rampPercentage ?? ramp.percentage}% with ${findingsOf(last)}`,
-    );
-    return undefined;
+    const why = `${counted(failures, 'measurement')} failed, the last at ${last?.rampPercentage ?? ramp.percentage}% with ${findingsOf(last)}`;
+    return { aborted: abort(context, 'Analysis', why) };
   }
   context.rollout.step = aligned && {
     number: aligned.index + 1,
     of: desired.steps.length,
     endsAt: toTimestamp(endsAt),
   };
-  return aligned && { ...aligned, endsAt, measured };
+  return { stage: aligned && { ...aligned, endsAt, measured } };
 }
 
 /** What keeps the ramp at its step. Undefined when it may go on. */
@@ -86,12 +87,7 @@ export function holdAt(
   return verdict && holding({ verdict });
 }
 
-function awaitAnalysis(
-  context: Context,
-  { analysis }: Desired,
-  at: string,
-  endsAt: number,
-): Progress['verdict'] | undefined {
+function awaitAnalysis(context: Context, { analysis }: Desired, at: string, endsAt: number): Verdict | undefined {
   if (!analysis) return undefined;
   const state = context.rollout.analysis;
   const findings = findingsOf(state?.measurements.at(-1));
@@ -100,7 +96,7 @@ function awaitAnalysis(
     case 'Promote':
       return undefined;
     case 'Wait':
-      context.reached(endsAt + analysis.maxWaitMs);
+      if (endsAt + analysis.maxWaitMs > context.now) context.wakeAt(endsAt + analysis.maxWaitMs);
       return rollingOut('Ramping', `${at}, is waiting for the analysis to pass: ${findings}`);
     case 'Pause':
       return {

@@ -65,12 +65,18 @@ export function checkReadiness(
   workers: WorkerChanges,
   goingBack: boolean,
 ): Readiness {
-  const build = `build ${target.buildID}`;
-  const wantsPods = desired.groups.some(({ replicas }) => replicas !== 0);
-  const unready =
-    awaitAvailablePods(context, target, desired, workers) ?? awaitRegistration(context, target, wantsPods);
-  if (unready) return unready;
+  return (
+    awaitAvailablePods(context, target, desired, workers) ??
+    awaitRegistration(context, target, desired) ??
+    checkQueues(context, target, desired, goingBack)
+  );
+}
 
+const wantsPods = ({ groups }: Desired) => groups.some(({ replicas }) => replicas !== 0);
+
+/** Whether a build that has registered polls the task queues that it should. */
+function checkQueues(context: Context, target: Version, desired: Desired, goingBack: boolean): Readiness {
+  const build = `build ${target.buildID}`;
   const { current } = context;
   const queues = queuesOf(context, target);
   const currentQueues = current ? queuesOf(context, current) : [];
@@ -89,13 +95,17 @@ export function checkReadiness(
   const drop = current && mustJudge ? checkDrop(context, target, current, dropped, registeredAt) : undefined;
   if (drop && 'verdict' in drop) return { ...drop, queues };
 
-  const mayGrow = target.status !== 'Ramping' && (dropped.length > 0 || !current || desired.gate !== undefined);
-  if (mayGrow && !context.reached(registeredAt + QUEUES_SETTLE_MS))
+  if (mayRegisterMore(context, target, desired, dropped) && !context.reached(registeredAt + QUEUES_SETTLE_MS))
     return waiting(`${build} is waiting for its task queues to register`);
-  if (wantsPods && !isKnownToPoll(context, target, queues))
+  if (wantsPods(desired) && !isKnownToPoll(context, target, queues))
     return stillRegistering(`${build} has ready pods and is waiting for them to poll Temporal`);
   const ignoreMissingTaskQueues = desired.allowRemovedTaskQueues || !!drop?.takenOver;
   return { ready: true, queues, readySince: registeredAt, dropped, ignoreMissingTaskQueues };
+}
+
+/** Whether the current build's queues fail to tell us that all of the target's have registered. A gate needs every one. */
+function mayRegisterMore({ current }: Context, target: Version, desired: Desired, dropped: TaskQueue[]): boolean {
+  return target.status !== 'Ramping' && (dropped.length > 0 || !current || desired.gate !== undefined);
 }
 
 function awaitAvailablePods(
@@ -121,9 +131,9 @@ function awaitAvailablePods(
   return { ready: false, timed: true, verdict: rollingOut('Ramping', message) };
 }
 
-function awaitRegistration(context: Context, target: Version, wantsPods: boolean): NotReady | undefined {
+function awaitRegistration(context: Context, target: Version, desired: Desired): NotReady | undefined {
   if (isRegistered(target)) return undefined;
-  if (!wantsPods)
+  if (!wantsPods(desired))
     return waiting(`build ${target.buildID} has replicas: 0, so no worker can register it; raise replicas`, false);
   const readySince = podsReadySince(target);
   pollSoon(context, readySince);

@@ -1,6 +1,7 @@
 import { ENV } from '../api/names.ts';
 import { capacityOf, describeSlots, isUnanswerable, probeOfTarget, revealedLimit } from './capacity.ts';
 import type { Context } from './context.ts';
+import type { Probe } from './snapshot.ts';
 import { degraded, rollingOut, type Verdict } from './verdict.ts';
 import type { Version } from './versions.ts';
 
@@ -17,7 +18,7 @@ export function diagnoseRegistration(context: Context, target: Version, readySin
   if (target.record) return rollingOut('WaitingForPollers', notPolling);
 
   const probe = probeOfTarget(context);
-  const conclusive = probe?.fault?.kind === 'limit' || isUnanswerable(probe);
+  const conclusive = isConclusive(probe);
   if (!probe || context.reached(probe.at + (conclusive ? PROBE_EVERY_MS : PROBE_RETRY_MS))) {
     context.act({
       kind: 'probeRegistration',
@@ -26,20 +27,8 @@ export function diagnoseRegistration(context: Context, target: Version, readySin
     });
   }
 
-  const cannotRegister = `build ${target.buildID} cannot register`;
-  if (probe?.fault?.kind === 'limit' && revealedLimit(probe) === undefined) {
-    const message = `${cannotRegister}: ${probe.fault.message}. Delete unused Worker Deployments in the Temporal namespace, or raise the server's matching.maxDeployments (on Temporal Cloud, through its support)`;
-    return degraded('VersionLimitReached', message);
-  }
-  const { count, limit } = capacityOf(context);
-  // A server that cannot be asked leaves us to infer from the count.
-  const inferred = count === limit || (count > limit && conclusive);
-  if (revealedLimit(probe) !== undefined || inferred) {
-    return degraded(
-      'VersionLimitReached',
-      `${cannotRegister}, because Temporal allows ${limit} versions and holds ${count}: ${describeSlots(context)}`,
-    );
-  }
+  const atCap = describeCap(context, target, probe);
+  if (atCap) return degraded('VersionLimitReached', atCap);
   if (conclusive) return rollingOut('WaitingForPollers', `${notPolling}. ${capAsOtherCause(context)}`);
   // After a restart the last answer stands until the new probe has one.
   const { reported, specIsReported } = context;
@@ -47,8 +36,24 @@ export function diagnoseRegistration(context: Context, target: Version, readySin
     specIsReported &&
     reported.conditions?.some(({ type, reason }) => type === 'Stalled' && reason === 'VersionLimitReached');
   return wasAtLimit && !probe
-    ? degraded('VersionLimitReached', reported.message?.split('. Also, ')[0] ?? cannotRegister)
+    ? degraded('VersionLimitReached', reported.message?.split('. Also, ')[0] ?? waiting)
     : rollingOut('WaitingForPollers', waiting);
+}
+
+/** Whether asking again soon would bring the same answer. */
+const isConclusive = (probe: Probe | undefined) => probe?.fault?.kind === 'limit' || isUnanswerable(probe);
+
+/** The cap that keeps the target out, if the server has named one or the count shows it. */
+function describeCap(context: Context, { buildID }: Version, probe: Probe | undefined): string | undefined {
+  const cannotRegister = `build ${buildID} cannot register`;
+  const isRevealed = revealedLimit(probe) !== undefined;
+  if (probe?.fault?.kind === 'limit' && !isRevealed)
+    return `${cannotRegister}: ${probe.fault.message}. Delete unused Worker Deployments in the Temporal namespace, or raise the server's matching.maxDeployments (on Temporal Cloud, through its support)`;
+  const { count, limit } = capacityOf(context);
+  // A server that cannot be asked leaves us to infer from the count.
+  const isInferred = count === limit || (count > limit && isConclusive(probe));
+  if (!isRevealed && !isInferred) return undefined;
+  return `${cannotRegister}, because Temporal allows ${limit} versions and holds ${count}: ${describeSlots(context)}`;
 }
 
 /** A server that cannot be asked may have a lower cap than the Connection states, and a refused worker looks the same. */

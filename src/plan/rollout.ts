@@ -1,14 +1,14 @@
 import type { Desired } from '../api/desired.ts';
 import type { TestWorkflow } from '../api/worker-deployment-status.ts';
 import type { TaskQueue } from '../temporal/model.ts';
-import { abort, abortedVerdict } from './abort.ts';
+import { abort } from './abort.ts';
 import type { Context } from './context.ts';
 import { underDeadline, type Wait } from './deadline.ts';
 import { namesOf, noteDrop } from './dropped-queues.ts';
 import { planGate } from './gate.ts';
 import { planHeadroom } from './headroom.ts';
 import { isPolling } from './pollers.ts';
-import { describeStep, holdAt, watchRamp } from './ramp.ts';
+import { describeStep, holdAt, type Stage, watchRamp } from './ramp.ts';
 import { checkReadiness, type Ready } from './readiness.ts';
 import { isFastRollback } from './rollback.ts';
 import { awaitHandBack, foreignManager, handBackCommand, planMove } from './routing.ts';
@@ -29,55 +29,81 @@ export interface Progress {
   nextMoveAt?: number;
 }
 
+/** How a build is to get its traffic. */
+interface Course {
+  /** It is the earlier build that an undo goes back to, and not the target. */
+  isUndo: boolean;
+  /** By an undo, or by a revert within `rollbackWindow`. */
+  goingBack: boolean;
+  /** Whether it must pass its gate. */
+  onTrial: boolean;
+  takesSteps: boolean;
+  /** A person decides when it gets traffic. */
+  isManual: boolean;
+}
+
+function courseOf(context: Context, target: Version, desired: Desired): Course {
+  const { promotedTo, retries } = context.rollout;
+  const isUndo = target !== context.target;
+  const manualStrategy = desired.strategy === 'Manual';
+  const isRevert =
+    !manualStrategy && !retries && isFastRollback(target, context.versions, desired.rollbackWindowMs, context.now);
+  const goingBack = isUndo || isRevert;
+  const onTrial = !goingBack && promotedTo !== 'Full';
+  return {
+    isUndo,
+    goingBack,
+    onTrial,
+    takesSteps: onTrial && desired.strategy === 'Progressive',
+    isManual: manualStrategy && !isUndo && !promotedTo,
+  };
+}
+
+const rampOf = ({ temporal }: Context, { status }: Version) =>
+  status === 'Ramping' ? temporal?.routing.ramp : undefined;
+
 /** Moves traffic toward a build that is not current yet: the target, or the earlier one that an undo goes back to. */
 export function planRollout(context: Context, target: Version, desired: Desired, workers: WorkerChanges): Progress {
-  const { rollout } = context;
-  const undo = target !== context.target;
-  const manual = desired.strategy === 'Manual' && !undo && !rollout.promotedTo;
-  const goingBack =
-    undo ||
-    (desired.strategy !== 'Manual' &&
-      !rollout.retries &&
-      isFastRollback(target, context.versions, desired.rollbackWindowMs, context.now));
-  const trial = !goingBack && rollout.promotedTo !== 'Full';
-  const stepwise = trial && desired.strategy === 'Progressive';
-  const paused = !undo && isPaused(context);
-  const ramp = target.status === 'Ramping' ? context.temporal?.routing.ramp : undefined;
+  const course = courseOf(context, target, desired);
+  const ramp = rampOf(context, target);
+  const { stage, aborted } = course.takesSteps && ramp ? watchRamp(context, target, desired, ramp) : {};
+  if (aborted) return { verdict: aborted };
 
-  const stage = stepwise && ramp ? watchRamp(context, target, desired, ramp) : undefined;
-  if (!undo && context.rollout.aborted) return { verdict: abortedVerdict(context) };
-  const readiness = checkReadiness(context, target, desired, workers, goingBack);
-
+  const readiness = checkReadiness(context, target, desired, workers, course.goingBack);
+  const { queues } = readiness;
   if (!readiness.ready) {
-    const { timed, verdict, queues } = readiness;
-    return { queues, ...(timed ? awaitPods(context, target, desired, readiness, goingBack) : { verdict }) };
+    if (!readiness.timed) return { queues, verdict: readiness.verdict };
+    return { queues, ...awaitPods(context, target, desired, readiness, course.goingBack) };
   }
 
-  const gated =
-    trial && desired.gate ? planGate(context, target, desired, { gate: desired.gate }, readiness) : undefined;
-  const progress = (found: Progress): Progress => ({
-    ...found,
-    queues: readiness.queues,
-    gateRuns: [...(gated?.runs ?? []), ...(found.gateRuns ?? [])],
-  });
-  if (gated?.verdict) return progress({ verdict: gated.verdict });
-  if (manual || foreignManager(context)) return progress({ verdict: leftToHuman(context, target, manual) });
-  const held = stage && holdAt(context, target, desired, stage, readiness);
-  if (held) return progress(held);
-  if (paused)
-    return progress({
-      verdict: rollingOut(
-        'WaitingForPromotion',
-        `build ${target.buildID} is ${ramp ? `at ${ramp.percentage}%` : 'ready'}`,
-      ),
-    });
+  const gate = course.onTrial ? desired.gate : undefined;
+  const gated = gate && planGate(context, target, desired, { gate }, readiness);
+  const progress: Progress = gated?.verdict
+    ? { verdict: gated.verdict }
+    : planTraffic(context, target, desired, { course, stage, ready: readiness });
+  return { ...progress, queues, gateRuns: [...(gated?.runs ?? []), ...(progress.gateRuns ?? [])] };
+}
 
-  const steps = stepwise && hasTrafficToTakeOver(context, target, readiness.queues) ? desired.steps : [];
+/** Gives more traffic to a build that is ready and has passed its gate, unless a person or a step holds that. */
+function planTraffic(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  { course, stage, ready }: { course: Course; stage: Stage | undefined; ready: Ready },
+): Progress {
+  if (course.isManual || foreignManager(context)) return { verdict: leftToHuman(context, target, course.isManual) };
+  const held = stage && holdAt(context, target, desired, stage, ready);
+  if (held) return held;
+  const ramp = rampOf(context, target);
+  if (!course.isUndo && isPaused(context)) {
+    const state = ramp ? `at ${ramp.percentage}%` : 'ready';
+    return { verdict: rollingOut('WaitingForPromotion', `build ${target.buildID} is ${state}`) };
+  }
+
+  const steps = course.takesSteps && hasTrafficToTakeOver(context, target, ready.queues) ? desired.steps : [];
   const index = stage ? stage.index + 1 : (activeStep(steps, ramp?.percentage ?? 0)?.index ?? 0);
   const step = steps[index];
-  return progress(
-    planNextMove(context, target, desired, { next: step && { index, step }, goingBack, ready: readiness }),
-  );
+  return planNextMove(context, target, desired, { next: step && { index, step }, goingBack: course.goingBack, ready });
 }
 
 /** To the given step, or with none to current. */

@@ -57,19 +57,22 @@ export interface Sweep {
   lastFailure?: string;
 }
 
+/** The Connection or ClusterConnection that an object refers to. */
+export interface ConnectionInUse {
+  endpoint: Endpoint;
+  maxVersions: number;
+  security?: Security;
+  /** What is wrong with the Secret of `workerCredentials`. */
+  workerFault?: Fault;
+}
+
 /** Everything that one pass decides from. */
 export interface Snapshot {
   now: number;
   settings: Settings;
   object: WorkerDeployment;
   /** Absent while the Connection does not exist. */
-  connection?: {
-    endpoint: Endpoint;
-    maxVersions: number;
-    security?: Security;
-    /** What is wrong with the Secret of `workerCredentials`. */
-    workerFault?: Fault;
-  };
+  connection?: ConnectionInUse;
   /** Those with our name label that we own, or that nobody owns. */
   deployments: Deployment[];
   revisions: Revision[];

@@ -16,6 +16,7 @@ export interface Progress {
   asked: boolean;
 }
 
+const UNSEEN = 'waiting for the controller to see the spec';
 const SERVING_PHASES = ['Running', 'ScalingUp', 'ScalingDown'];
 
 /** How far the wanted build has got. Nothing that the status says of another spec or build counts, good or bad. */
@@ -26,26 +27,30 @@ export function progressOf(object: WorkerDeployment | undefined, wanted: Wanted,
     if (askedBefore) return failed('it was deleted');
     return wanted.image || wanted.build ? waiting('waiting for it to be created') : failed('it does not exist');
   }
-  const { metadata, status } = object;
-  if (metadata.deletionTimestamp) return failed('it is being deleted');
-  const stale = 'waiting for the controller to see the spec';
-  if (wanted.build && !isObserved(object)) return waiting(stale);
+  if (object.metadata.deletionTimestamp) return failed('it is being deleted');
+  if (wanted.build && !isObserved(object)) return waiting(UNSEEN);
   const other = mismatch(object, wanted);
   if (other) return askedBefore ? failed(`superseded: ${other}`) : waiting(`waiting for the spec to change: ${other}`);
+  return { ...progressOfSpec(object), asked: true };
+}
 
+/** How far the build that the spec asks for has got. */
+function progressOfSpec(object: WorkerDeployment): Omit<Progress, 'asked'> {
+  const { phase = '', message: said, targetVersion, currentVersion } = object.status ?? {};
   const ready = conditionOf(object, 'Ready');
   // While Temporal cannot be read, the controller may leave the last verdict standing.
-  if (!isObserved(object) || !ready || ready.observedGeneration !== metadata.generation) return waiting(stale, true);
-  const message = `${status?.phase}: ${status?.message}`;
-  if (status?.phase === 'Degraded') {
+  if (!isObserved(object) || !ready || ready.observedGeneration !== object.metadata.generation)
+    return { state: 'waiting', message: UNSEEN };
+
+  const message = `${phase}: ${said}`;
+  if (phase === 'Degraded') {
     const mayArrive = conditionOf(object, 'Reconciling')?.status === 'True';
-    return { state: mayArrive ? 'faltering' : 'failed', message, asked: true };
+    return { state: mayArrive ? 'faltering' : 'failed', message };
   }
-  const target = status?.targetVersion?.buildID;
-  const isCurrent = target !== undefined && target === status?.currentVersion?.buildID;
+  const isCurrent = !!targetVersion && targetVersion.buildID === currentVersion?.buildID;
   // Ready stays true while the current build's pods are replaced in place.
-  const complete = isCurrent && ready.status === 'True' && SERVING_PHASES.includes(status?.phase ?? '');
-  return { state: complete ? 'complete' : 'waiting', message, asked: true };
+  const complete = isCurrent && ready.status === 'True' && SERVING_PHASES.includes(phase);
+  return { state: complete ? 'complete' : 'waiting', message };
 }
 
 function mismatch(object: WorkerDeployment, { image, build }: Wanted): string | undefined {

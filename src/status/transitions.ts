@@ -2,69 +2,106 @@ import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts'
 import type { Notice } from '../plan/context.ts';
 import type { Verdict } from '../plan/verdict.ts';
 
+/** A change of status, and the verdict that the new one stands on. */
+interface Change {
+  before: WorkerDeploymentStatus;
+  after: WorkerDeploymentStatus;
+  verdict: Verdict;
+}
+
+/** An Event about the new status. Its message and its occurrence are the usual ones unless given. */
+type Telling = Pick<Notice, 'type' | 'reason'> & Partial<Notice>;
+
+const normal = (reason: string): Telling => ({ type: 'Normal', reason });
+const warning = (reason: string): Telling => ({ type: 'Warning', reason });
+
+const conditionOf = (status: WorkerDeploymentStatus, type: string) =>
+  status.conditions?.find((candidate) => candidate.type === type);
+
 /** The Events that a change of status deserves. Actions tell of themselves, so this covers only waits and faults. */
 export function transitions(
   before: WorkerDeploymentStatus,
   after: WorkerDeploymentStatus,
   verdict: Verdict | undefined,
 ): Notice[] {
-  const condition = (status: WorkerDeploymentStatus, type: string) =>
-    status.conditions?.find((candidate) => candidate.type === type);
-  // A pass that is repeated because its status write failed names the same occurrence.
-  const occurrence = () => JSON.stringify([after.observedGeneration, before.conditions]);
-  const notices: Notice[] = [];
-  const tell = (type: Notice['type'], reason: string, message = after.message ?? '') =>
-    notices.push({ type, reason, message, occurrence: occurrence() });
+  const tellings = [...ofCapacity(before, after, verdict), ...(verdict ? ofPhase({ before, after, verdict }) : [])];
+  return tellings.map((telling) => ({
+    message: after.message ?? '',
+    // A pass that is repeated because its status write failed names the same occurrence.
+    occurrence: JSON.stringify([after.observedGeneration, before.conditions]),
+    ...telling,
+  }));
+}
 
-  const capacity = condition(after, 'VersionCapacity');
-  if (
-    capacity?.status === 'False' &&
-    condition(before, 'VersionCapacity')?.status !== 'False' &&
-    capacity.reason !== verdict?.reason
-  ) {
-    tell('Warning', capacity.reason, capacity.message);
-  }
-  if (!verdict) return notices;
+function ofCapacity(
+  before: WorkerDeploymentStatus,
+  after: WorkerDeploymentStatus,
+  verdict: Verdict | undefined,
+): Telling[] {
+  const capacity = conditionOf(after, 'VersionCapacity');
+  const hadRoom = conditionOf(before, 'VersionCapacity')?.status !== 'False';
+  if (capacity?.status !== 'False' || !hadRoom || capacity.reason === verdict?.reason) return [];
+  return [{ ...warning(capacity.reason), message: capacity.message }];
+}
 
-  const last = condition(before, 'Progressing');
-  const sameBuild = before.targetVersion?.buildID === after.targetVersion?.buildID;
-  const sameCause =
-    last?.reason === verdict.reason && (verdict.reason !== 'InvalidSpec' || before.message === after.message);
-  const isNew = before.phase !== verdict.phase || !sameCause;
-  const wasFaulty = before.phase === 'Degraded' || before.phase === 'Unknown';
+function ofPhase(change: Change): Telling[] {
+  const { before, verdict } = change;
   switch (verdict.phase) {
     case 'Degraded':
-      if (isNew || !sameBuild) tell('Warning', verdict.event ?? verdict.reason);
-      break;
+      return hasNewCause(change) || hasNewTarget(change) ? [warning(verdict.event ?? verdict.reason)] : [];
     case 'Unknown':
-      if (before.phase !== 'Unknown') tell('Warning', verdict.reason);
-      break;
+      return before.phase === 'Unknown' ? [] : [warning(verdict.reason)];
     case 'Deleting':
-      if (verdict.reason === 'Blocked' && isNew) tell('Warning', 'DeletionBlocked');
-      // The stages that only wait can come round again, once for each record.
-      else if (isNew)
-        notices.push({ type: 'Normal', reason: verdict.reason, message: after.message ?? '', occurrence: '' });
-      break;
+      return ofDeleting(change);
     case 'Paused':
-      if (isNew || !sameBuild)
-        tell(
-          ['ManagedElsewhere', 'AnalysisInconclusive'].includes(verdict.reason) ? 'Warning' : 'Normal',
-          verdict.reason,
-        );
-      break;
+      return ofPaused(change);
     case 'RollingOut':
-      if (wasFaulty && sameBuild) tell('Normal', 'Recovered');
-      else if (isNew && verdict.reason === 'RollingPods') tell('Normal', verdict.reason);
-      break;
+      if (hasRecovered(change)) return [normal('Recovered')];
+      return hasNewCause(change) && verdict.reason === 'RollingPods' ? [normal(verdict.reason)] : [];
     case 'Running':
     case 'ScalingUp':
-    case 'ScalingDown': {
-      const wasComplete = condition(before, 'Ready')?.status === 'True';
-      const hadLostPollers = wasComplete && last?.reason === 'WaitingForPollers';
-      if (!wasComplete || !sameBuild) tell('Normal', wasFaulty && sameBuild ? 'Recovered' : 'RolloutComplete');
-      if (verdict.reason === 'WaitingForPollers' && !hadLostPollers) tell('Warning', verdict.reason);
-      if (verdict.reason === 'ActivePollers' && hadLostPollers) tell('Normal', verdict.reason);
-    }
+    case 'ScalingDown':
+      return ofServing(change);
   }
-  return notices;
+}
+
+function ofDeleting(change: Change): Telling[] {
+  const { reason } = change.verdict;
+  if (!hasNewCause(change)) return [];
+  // The stages that only wait can come round again, once for each record, and are told only the first time.
+  return [reason === 'Blocked' ? warning('DeletionBlocked') : { ...normal(reason), occurrence: '' }];
+}
+
+function ofPaused(change: Change): Telling[] {
+  const { reason } = change.verdict;
+  if (!hasNewCause(change) && !hasNewTarget(change)) return [];
+  const wasAskedFor = reason !== 'ManagedElsewhere' && reason !== 'AnalysisInconclusive';
+  return [wasAskedFor ? normal(reason) : warning(reason)];
+}
+
+function ofServing(change: Change): Telling[] {
+  const { reason } = change.verdict;
+  const wasComplete = conditionOf(change.before, 'Ready')?.status === 'True';
+  const hadLostPollers = wasComplete && lastReason(change) === 'WaitingForPollers';
+  const tellings: Telling[] = [];
+  if (hasRecovered(change) && !wasComplete) tellings.push(normal('Recovered'));
+  else if (!wasComplete || hasNewTarget(change)) tellings.push(normal('RolloutComplete'));
+  if (reason === 'WaitingForPollers' && !hadLostPollers) tellings.push(warning(reason));
+  if (reason === 'ActivePollers' && hadLostPollers) tellings.push(normal(reason));
+  return tellings;
+}
+
+const lastReason = ({ before }: Change) => conditionOf(before, 'Progressing')?.reason;
+
+function hasNewCause(change: Change): boolean {
+  const { before, after, verdict } = change;
+  const hasOtherSpecProblem = verdict.reason === 'InvalidSpec' && before.message !== after.message;
+  return before.phase !== verdict.phase || lastReason(change) !== verdict.reason || hasOtherSpecProblem;
+}
+
+const hasNewTarget = ({ before, after }: Change) => before.targetVersion?.buildID !== after.targetVersion?.buildID;
+
+/** Whether a fault has ended with no other build having been shipped. */
+function hasRecovered(change: Change): boolean {
+  return (change.before.phase === 'Degraded' || change.before.phase === 'Unknown') && !hasNewTarget(change);
 }

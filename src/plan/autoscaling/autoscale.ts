@@ -10,7 +10,7 @@ import { isReceiving } from '../move.ts';
 import { groupOf, wantedPods } from '../pods.ts';
 import { NO_BACKLOG_BY_BUILD } from '../server-support.ts';
 import { needsWorkers } from '../sunset.ts';
-import { isRegistered, sunsetStart } from '../versions.ts';
+import { isRegistered, sunsetStart, type Version } from '../versions.ts';
 import type { Live, Workload } from '../workload.ts';
 import type { Decision } from './decision.ts';
 import { autoscalingOf } from './policy.ts';
@@ -56,52 +56,58 @@ function fewestPods(context: Context, { version, fate, deployment }: Workload, p
 
 function decide(context: Context, live: Live, policy: Autoscaling): Decision {
   const { version, deployment, fate } = live;
-  const { buildID } = version;
   const present = wantedPods(deployment);
-  const most = policy.maxReplicas;
-  const fewest = Math.min(fewestPods(context, live, policy), most);
-  const earlier = context.snapshot.trends?.get(deployment.metadata.uid);
-  const unread = (state: Decision['state'], why: string): Decision => {
-    const pods = Math.max(fate.workers === 'serve' ? Math.min(present, most) : present, fewest);
-    return { version, deployment, state, pods, why, trend: earlier };
-  };
-  if (!context.temporal) return unread('Holding', 'Temporal cannot be read');
-  if (context.temporal.serverBefore130) {
-    // Nothing would wake a build at zero, so one that is asleep gets a pod.
-    const held = unread('Holding', NO_BACKLOG_BY_BUILD);
-    return { ...held, pods: Math.max(held.pods, 1) };
-  }
-  if (!isRegistered(version)) return unread('Steady', 'it has no task queues yet');
-
-  const { known, value: all, fault } = context.facts.ask('load', { buildID }, { everyMs: POLL_MS });
-  if (!known)
-    return fault
-      ? unread('Holding', `its backlog cannot be read: ${fault.message}`)
-      : unread(undefined, 'to keep within its bounds');
-  if (!all?.length) return unread('Holding', 'Temporal lists no task queue for it');
-  const queues = all.filter(({ name }) => policy.taskQueues?.includes(name) ?? true);
-  if (queues.length === 0) {
-    const why = `it polls none of autoscaling.taskQueues, but ${listed([...new Set(all.map(({ name }) => name))].sort())}`;
-    return { ...unread('Holding', why), ...(present === 0 && { pods: 1 }) };
-  }
-
-  const sample = sampleOf(context, live, queues);
-  const stray = strayBacklog(
-    context,
-    live,
-    all.filter((queue) => !queues.includes(queue)),
-  );
   const bounds: Bounds = {
-    fewest: Math.max(fewest, stray ? 1 : 0),
-    most,
+    fewest: Math.min(fewestPods(context, live, policy), policy.maxReplicas),
+    most: policy.maxReplicas,
     backlogPerPod: policy.targetBacklogPerReplica,
     windowMs: policy.windowMs,
   };
-  const { pods: proposed, need, trend } = size(bounds, sample, earlier, knownRatePerPod(context, live));
+  const load = readLoad(context, version, policy);
+  if ('counted' in load) return decideByLoad(context, live, bounds, load);
+
+  const kept = fate.workers === 'serve' ? Math.min(present, bounds.most) : present;
+  const pods = load.needsPod && present === 0 ? Math.max(bounds.fewest, 1) : Math.max(kept, bounds.fewest);
+  const trend = context.snapshot.trends?.get(deployment.metadata.uid);
+  return { version, deployment, state: load.state, pods, why: load.why, trend };
+}
+
+/** A build's queues with their figures: those that `taskQueues` counts for this group, and the rest. */
+interface Load {
+  counted: QueueLoad[];
+  others: QueueLoad[];
+}
+
+/** Why a Deployment cannot be sized by its load. `needsPod`: that will last, so nothing would wake it from zero. */
+type NoLoad = Pick<Decision, 'state' | 'why'> & { needsPod?: boolean };
+
+function readLoad({ temporal, facts }: Context, version: Version, policy: Autoscaling): Load | NoLoad {
+  const holding = (why: string): NoLoad => ({ state: 'Holding', why });
+  if (!temporal) return holding('Temporal cannot be read');
+  if (temporal.serverBefore130) return { ...holding(NO_BACKLOG_BY_BUILD), needsPod: true };
+  if (!isRegistered(version)) return { state: 'Steady', why: 'it has no task queues yet' };
+
+  const { known, value: all, fault } = facts.ask('load', { buildID: version.buildID }, { everyMs: POLL_MS });
+  if (fault) return holding(`its backlog cannot be read: ${fault.message}`);
+  if (!known) return { why: 'to keep within its bounds' };
+  if (!all?.length) return holding('Temporal lists no task queue for it');
+  const counted = all.filter(({ name }) => policy.taskQueues?.includes(name) ?? true);
+  if (counted.length > 0) return { counted, others: all.filter((queue) => !counted.includes(queue)) };
+  const polled = listed([...new Set(all.map(({ name }) => name))].sort());
+  return { ...holding(`it polls none of autoscaling.taskQueues, but ${polled}`), needsPod: true };
+}
+
+function decideByLoad(context: Context, live: Live, bounds: Bounds, { counted, others }: Load): Decision {
+  const { version, deployment, fate } = live;
+  const { fewest, most, windowMs } = bounds;
+  const present = wantedPods(deployment);
+  const sample = sampleOf(context, live, counted);
+  const stray = strayBacklog(context, live, others);
+  const earlier = context.snapshot.trends?.get(deployment.metadata.uid);
+  const awake = { ...bounds, fewest: Math.max(fewest, stray ? 1 : 0) };
+  const { pods: proposed, need, trend } = size(awake, sample, earlier, knownRatePerPod(context, live));
   const guarded = proposed < present && fate.workers !== 'serve';
-  const busy = guarded
-    ? runningWork(context, live, { queues, quietSince: trend.quietSince, windowMs: policy.windowMs })
-    : undefined;
+  const busy = guarded && runningWork(context, live, { queues: counted, quietSince: trend.quietSince, windowMs });
   const pods = busy ? present : proposed;
 
   const decided = (state: Decision['state'], why: string): Decision => ({
@@ -120,13 +126,11 @@ function decide(context: Context, live: Live, policy: Autoscaling): Decision {
   if (need < present)
     return decided(
       need < pods ? 'Shrinking' : 'Steady',
-      `it shrinks once fewer pods have been enough for ${formatDuration(policy.windowMs)}`,
+      `it shrinks once fewer pods have been enough for ${formatDuration(windowMs)}`,
     );
-  if (stray && need === 1 && sample.backlog === 0) return decided('Steady', `tasks are waiting on ${stray.name}`);
-  return decided(
-    'Steady',
-    need === fewest && sample.backlog === 0 ? 'it is at its minimum' : 'it has the pods that its load needs',
-  );
+  const isIdle = sample.backlog === 0;
+  if (stray && need === 1 && isIdle) return decided('Steady', `tasks are waiting on ${stray.name}`);
+  return decided('Steady', need === fewest && isIdle ? 'it is at its minimum' : 'it has the pods that its load needs');
 }
 
 function sampleOf({ now }: Context, { deployment }: Live, queues: QueueLoad[]): Sample {

@@ -1,4 +1,4 @@
-import { type Heartbeat, MOST_WORKFLOWS_INSPECTED, type QueueLoad } from '../../temporal/model.ts';
+import { type Fault, type Heartbeat, MOST_WORKFLOWS_INSPECTED, type QueueLoad } from '../../temporal/model.ts';
 import type { Context } from '../context.ts';
 import type { AskOptions } from '../facts.ts';
 import { leftBehindUntil } from '../move.ts';
@@ -23,19 +23,20 @@ export function runningWork(context: Context, workload: Workload, evidence: Evid
   return look(context, workload, evidence, { everyMs }) ?? look(context, workload, evidence, {});
 }
 
+const whyNot = (fault: Fault | undefined) => (fault ? `: ${fault.message}` : ' yet');
+
 function look(context: Context, workload: Workload, evidence: Evidence, options: AskOptions): string | undefined {
   const { facts, now } = context;
   const { version, fate } = workload;
   const { buildID } = version;
   const { known, value: heartbeats = [], fault } = facts.ask('heartbeats', { buildID }, options);
   // Credentials that may never list workers leave the other signal.
-  if (!known && fault?.kind !== 'denied') return `its workers cannot be asked${fault ? `: ${fault.message}` : ' yet'}`;
+  if (!known && fault?.kind !== 'denied') return `its workers cannot be asked${whyNot(fault)}`;
   if (heartbeats.some(({ runningTasks }) => runningTasks > 0)) return 'a worker reports a running activity';
 
   const few = (fate.pinned ?? 0) <= MOST_WORKFLOWS_INSPECTED;
   const asked = few ? facts.ask('atWork', { buildID }, options) : undefined;
-  if (asked && !asked.known)
-    return `its workflows cannot be inspected${asked.fault ? `: ${asked.fault.message}` : ' yet'}`;
+  if (asked && !asked.known) return `its workflows cannot be inspected${whyNot(asked.fault)}`;
   if (asked?.value?.workflowID) return `workflow ${asked.value.workflowID} has a task running`;
   const moved = now < (leftBehindUntil(context, version) ?? 0);
   if ((asked?.value && !moved) || showIdle(heartbeats, workload, evidence)) return undefined;

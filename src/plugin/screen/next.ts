@@ -35,20 +35,26 @@ function whileDeleting({ spec }: WorkerDeployment, { pinnedWorkflows }: Build): 
     : `waits for ${workflows} to close, then it is removed`;
 }
 
-function forTarget({ metadata, spec, status }: WorkerDeployment): string {
-  const { aborted, paused, promotedTo, step } = status?.rollout ?? {};
-  const { strategy, steps = [], paused: pausedBySpec } = spec?.rollout ?? {};
-  const command = (verb: string) => `\`shiftboss ${verb} ${metadata.name} -n ${metadata.namespace}\``;
-  if (aborted) return `ship a fix, or run ${command('retry')}`;
-  if (status?.phase === 'Degraded' || status?.phase === 'Unknown') return 'waits for the problem above to be mended';
+const commandFor = ({ metadata }: WorkerDeployment, verb: string) =>
+  `\`shiftboss ${verb} ${metadata.name} -n ${metadata.namespace}\``;
+
+function forTarget(object: WorkerDeployment): string {
+  const { phase, rollout = {} } = object.status ?? {};
+  const { strategy, paused: pausedBySpec } = object.spec?.rollout ?? {};
+  if (rollout.aborted) return `ship a fix, or run ${commandFor(object, 'retry')}`;
+  if (phase === 'Degraded' || phase === 'Unknown') return 'waits for the problem above to be mended';
   if (pausedBySpec) return 'waits for spec.rollout.paused to be removed';
-  if (paused) return `waits for ${command('resume')}`;
-  if (promotedTo) return 'becomes current once it is ready';
-  if (strategy === 'Manual') return `waits for ${command('promote')}`;
-  if (!step) return 'gets traffic once it is ready';
+  if (rollout.paused) return `waits for ${commandFor(object, 'resume')}`;
+  if (rollout.promotedTo) return 'becomes current once it is ready';
+  if (strategy === 'Manual') return `waits for ${commandFor(object, 'promote')}`;
+  return rollout.step ? afterStep(object, rollout.step) : 'gets traffic once it is ready';
+}
+
+function afterStep(object: WorkerDeployment, step: { number: number; endsAt?: string }): string {
+  const { steps = [], analysis } = object.spec?.rollout ?? {};
   const following = steps[step.number]?.rampPercentage;
   const move = following === undefined ? 'becomes current' : `goes to ${following}%`;
-  if (!step.endsAt) return `${move} on ${command('promote')}`;
-  const checked = spec?.rollout?.analysis ?? steps[step.number - 1]?.gate;
+  if (!step.endsAt) return `${move} on ${commandFor(object, 'promote')}`;
+  const checked = analysis ?? steps[step.number - 1]?.gate;
   return `${move} after this step${checked ? ', if its checks pass' : ''}`;
 }

@@ -22,8 +22,8 @@ const WITHOUT: Record<string, Mutation & { breaks: string }> = {
   },
   'the check for a server that cannot wake a build': {
     file: 'src/plan/autoscaling/autoscale.ts',
-    from: 'if (context.temporal.serverBefore130) {',
-    to: 'if (false) {',
+    from: 'if (temporal.serverBefore130)',
+    to: 'if (false)',
     breaks: 'promise 1',
   },
   'a method of the model': {
