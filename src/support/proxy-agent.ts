@@ -24,10 +24,22 @@ export class ProxyAgent extends Agent {
       if (!options.secureEndpoint) return await openTunnel(this.proxy, isSocks(this.proxy) ? destination : undefined);
       return tls.connect({ ...options, socket: await openTunnel(this.proxy, destination) });
     } catch (error) {
-      // Node starts the next request in its queue only when a socket closes, so the failure has to be a socket's.
-      const failed = new Socket();
-      setImmediate(() => failed.destroy(error as Error));
-      return failed;
+      return new FailedSocket(error as Error);
     }
+  }
+}
+
+/** Fails the request that is written to it. Node starts the next request in an agent's queue only when a socket closes. */
+class FailedSocket extends Socket {
+  constructor(private readonly reason: Error) {
+    super();
+  }
+
+  override _write(): void {
+    this.destroy(this.reason);
+  }
+
+  override _writev(): void {
+    this.destroy(this.reason);
   }
 }

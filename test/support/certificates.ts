@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { isIP } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -29,8 +30,16 @@ export function authority(name: string): KeyPair {
 
 /** With 0 days it expires in the second in which it is made. */
 export function issue(ca: KeyPair, name: string, days = 1): KeyPair {
+  return sign(ca, name, days, `subjectAltName=${isIP(name) ? 'IP' : 'DNS'}:${name}`);
+}
+
+export function intermediate(root: KeyPair, name: string): KeyPair {
+  return sign(root, name, 2, 'basicConstraints=critical,CA:true');
+}
+
+function sign(ca: KeyPair, name: string, days: number, extensions: string): KeyPair {
   return openssl(
-    { 'ca.crt': ca.cert, 'ca.key': ca.key, extensions: `subjectAltName=DNS:${name}` },
+    { 'ca.crt': ca.cert, 'ca.key': ca.key, extensions },
     `req ${NEW_KEY} -out request -subj /CN=${name}`,
     `x509 -req -in request -CA ca.crt -CAkey ca.key -set_serial ${randomInt(1, 2 ** 40)} -days ${days} -extfile extensions -out cert`,
   );

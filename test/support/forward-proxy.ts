@@ -73,3 +73,45 @@ export async function startForwardProxy(
     },
   };
 }
+
+/** A SOCKS5 proxy on loopback that wants no login, and knows only the given made-up `host:port`s. */
+export async function startSocksProxy(ports: Record<string, number>): Promise<ForwardProxy> {
+  const requests: string[] = [];
+  const sockets = new Set<Socket>();
+  const [VERSION, SUCCESS, NOT_ALLOWED] = [5, 0, 2];
+  const reply = (code: number) => Buffer.from([VERSION, code, 0, 1, 0, 0, 0, 0, 0, 0]);
+  const server = net.createServer((client) => {
+    sockets.add(client.on('error', () => {}));
+    client.once('data', () => {
+      client.write(Buffer.from([VERSION, SUCCESS]));
+      client.once('data', (request) => {
+        const authority = `${String(request.subarray(5, -2))}:${request.readUInt16BE(request.length - 2)}`;
+        requests.push(`CONNECT ${authority}`);
+        if (!ports[authority]) return void client.end(reply(NOT_ALLOWED));
+        const onward = net.connect(ports[authority], '127.0.0.1', () => client.write(reply(SUCCESS)));
+        pipeline(client, onward, client, () => onward.destroy());
+      });
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `socks5://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    url,
+    name: url,
+    requests,
+    close() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
+
+/** Replaces whatever proxies the machine that runs the tests has set. */
+export const NO_PROXIES = {
+  HTTPS_PROXY: '',
+  https_proxy: '',
+  HTTP_PROXY: '',
+  http_proxy: '',
+  NO_PROXY: '',
+  no_proxy: '',
+};

@@ -2,22 +2,30 @@ import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { chmod, mkdir, rename, rm } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
 import { join, posix } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { messageOf } from '../../support/errors.ts';
+import { send } from '../../support/http.ts';
+import { proxyFor, viaProxy } from '../../support/proxy.ts';
+import { usualAuthorities } from '../../support/trust.ts';
 import type { Download } from './catalog.ts';
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+const MOST_REDIRECTS = 10;
 
 /** Puts a released program in `prefix/bin`. Nothing is unpacked or made executable before its checksum matches. */
 export async function installDownload({ url, checksumsUrl, program, member }: Download, prefix: string): Promise<void> {
   const fileName = posix.basename(url);
-  const expected = checksumFor(fileName, await fetchFrom(checksumsUrl, 60_000, (response) => response.text()));
+  const expected = checksumFor(fileName, await fetchFrom(checksumsUrl, 60_000, text));
   if (!expected) throw new Error(`${checksumsUrl} has no SHA-256 checksum for ${fileName}`);
 
   const scratch = join(prefix, 'download');
   const file = join(scratch, fileName);
   await mkdir(scratch, { recursive: true });
-  await fetchFrom(url, 15 * 60_000, (response) => pipeline(response.body ?? [], createWriteStream(file)));
+  await fetchFrom(url, 15 * 60_000, (response) => pipeline(response, createWriteStream(file)));
   const actual = await sha256Of(file);
   if (actual !== expected) throw new Error(`${url} has SHA-256 ${actual}, but its maker published ${expected}`);
 
@@ -39,16 +47,31 @@ export function checksumFor(fileName: string, checksums: string): string | undef
   return undefined;
 }
 
-async function fetchFrom<T>(url: string, timeoutMs: number, read: (response: Response) => Promise<T>): Promise<T> {
+/** Follows redirects itself, since each hop may need another proxy, or none. */
+async function fetchFrom<T>(
+  url: string,
+  timeoutMs: number,
+  read: (response: IncomingMessage) => Promise<T>,
+): Promise<T> {
+  const signal = AbortSignal.timeout(timeoutMs);
+  // A proxy that inspects TLS signs with a company's own CA, which is among the system's.
+  const ca = usualAuthorities();
+  let proxy: URL | undefined;
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(timeoutMs) });
-    if (response.ok) return await read(response);
-    await response.body?.cancel();
-    throw new Error(`HTTP ${response.status}`);
+    let hop = new URL(url);
+    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+      proxy = proxyFor(hop);
+      const response = await send(hop, { headers: { 'user-agent': 'shiftboss' }, ca, proxy, signal });
+      const { statusCode = 0, headers } = response;
+      if (statusCode === 200) return await read(response);
+      response.destroy();
+      if (!REDIRECTS.includes(statusCode) || !headers.location) throw new Error(`HTTP ${statusCode}`);
+      hop = new URL(headers.location, hop);
+    }
+    throw new Error(`more than ${MOST_REDIRECTS} redirects`);
   } catch (error) {
-    // `fetch` says only "fetch failed", and keeps the reason in the cause.
-    const reason = error instanceof Error && error.cause ? error.cause : error;
-    throw new Error(`cannot download ${url}: ${messageOf(reason)}`, { cause: error });
+    const reason = signal.aborted ? `not done within ${timeoutMs / 1000}s` : messageOf(error);
+    throw new Error(`cannot download ${url}: ${reason}${viaProxy(proxy)}`, { cause: error });
   }
 }
 
