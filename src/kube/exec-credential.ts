@@ -12,6 +12,11 @@ export interface ExecCredential {
   expirationTimestamp?: string;
 }
 
+export interface HeldCredential extends ExecCredential {
+  /** Makes the next request run the plugin again, unless it has been run since. */
+  discard: () => void;
+}
+
 const UNATTENDED_TIMEOUT_MS = 60_000;
 /** Long enough to log in with a browser. */
 const ATTENDED_TIMEOUT_MS = 5 * 60_000;
@@ -27,15 +32,20 @@ export function execCredentials(
   exec: ExecEntry,
   cluster: ClusterEntry,
   attended: boolean,
-): () => Promise<ExecCredential> {
-  let credential: Promise<ExecCredential> | undefined;
+): () => Promise<HeldCredential> {
+  let credential: Promise<HeldCredential> | undefined;
+  let runs = 0;
   let validUntil = 0;
   const renew = async () => {
+    const run = ++runs;
+    const discard = () => {
+      if (run === runs) validUntil = 0;
+    };
     validUntil = Infinity;
     try {
       const fresh = await runPlugin(exec, cluster, attended);
       validUntil = Date.parse(fresh.expirationTimestamp ?? '') - EXPIRY_MARGIN_MS || Date.now() + DEFAULT_LIFETIME_MS;
-      return fresh;
+      return { ...fresh, discard };
     } catch (error) {
       validUntil = 0;
       const missing = (error as NodeJS.ErrnoException).code === 'ENOENT';

@@ -28,6 +28,11 @@ export interface ExecEntry {
   provideClusterInfo?: boolean;
 }
 
+export interface AuthProviderEntry {
+  name?: string;
+  config?: Record<string, string> | null;
+}
+
 export interface UserEntry {
   token?: string;
   tokenFile?: string;
@@ -37,9 +42,11 @@ export interface UserEntry {
   'client-key-data'?: string;
   username?: string;
   password?: string;
-  'auth-provider'?: object;
+  'auth-provider'?: AuthProviderEntry;
   as?: string;
-  'as-groups'?: string[];
+  'as-uid'?: string;
+  'as-groups'?: string[] | null;
+  'as-user-extra'?: Record<string, string[] | null> | null;
   exec?: ExecEntry;
 }
 

@@ -12,6 +12,8 @@ export const leases = resource<Stored<Lease>>('coordination.k8s.io/v1', 'Lease',
 const DURATION_SECONDS = 15;
 /** A leader that has not renewed for this long stops, which leaves 5 s before anyone else may start. */
 const RENEW_DEADLINE_MS = 10_000;
+/** For each call of an Election's client. After one that hangs on a dead socket, there is time to renew on a new one. */
+export const LEASE_CALL_TIMEOUT_MS = 3_000;
 const RENEW_EVERY_MS = 2_000;
 const TRY_EVERY_MS = 1_000;
 

@@ -1,9 +1,10 @@
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import type { Agent, IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../support/errors.ts';
-import type { ClusterAccess } from './config.ts';
+import { agentFor, send, unlessAborted } from '../support/http.ts';
+import { viaProxy } from '../support/proxy.ts';
+import type { AuthorizedOptions, ClusterAccess } from './config.ts';
 import { errorFromResponse, KubeError } from './errors.ts';
 
 export interface Request {
@@ -19,16 +20,17 @@ export interface Request {
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 const MOST_ATTEMPTS = 4;
+const AFTER_RESET_MS = 100;
 const IDLE_SOCKET_MS = 30_000;
 
 /** HTTP to one API server, over kept-alive connections. Every failure is a KubeError. */
 export class Transport {
-  private readonly protocol: typeof http | typeof https;
-  private readonly agents = new Map<string, http.Agent>();
+  private readonly agents = new Map<string, Agent>();
 
-  constructor(private readonly access: ClusterAccess) {
-    this.protocol = access.server.protocol === 'http:' ? http : https;
-  }
+  constructor(
+    private readonly access: ClusterAccess,
+    private readonly defaultTimeoutMs = DEFAULT_TIMEOUT_MS,
+  ) {}
 
   /** Resolves to the parsed JSON answer. */
   json(request: Request): Promise<unknown> {
@@ -37,7 +39,7 @@ export class Transport {
 
   /** Hands a successful response to `read`, within the deadline. */
   async stream<T>(request: Request, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
-    const timeoutMs = request.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    const timeoutMs = request.timeoutMs ?? this.defaultTimeoutMs;
     const call = new AbortController();
     const timer = setTimeout(() => call.abort(new Error(`no answer within ${timeoutMs / 1000}s`)), timeoutMs);
     const cancel = () => call.abort(new Error('cancelled'));
@@ -48,7 +50,9 @@ export class Transport {
     } catch (error) {
       if (error instanceof KubeError) throw error;
       const reason = messageOf(call.signal.aborted ? call.signal.reason : error);
-      throw new KubeError(0, `${request.method} ${request.path}: ${reason}`, { cause: error });
+      throw new KubeError(0, `${request.method} ${request.path}: ${reason}${viaProxy(this.access.proxy)}`, {
+        cause: error,
+      });
     } finally {
       clearTimeout(timer);
       request.signal?.removeEventListener('abort', cancel);
@@ -60,42 +64,55 @@ export class Transport {
   }
 
   private async sendUntilAdmitted(request: Request, signal: AbortSignal): Promise<IncomingMessage> {
+    let renewed = false;
     for (let attempt = 1; ; attempt++) {
-      const response = await this.send(request, signal);
+      const isLast = attempt === MOST_ATTEMPTS;
+      // A credential plugin takes no signal, and may hang.
+      const { discardCredentials, ...options } = await unlessAborted(this.access.requestOptions(), signal);
+      const response = await this.send(request, options, signal).catch((error: unknown) => {
+        // A kept-alive socket may have been closed at the other end. A write may have happened before that.
+        if (isLast || request.method !== 'GET' || !isReset(error)) throw error;
+      });
+      if (!response) {
+        await delay(AFTER_RESET_MS, undefined, { signal });
+        continue;
+      }
       const status = response.statusCode ?? 0;
       if (status >= 200 && status < 300) return response;
-      const error = errorFromResponse(status, await text(response));
-      const retryAfterSeconds = Number(response.headers['retry-after']);
-      // After a 5xx a write may have happened, so only a read is sent again.
-      const repeatable = status === 429 || (status >= 500 && request.method === 'GET');
-      if (!repeatable || !(retryAfterSeconds >= 0) || attempt === MOST_ATTEMPTS) throw error;
-      await delay(Math.min(retryAfterSeconds, 60) * 1000, undefined, { signal });
+      const error = errorFromResponse(status, await text(response), this.access.proxy);
+      if (status === 401 && discardCredentials && !renewed && !isLast) {
+        discardCredentials();
+        renewed = true;
+        continue;
+      }
+      const waitMs = retryAfterMs(request, response);
+      if (waitMs === undefined || isLast) throw error;
+      await delay(waitMs, undefined, { signal });
     }
   }
 
-  private async send(request: Request, signal: AbortSignal): Promise<IncomingMessage> {
-    const options = await unlessAborted(this.access.requestOptions(), signal);
+  private async send(request: Request, options: AuthorizedOptions, signal: AbortSignal): Promise<IncomingMessage> {
     const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
     const headers = {
-      ...(options.headers as http.OutgoingHttpHeaders | undefined),
+      ...options.headers,
       accept: 'application/json',
       'user-agent': 'shiftboss',
       ...(body && { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length }),
     };
-    const agent = this.agentFor(request);
-    return new Promise((resolve, reject) => {
-      this.protocol
-        .request(this.urlOf(request), { agent, ...options, method: request.method, headers, signal }, resolve)
-        .on('error', reject)
-        .end(body);
-    });
+    const { proxy } = this.access;
+    const agent = await this.agentFor(request);
+    return send(this.urlOf(request), { ...options, method: request.method, headers, body, proxy, agent, signal });
   }
 
-  private agentFor(request: Request): http.Agent {
+  private async agentFor(request: Request): Promise<Agent> {
     const { name, maxSockets } = poolOf(request);
+    const known = this.agents.get(name);
+    if (known) return known;
+    const { server, proxy } = this.access;
     // Every socket is kept for a while, or each burst of passes would pay for its TLS handshakes again.
-    const agent =
-      this.agents.get(name) ?? new this.protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS, maxSockets });
+    const made = await agentFor(server, proxy, { keepAlive: true, timeout: IDLE_SOCKET_MS, maxSockets });
+    // Another request may have made one meanwhile.
+    const agent = this.agents.get(name) ?? made;
     this.agents.set(name, agent);
     return agent;
   }
@@ -117,12 +134,14 @@ function poolOf({ path, query }: Request): { name: string; maxSockets: number } 
   return { name: 'other', maxSockets: 64 };
 }
 
-/** A credential plugin takes no signal, and may hang. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(new Error('aborted'));
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.finally(() => signal.removeEventListener('abort', abort)).then(resolve, reject);
-  });
+function isReset(error: unknown): boolean {
+  return ['ECONNRESET', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
+}
+
+/** How long the server asks us to wait before sending the request again. Undefined when it must not be sent again. */
+function retryAfterMs({ method }: Request, { statusCode = 0, headers }: IncomingMessage): number | undefined {
+  // After a 5xx a write may have happened, so only a read is sent again.
+  const repeatable = statusCode === 429 || (statusCode >= 500 && method === 'GET');
+  const seconds = Number(headers['retry-after']);
+  return repeatable && seconds >= 0 ? Math.min(seconds, 60) * 1000 : undefined;
 }

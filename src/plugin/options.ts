@@ -1,8 +1,9 @@
 import type { Command } from '../api/command.ts';
+import type { Impersonation } from '../kube/impersonation.ts';
 
 // Apart from the commands, so that parsing flags loads none of them.
 
-export interface ClusterOptions {
+export interface ClusterOptions extends Impersonation {
   namespace?: string;
   context?: string;
   kubeconfig?: string;

@@ -166,6 +166,17 @@ function clusterOptions(): Option[] {
     new Option('-n, --namespace <name>', "namespace (default: the context's)").argParser(withoutEquals),
     new Option('--context <name>', 'kubeconfig context (default: the current one)').argParser(parseText),
     new Option('--kubeconfig <file>', 'kubeconfig (default: KUBECONFIG, then ~/.kube/config)').argParser(parseText),
+    ...impersonationOptions(),
+  ];
+}
+
+export function impersonationOptions(): Option[] {
+  return [
+    new Option('--as <user>', 'user or service account to impersonate').argParser(parseText),
+    new Option('--as-group <group>', 'group to impersonate; may be repeated').argParser(
+      (group: string, earlier: string[] | undefined) => [...(earlier ?? []), parseText(group)],
+    ),
+    new Option('--as-uid <uid>', 'UID to impersonate').argParser(parseText),
   ];
 }
 

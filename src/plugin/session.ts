@@ -11,11 +11,11 @@ export interface Session {
 }
 
 export async function withSession<T>(
-  { kubeconfig, context, namespace }: ClusterOptions,
+  { kubeconfig, context, namespace, as, asGroup, asUid }: ClusterOptions,
   use: (session: Session) => Promise<T>,
   { attended = true } = {},
 ): Promise<T> {
-  const access = loadClusterAccess(kubeconfig, { context, attended });
+  const access = loadClusterAccess(kubeconfig, { context, as, asGroup, asUid, attended });
   // A login may take longer than a request is allowed.
   await access.requestOptions();
   const transport = new Transport(access);

@@ -28,8 +28,7 @@ export function questionOf(program: Command, words: string[]): Question {
   const { command, values, operands, awaiting } = readWords(program, words.slice(0, -1));
   const last = words.at(-1) ?? '';
   const named = operands.filter((operand) => !isOurType(operand));
-  const { namespace, context, kubeconfig } = values;
-  const known = { cluster: { namespace, context, kubeconfig }, name: named[0]?.split('/').at(-1), prefix: '' };
+  const known = { cluster: clusterOptionsIn(values), name: named[0]?.split('/').at(-1), prefix: '' };
   const valuesOf = (option: Option) => option.argChoices ?? SOURCES[option.long ?? ''] ?? [];
   if (awaiting) return { ...known, source: valuesOf(awaiting) };
   const { option, attached } = optionIn(command, last);
@@ -46,18 +45,31 @@ export function questionOf(program: Command, words: string[]): Question {
   return { ...known, source: argument?.argChoices ?? [] };
 }
 
+function clusterOptionsIn(values: Record<string, string[]>): ClusterOptions {
+  const last = (name: string) => values[name]?.at(-1);
+  return {
+    namespace: last('namespace'),
+    context: last('context'),
+    kubeconfig: last('kubeconfig'),
+    as: last('as'),
+    asGroup: values.asGroup,
+    asUid: last('asUid'),
+  };
+}
+
 function readWords(program: Command, words: string[]) {
   let command = program;
   let awaiting: Option | undefined;
-  const values: Record<string, string> = {};
+  const values: Record<string, string[]> = {};
+  const note = (option: Option, value: string) => (values[option.attributeName()] ??= []).push(value);
   const operands: string[] = [];
   for (const word of words) {
     if (awaiting) {
-      values[awaiting.attributeName()] = word;
+      note(awaiting, word);
       awaiting = undefined;
     } else if (word.startsWith('-')) {
       const { option, attached } = optionIn(command, word);
-      if (option && attached) values[option.attributeName()] = withoutEquals(attached);
+      if (option && attached) note(option, withoutEquals(attached));
       else awaiting = option;
     } else if (command === program) command = program.commands.find((sub) => sub.name() === word) ?? program;
     else operands.push(word);

@@ -4,7 +4,10 @@ import { delimiter, dirname, join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { loadClusterAccess } from '../../../src/kube/config.ts';
 import { chooseContext, readKubeconfig } from '../../../src/kube/kubeconfig.ts';
+import { authority, issue } from '../../support/certificates.ts';
 
+const ca = authority('ca');
+const client = issue(ca, 'client');
 const directory = mkdtempSync(join(tmpdir(), 'kubeconfig-'));
 afterAll(() => rmSync(directory, { recursive: true }));
 
@@ -45,39 +48,73 @@ test('a tokenFile is found beside its kubeconfig, and read afresh', async () => 
   expect(await authorization(access)).toBe('Bearer new');
 });
 
-test('certificates come from files or data, and impersonation is passed on', async () => {
-  save('tls/ca.pem', 'ca');
-  save('tls/key.pem', 'key');
-  const file: any = config({
-    'client-certificate-data': btoa('cert'),
-    'client-key': 'key.pem',
-    as: 'a',
-    'as-groups': ['g'],
-  });
+test('certificates come from files or data', async () => {
+  save('tls/ca.pem', ca.cert);
+  save('tls/key.pem', client.key);
+  const file: any = config({ 'client-certificate-data': btoa(client.cert), 'client-key': 'key.pem' });
   Object.assign(file.clusters[0].cluster, { 'certificate-authority': 'ca.pem', 'tls-server-name': 'api' });
-  expect(await loadClusterAccess(save('tls/config', file)).requestOptions()).toEqual({
-    ca: Buffer.from('ca'),
-    cert: Buffer.from('cert'),
-    key: Buffer.from('key'),
+  const access = loadClusterAccess(save('tls/config', file));
+  expect(await access.requestOptions()).toEqual({
+    secureContext: expect.anything(),
+    ca: Buffer.from(ca.cert),
+    cert: Buffer.from(client.cert),
+    key: Buffer.from(client.key),
     servername: 'api',
-    headers: { 'Impersonate-User': 'a', 'Impersonate-Group': ['g'] },
+    headers: {},
+  });
+  save('tls/key.pem', ca.key);
+  await expect(access.requestOptions()).rejects.toThrow('client certificate and key are not a matching PEM pair');
+});
+
+describe('impersonation', () => {
+  const user = { as: 'a', 'as-uid': '1', 'as-groups': ['g'], 'as-user-extra': { 'acme.test/scope': ['x', 'y'] } };
+  const headers = async (entry: object, flags = {}) =>
+    (await loadClusterAccess(save('impersonating', config(entry)), flags).requestOptions()).headers;
+
+  test("passes on all of the kubeconfig's fields, and a flag replaces only its own", async () => {
+    const stored = {
+      'Impersonate-User': ['a'],
+      'Impersonate-Uid': ['1'],
+      'Impersonate-Group': ['g'],
+      'Impersonate-Extra-acme.test%2Fscope': ['x', 'y'],
+    };
+    expect(await headers(user)).toEqual(stored);
+    expect(await headers(user, { as: 'b', asGroup: ['h', 'i'] })).toEqual({
+      ...stored,
+      'Impersonate-User': ['b'],
+      'Impersonate-Group': ['h', 'i'],
+    });
+  });
+
+  test('of a group alone is refused, and not left out', async () => {
+    await expect(headers({}, { asGroup: ['g'] })).rejects.toThrow('needs a user: pass --as');
   });
 });
 
-test('a proxy gets an agent with our certificates, and an auth provider gives the token', async () => {
-  const provider = { name: 'gcp', config: { 'access-token': 'provided', expiry: '2999-01-01T00:00:00Z' } };
-  const file: any = config({ 'auth-provider': provider });
-  Object.assign(file.clusters[0].cluster, {
-    'proxy-url': 'http://proxy.invalid:3128',
-    'certificate-authority-data': btoa('ca'),
+describe('an auth provider', () => {
+  const idToken = (exp: number) => `e30.${Buffer.from(JSON.stringify({ exp })).toString('base64url')}.signature`;
+  const oidc = (token?: string) =>
+    config({ 'auth-provider': { name: 'oidc', config: { 'id-token': token, 'refresh-token': 'once' } } });
+  const inHours = (hours: number) => idToken(Math.round(Date.now() / 1000) + hours * 3600);
+
+  test('of an older kind gives its token', async () => {
+    const provider = { name: 'gcp', config: { 'access-token': 'provided', expiry: '2999-01-01T00:00:00Z' } };
+    const access = loadClusterAccess(save('gcp', config({ 'auth-provider': provider })));
+    expect(await authorization(access)).toBe('Bearer provided');
   });
-  const options: any = await loadClusterAccess(save('proxied', file)).requestOptions();
-  expect(options.headers.Authorization).toBe('Bearer provided');
-  expect([options.agent.proxy.host, String(options.agent.options.ca), options.rejectUnauthorized]).toEqual([
-    'proxy.invalid:3128',
-    'ca',
-    undefined,
-  ]);
+
+  test.each([inHours(1), 'opaque'])('for OIDC sends a stored token that has not expired (%#)', async (token) => {
+    expect(await authorization(loadClusterAccess(save('oidc', oidc(token))))).toBe(`Bearer ${token}`);
+  });
+
+  test('for OIDC leaves refreshing to kubectl, and then reads its token for the same context', async () => {
+    const access = loadClusterAccess(save('oidc', oidc(inHours(-1))));
+    await expect(authorization(access)).rejects.toThrow('id-token has expired. Run any kubectl command');
+    const fresh = inHours(1);
+    save('oidc', { ...oidc(fresh), 'current-context': 'another' });
+    expect(await authorization(access)).toBe(`Bearer ${fresh}`);
+    await expect(authorization(loadClusterAccess(save('oidc', oidc())))).rejects.toThrow('id-token is missing');
+  });
 });
 
 test('a broken file is named, and not quoted', () => {
@@ -111,10 +148,14 @@ describe('a credential plugin', () => {
   });
 
   test('runs again once its credential has expired', async () => {
-    const status = { clientCertificateData: 'cert', clientKeyData: 'key', expirationTimestamp: '2020-01-01T00:00:00Z' };
-    const { access, runs } = plugin('expired', `echo '${JSON.stringify({ status })}'`);
+    const status = {
+      clientCertificateData: client.cert,
+      clientKeyData: client.key,
+      expirationTimestamp: '2020-01-01T00:00:00Z',
+    };
+    const { access, runs } = plugin('expired', `printf %s '${JSON.stringify({ status })}'`);
     await access.requestOptions();
-    expect(await access.requestOptions()).toMatchObject({ cert: 'cert', key: 'key' });
+    expect(await access.requestOptions()).toMatchObject(client);
     expect(runs()).toHaveLength(2);
   });
 
