@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 
 export interface TlsMaterial {
   serverName?: string;
-  /** PEM certificates, trusted beside the public roots. */
+  /** PEM certificates, each trusted as it is, beside the public roots and `NODE_EXTRA_CA_CERTS`. */
   authorities: string[];
   client?: { certificate: string; key: string };
   apiKey?: string;

@@ -1,4 +1,5 @@
 import { messageOf } from '../support/errors.ts';
+import { viaProxy } from '../support/proxy.ts';
 import type { Fault, FaultKind } from './model.ts';
 
 export class TemporalError extends Error implements Fault {
@@ -12,6 +13,13 @@ export class TemporalError extends Error implements Fault {
   }
 }
 
+/** A reply, or a request, that is over a limit on its size. Asking again for as much will not help. */
+export class TooLarge extends TemporalError {
+  constructor(message: string) {
+    super('internal', message);
+  }
+}
+
 export function faultOf(error: unknown): Fault {
   return { kind: error instanceof TemporalError ? error.kind : 'internal', message: messageOf(error) };
 }
@@ -20,7 +28,7 @@ export function isFault(error: unknown, kind: FaultKind): boolean {
   return error instanceof TemporalError && error.kind === kind;
 }
 
-interface GrpcError {
+export interface GrpcError {
   code?: number;
   details?: string;
   metadata?: { get(key: string): (string | Buffer)[] };
@@ -40,6 +48,8 @@ const KIND_BY_CODE: Record<number, FaultKind> = {
   16: 'denied',
 };
 const DEADLINE_EXCEEDED = 4;
+/** gRPC, in Node and in Go, gives a message that is too large the same code as a rate limit. */
+const TOO_LARGE = /message .*larger than/;
 
 /** gRPC calls every failed handshake "unavailable". Only OpenSSL's words tell them from an outage. */
 const HANDSHAKE_FAULTS: [FaultKind, RegExp][] = [
@@ -54,15 +64,16 @@ const HANDSHAKE_FAULTS: [FaultKind, RegExp][] = [
   ['badServerCertificate', /certificate (has expired|is not yet valid)|does not match certificate's altnames/],
 ];
 
-export function fromGrpc(error: unknown, redact = (text: string) => text): TemporalError {
+/** `proxy` is named where the fault may be its own. */
+export function fromGrpc(error: unknown, redact = (text: string) => text, proxy?: URL): TemporalError {
   const { code = 2, details: told = messageOf(error), metadata } = error as GrpcError;
   const details = redact(told);
   const kind = KIND_BY_CODE[code] ?? 'internal';
-  if (code === DEADLINE_EXCEEDED) return new TemporalError(kind, 'no answer in time');
-  for (const [fault, pattern] of kind === 'unavailable' ? HANDSHAKE_FAULTS : []) {
-    const [words] = pattern.exec(details) ?? [];
-    if (words) return new TemporalError(fault, words);
+  if (kind === 'unavailable') {
+    const fault = connectionFault(code, details);
+    return new TemporalError(fault.kind, fault.message + viaProxy(proxy));
   }
+  if (kind === 'busy' && TOO_LARGE.test(details)) return new TooLarge(details);
   // A mistyped namespace has the same code as a deployment that is gone. The detail's type name tells them apart.
   const typedDetails = metadata?.get('grpc-status-details-bin')[0]?.toString() ?? '';
   if (
@@ -74,10 +85,22 @@ export function fromGrpc(error: unknown, redact = (text: string) => text): Tempo
   if (kind === 'refused' && details.includes('conflict token mismatch')) return new TemporalError('conflict', details);
   if (/maximum number of versions|reached maximum deployments/.test(details))
     return new TemporalError('limit', details);
-  return new TemporalError(kind, withoutNoise(details));
+  return new TemporalError(kind, details);
 }
 
-/** gRPC adds the time of the last attempt, which would change the status on every retry. */
+function connectionFault(code: number, details: string): Fault {
+  if (code === DEADLINE_EXCEEDED) return { kind: 'unavailable', message: 'no answer in time' };
+  for (const [kind, pattern] of HANDSHAKE_FAULTS) {
+    const [words] = pattern.exec(details) ?? [];
+    if (words) return { kind, message: words };
+  }
+  return { kind: 'unavailable', message: withoutNoise(details) };
+}
+
+/** gRPC's balancer repeats its connection's words, and the time of the last attempt would change the status on every retry. */
 function withoutNoise(details: string): string {
-  return details.replace(/ \(\d{4}-\d\d-\d\dT[^)]*\)/g, '').replace(/\.? Resolution note: *$/, '');
+  return details
+    .replace(/^round_robin: .*?Last error: /, '')
+    .replace(/ \(\d{4}-\d\d-\d\dT[^)]*\)/g, '')
+    .replace(/\.? Resolution note: *$/, '');
 }

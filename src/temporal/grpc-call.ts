@@ -1,16 +1,20 @@
-import type { Connection, WorkflowService } from '@temporalio/client';
+import type { WorkflowService } from '@temporalio/client';
+import type { Channel } from './dial.ts';
 import { fromGrpc, isFault } from './errors.ts';
 import type { Priority, VersionName } from './gateway.ts';
 import type { Count } from './joint-counts.ts';
 import type { Cost, NamespaceLimits } from './limits.ts';
 import type { FaultKind } from './model.ts';
+import { isRateLimit } from './rate-limit.ts';
 
 // A Describe that follows a write waits for the deployment's workflow to restart.
 const DEADLINE_MS = 12_000;
+/** The server refuses whichever call comes too soon. A rollout's gets another turn, so that it does not lose to polling. */
+const ATTEMPTS_UNDER_RATE_LIMIT: Record<Priority, number> = { rollout: 2, housekeeping: 1 };
 
 export interface GatewayOptions {
   /** Asked for on each call, so that the pool can close an idle connection. */
-  connection(): Connection;
+  channel(): Channel;
   namespace: string;
   identity: string;
   /** `result` is `ok`, or the kind of fault. */
@@ -29,27 +33,33 @@ export async function callTemporal<T>(
   send: (api: WorkflowService) => Promise<T>,
 ): Promise<T> {
   const { limits, namespace, redact, onCall } = options;
-  const end = await limits.budgetFor(cost).take(priority);
+  const budget = limits.budgetFor(cost);
   let method = '';
   const notingMethod: ProxyHandler<WorkflowService> = {
     get: (service, name): unknown => Reflect.get(service, (method = String(name))),
   };
-  try {
-    const connection = options.connection();
-    // Temporal Cloud routes and authorises by this header.
-    const response = await connection.withMetadata({ 'temporal-namespace': namespace }, () =>
-      connection.withDeadline(Date.now() + DEADLINE_MS, () =>
-        send(new Proxy(connection.workflowService, notingMethod)),
-      ),
-    );
-    onCall(method, 'ok');
-    return response;
-  } catch (error) {
-    const fault = fromGrpc(error, redact);
-    onCall(method, fault.kind);
-    throw fault;
-  } finally {
-    end();
+  for (let attempt = 1; ; attempt++) {
+    const end = await budget.take(priority);
+    let channel: Channel | undefined;
+    try {
+      const { connection } = (channel = options.channel());
+      // Temporal Cloud routes and authorises by this header.
+      const response = await connection.withMetadata({ 'temporal-namespace': namespace }, () =>
+        connection.withDeadline(Date.now() + DEADLINE_MS, () =>
+          send(new Proxy(connection.workflowService, notingMethod)),
+        ),
+      );
+      onCall(method, 'ok');
+      return response;
+    } catch (error) {
+      const fault = fromGrpc(error, redact, channel?.proxy);
+      onCall(method, fault.kind);
+      if (!isRateLimit(error)) throw fault;
+      budget.slowDown();
+      if (attempt === ATTEMPTS_UNDER_RATE_LIMIT[priority]) throw fault;
+    } finally {
+      end();
+    }
   }
 }
 

@@ -2,7 +2,10 @@ import type { Clock } from '../support/clock.ts';
 import { CallBudget } from './budget.ts';
 import { WriteSpacer } from './write-spacer.ts';
 
-/** Calls a second for each namespace. The server's defaults are 50, 10 (shared with the user's own apps), 10 and 2400. */
+/**
+ * The most calls a second for each namespace. The server's defaults are 50, 10 (shared with the user's own apps), 10
+ * and 2400. A budget shrinks by itself where the server allows less.
+ */
 const CALLS_PER_SECOND = { describe: 35, visibility: 4, write: 5, other: 100 };
 export type Cost = keyof typeof CALLS_PER_SECOND;
 

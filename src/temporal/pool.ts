@@ -1,7 +1,6 @@
-import { rootCertificates } from 'node:tls';
-import { Connection, type TLSConfig } from '@temporalio/client';
 import type { Clock } from '../support/clock.ts';
-import { Credentials, type TlsMaterial } from './credentials.ts';
+import { Credentials } from './credentials.ts';
+import { type Channel, dial } from './dial.ts';
 import type { TemporalGateway } from './gateway.ts';
 import type { GatewayOptions } from './grpc-call.ts';
 import { GrpcGateway } from './grpc-gateway.ts';
@@ -15,7 +14,7 @@ const SWEEP_MS = 30_000;
 
 /** One connection for each server and set of credentials, and one set of limits for each namespace on a server. */
 export class TemporalPool {
-  private readonly connections = new Map<string, { connection: Connection; usedAt: number }>();
+  private readonly connections = new Map<string, Channel & { usedAt: number }>();
   private readonly namespaces = new Map<string, { limits: NamespaceLimits; usedAt: number }>();
   private readonly jointCounts = new JointCounts();
   private cancelSweep = () => {};
@@ -35,9 +34,8 @@ export class TemporalPool {
     const key = `${address} ${namespace}`;
     const limits = this.namespaces.get(key)?.limits ?? new NamespaceLimits(clock);
     this.namespaces.set(key, { limits, usedAt: clock.now() });
-    const connection = () => this.connectionTo(address, credentials);
     return new GrpcGateway({
-      connection,
+      channel: () => this.channelTo(address, credentials),
       namespace,
       identity,
       limits,
@@ -52,11 +50,11 @@ export class TemporalPool {
     for (const key of this.connections.keys()) this.disconnect(key);
   }
 
-  private connectionTo(address: string, credentials: Credentials): Connection {
+  private channelTo(address: string, credentials: Credentials): Channel {
     const key = `${address} ${credentials.id}`;
-    const connection = this.connections.get(key)?.connection ?? dial(address, credentials.reveal());
-    this.connections.set(key, { connection, usedAt: this.clock.now() });
-    return connection;
+    const channel = this.connections.get(key) ?? dial(address, credentials.reveal());
+    this.connections.set(key, { ...channel, usedAt: this.clock.now() });
+    return channel;
   }
 
   private sweep(): void {
@@ -73,34 +71,4 @@ export class TemporalPool {
       .catch(() => {});
     this.connections.delete(key);
   }
-}
-
-/** Lazily, since connecting first would make a cluster-level call, which a namespace-scoped key may not. */
-function dial(address: string, material: TlsMaterial | undefined): Connection {
-  return Connection.lazy({
-    address,
-    tls: material && tlsConfigOf(material),
-    apiKey: material?.apiKey,
-    // The default interceptor retries past the deadline and hides the real error. The work queue retries instead.
-    interceptors: [],
-    channelArgs: {
-      // By default gRPC may wait two minutes to reconnect after an outage.
-      'grpc.initial_reconnect_backoff_ms': 250,
-      'grpc.max_reconnect_backoff_ms': 3_000,
-      // gRPC's own pool would share sockets by its own rules, and keep them after we close.
-      'grpc.use_local_subchannel_pool': 1,
-      // Nothing reads these statistics, which are kept for every call.
-      'grpc.enable_channelz': 0,
-    },
-  });
-}
-
-function tlsConfigOf({ serverName, authorities, client }: TlsMaterial): TLSConfig {
-  return {
-    serverNameOverride: serverName,
-    // The ca.crt beside a client certificate is often that certificate's issuer, while the server's is a public one.
-    serverRootCACertificate:
-      authorities.length > 0 ? Buffer.from([...authorities, ...rootCertificates].join('\n')) : undefined,
-    clientCertPair: client && { crt: Buffer.from(client.certificate), key: Buffer.from(client.key) },
-  };
 }

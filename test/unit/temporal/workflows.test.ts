@@ -1,11 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { moveWorkflows } from '../../../src/controller/move-workflows.ts';
-import { TemporalError } from '../../../src/temporal/errors.ts';
+import { TemporalError, TooLarge } from '../../../src/temporal/errors.ts';
 import { oldestPinned } from '../../../src/temporal/oldest.ts';
 
 const NOW = Date.parse('2026-01-01T00:00:00Z');
 const version = { deploymentName: 'shop/orders', buildID: 'v1' };
+const step = { kind: 'moveWorkflows' as const, nonce: 'm', buildID: 'v1', toBuildID: 'v2', taskQueues: ['orders'] };
 
 /** Lists from the newest, as Temporal does. */
 function pinned(startTimes: number[]) {
@@ -64,9 +65,40 @@ test('a move gets past a page of workflows that cannot be moved, and names one o
     open.delete(workflow);
   };
   all[199]!.taskQueue = 'unserved';
-  const step = { kind: 'moveWorkflows' as const, nonce: 'm', buildID: 'v1', toBuildID: 'v2', taskQueues: ['orders'] };
   let sweep;
   for (let batch = 0; batch < 4; batch++) sweep = await moveWorkflows(gateway, 'shop/orders', step, sweep, () => NOW);
   expect([...open]).toEqual([...all.slice(0, 60), all[199]]);
   expect(sweep).toEqual({ nonce: 'm', at: NOW, lastFailure: 'workflow w0 cannot be moved: no' });
+});
+
+test('a move asks for smaller pages until one fits in a reply, and says so if none does', async () => {
+  const { open, gateway } = pinned(Array.from({ length: 25 }, (_, index) => index));
+  const listOpen = gateway.listOpen;
+  let fitting = 0;
+  gateway.listOpen = (filter: any, page: any) =>
+    page.size > fitting ? Promise.reject(new TooLarge('too large')) : listOpen(filter, page);
+  gateway.repin = async (workflow: any) => open.delete(workflow);
+  let sweep = await moveWorkflows(gateway, 'shop/orders', step, undefined, () => NOW);
+  expect(sweep.lastFailure).toBe('its workflows cannot be listed: too large');
+  fitting = 12;
+  for (let batch = 0; batch < 3; batch++) sweep = await moveWorkflows(gateway, 'shop/orders', step, sweep, () => NOW);
+  expect([open.size, sweep]).toEqual([0, { nonce: 'm', at: NOW }]);
+});
+
+test.each([
+  ['listOpen', 'its workflows cannot be listed: not now'],
+  ['repin', 'workflow w0 cannot be moved: not now'],
+])('a move whose %s is turned away for 30 s says why, until it gets on', async (method, failure) => {
+  const { open, gateway } = pinned([1]);
+  gateway.repin = async (workflow: any) => open.delete(workflow);
+  const busy = { ...gateway, [method]: () => Promise.reject(new TemporalError('busy', 'not now')) };
+  let sweep: any;
+  const failureAfter = async (ms: number, through: any) =>
+    (sweep = await moveWorkflows(through, 'shop/orders', step, sweep, () => NOW + ms)).lastFailure;
+  expect(await failureAfter(0, busy)).toBeUndefined();
+  expect(await failureAfter(29_000, busy)).toBeUndefined();
+  expect(await failureAfter(31_000, busy)).toBe(failure);
+  expect(await failureAfter(47_000, busy)).toBe(failure);
+  expect(await failureAfter(63_000, gateway)).toBeUndefined();
+  expect(open.size).toBe(0);
 });
