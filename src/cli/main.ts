@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { registerMigration } from '../migrate/register.ts';
 import { registerPlugin } from '../plugin/register.ts';
+import type { VersionChoice } from '../sandbox/sandbox.ts';
 import { messageOf } from '../support/errors.ts';
 import { favourMemoryOverSpeed } from './engine.ts';
 import { addRunOptions, type RunOptions, withGoFlags } from './run-options.ts';
@@ -44,10 +45,17 @@ addTemplateOptions(program.command('policy'))
     process.stdout.write(asYaml(admissionPolicy(templateSettings(options))));
   });
 
+type SandboxFlags = TemplateOptions & VersionChoice & { controller: boolean };
+
 addTemplateOptions(program.command('sandbox'))
   .description('run Kubernetes, Temporal and the controller on this machine, until Ctrl-C')
   .option('--no-controller', 'leave the controller out, to run one yourself')
-  .action(async ({ controller, ...options }: TemplateOptions & { controller: boolean }) => {
+  .option('--kubernetes-version <version>', 'the Kubernetes to run, such as 1.30 or 1.30.3')
+  .option(
+    '--temporal-cli <version or path>',
+    'the Temporal CLI whose server to run: a version, or a `temporal` program',
+  )
+  .action(async ({ controller, kubernetesVersion, temporalCli, ...options }: SandboxFlags) => {
     const [{ runSandbox }, { customResourceDefinitions }, { admissionPolicy }] = await Promise.all([
       import('./sandbox.ts'),
       import('../api/crds.ts'),
@@ -55,6 +63,8 @@ addTemplateOptions(program.command('sandbox'))
     ]);
     const templates = templateSettings(options);
     await runSandbox({
+      kubernetesVersion,
+      temporalCli,
       manifests: [...customResourceDefinitions(), ...admissionPolicy(templates)],
       controllerCommand: controller
         ? (kubeconfig) => [...controllerCommand(kubeconfig), ...templateFlags(templates)]
