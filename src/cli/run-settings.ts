@@ -4,6 +4,7 @@ import { namespaces } from '../kube/resources.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Settings } from '../plan/snapshot.ts';
 import { parseCount } from '../plugin/arguments.ts';
+import type { PrometheusAccess } from '../prometheus/headers.ts';
 import { sleep, systemClock } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
 import type { Log } from '../support/log.ts';
@@ -12,6 +13,11 @@ import type { RunOptions } from './run-options.ts';
 const INELIGIBLE_LIMIT = 'CONTROLLER_MAX_DEPLOYMENT_VERSIONS_INELIGIBLE_FOR_DELETION';
 
 export const homeNamespace = () => process.env.POD_NAMESPACE || 'default';
+
+export function prometheusAccessFrom(options: RunOptions): PrometheusAccess | undefined {
+  const { prometheusAddress: address, prometheusBearerTokenFile, prometheusHeadersDir } = options;
+  return address && { address, bearerTokenFile: prometheusBearerTokenFile, headersDir: prometheusHeadersDir };
+}
 
 /** From the flags and the environment. Waits for as long as the API server is away. */
 export async function settingsFrom(options: RunOptions, kube: KubeClient, log: Log): Promise<Settings> {

@@ -17,7 +17,7 @@ import { createLog, type Log } from '../support/log.ts';
 import { TemporalPool } from '../temporal/pool.ts';
 import { serveHealth, serveMetrics } from './endpoints.ts';
 import type { RunOptions } from './run-options.ts';
-import { homeNamespace, settingsFrom } from './run-settings.ts';
+import { homeNamespace, prometheusAccessFrom, settingsFrom } from './run-settings.ts';
 import { templateSettings } from './template-options.ts';
 
 /** For passes to finish, and then for the Lease to be released. A pass that is cut short is simply made again. */
@@ -95,7 +95,7 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
   const ports = {
     kube,
     temporal,
-    prometheus: prometheusAt(options.prometheusAddress),
+    prometheus: prometheusAt(prometheusAccessFrom(options)),
     files: { read: readIfPresent, tokenPath: options.serviceAccountTokenPath },
     telemetry,
     clock,

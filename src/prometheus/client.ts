@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { messageOf } from '../support/errors.ts';
+import { send } from '../support/http.ts';
+import { proxyFor, viaProxy } from '../support/proxy.ts';
+import { type PrometheusAccess, readHeaders, withoutHeaders } from './headers.ts';
 
 /** The port to Prometheus. */
 export interface Prometheus {
@@ -9,6 +12,8 @@ export interface Prometheus {
 
 const TIMEOUT_SECONDS = 10;
 const LARGEST_REPLY_BYTES = 1 << 20;
+/** Thanos, and Prometheus before 2.54, list these harmless notes among the warnings. */
+const NOTE_PREFIX = 'PromQL info';
 
 const sample = z.tuple([z.number(), z.string()]);
 const reply = z.union([
@@ -21,47 +26,79 @@ const reply = z.union([
 ]);
 const outcome = z.object({ error: z.string().optional(), warnings: z.array(z.string()).optional() });
 
+interface Answer {
+  status: number;
+  body: unknown;
+}
+
 /** Only the administrator gives the address, so a tenant cannot aim the controller at anything. */
-export function prometheusAt(address: URL | undefined): Prometheus {
+export function prometheusAt(access: PrometheusAccess | undefined): Prometheus {
   return {
     async query(expression) {
-      if (!address) throw new Error('the controller was started without --prometheus-address');
-      const { status, body } = await post(address, expression).catch((error: unknown) => {
-        throw new Error(
-          `Prometheus does not answer: ${messageOf(error instanceof Error && error.cause ? error.cause : error)}`,
-        );
-      });
-      const { error, warnings = [] } = outcome.safeParse(body).data ?? {};
-      if (status !== 200) throw new Error(`Prometheus refuses the query: ${error ?? `HTTP ${status}`}`);
-      // A warning means that part of the data may be missing.
-      if (warnings.length > 0) throw new Error(`Prometheus warns: ${warnings[0]}`);
-      const samples = reply.safeParse(body).data;
+      if (!access) throw new Error('the controller was started without --prometheus-address');
+      const headers = await readHeaders(access);
+      const answer = await post(queryUrlOf(access.address), headers, expression);
+      const complaint = complaintIn(answer, (words) => withoutHeaders(words, headers));
+      if (complaint) throw new Error(complaint);
+      const samples = reply.safeParse(answer.body).data;
       if (!samples) throw new Error('the query must return a scalar or an instant vector of numbers');
       return samples.map(([, text]) => Number(text.replace('Inf', 'Infinity')));
     },
   };
 }
 
-async function post(address: URL, query: string): Promise<{ status: number; body: unknown }> {
-  const credentials =
-    address.username && Buffer.from(decodeURIComponent(`${address.username}:${address.password}`)).toString('base64');
-  const response = await fetch(`${address.origin}${address.pathname.replace(/\/$/, '')}/api/v1/query`, {
-    method: 'POST',
-    headers: credentials ? { authorization: `Basic ${credentials}` } : {},
-    body: new URLSearchParams({ query, timeout: `${TIMEOUT_SECONDS}s` }),
-    redirect: 'error',
-    signal: AbortSignal.timeout(TIMEOUT_SECONDS * 1000),
-  });
-  const chunks: Uint8Array[] = [];
+/** The query string stays, since a gateway may take the tenant from it. The user goes in a header. */
+function queryUrlOf({ origin, pathname, search }: URL): URL {
+  return new URL(`${origin}${pathname.replace(/\/$/, '')}/api/v1/query${search}`);
+}
+
+/** Why an answer cannot be trusted. The server's own words go through `quote`. */
+function complaintIn({ status, body }: Answer, quote: (words: string) => string): string | undefined {
+  // Following a redirect would hand the headers to whoever it names.
+  if (status >= 300 && status < 400)
+    return `Prometheus redirects the query (HTTP ${status}), which is not followed; check the credentials, or give --prometheus-address the final address`;
+  const { error, warnings = [] } = outcome.safeParse(body).data ?? {};
+  if (status !== 200) {
+    const fix = status === 401 || status === 403 ? "; check the controller's token and headers for Prometheus" : '';
+    return `Prometheus refuses the query: ${error ? quote(error) : `HTTP ${status}`}${fix}`;
+  }
+  // A warning means that part of the data may be missing.
+  const warning = warnings.find((text) => !text.startsWith(NOTE_PREFIX));
+  return warning === undefined ? undefined : `Prometheus warns: ${quote(warning)}`;
+}
+
+async function post(url: URL, headers: Record<string, string>, query: string): Promise<Answer> {
+  const proxy = proxyFor(url);
+  const signal = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+  try {
+    const response = await send(url, {
+      method: 'POST',
+      headers: { ...headers, 'content-type': 'application/x-www-form-urlencoded' },
+      body: String(new URLSearchParams({ query, timeout: `${TIMEOUT_SECONDS}s` })),
+      proxy,
+      signal,
+    });
+    return { status: response.statusCode ?? 0, body: await jsonIn(response) };
+  } catch (error) {
+    // Node's error for a host with several addresses has only a code.
+    const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+    const why = signal.aborted ? `no reply in ${TIMEOUT_SECONDS}s` : cause;
+    throw new Error(`Prometheus does not answer${viaProxy(proxy)}: ${why}`);
+  }
+}
+
+/** Undefined for a body that is not JSON, such as a gateway's error page. */
+async function jsonIn(response: AsyncIterable<Buffer>): Promise<unknown> {
+  const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+  for await (const chunk of response) {
     size += chunk.length;
     if (size > LARGEST_REPLY_BYTES) throw new Error('its reply is over 1 MiB; aggregate the query');
     chunks.push(chunk);
   }
   try {
-    return { status: response.status, body: JSON.parse(Buffer.concat(chunks).toString()) };
+    return JSON.parse(Buffer.concat(chunks).toString());
   } catch {
-    return { status: response.status, body: undefined };
+    return undefined;
   }
 }
