@@ -4,9 +4,15 @@ import type { NativeConnectionOptions, WorkerDeploymentOptions } from '@temporal
 // Shiftboss sets the variables read here on every container, from the WorkerDeployment and its Connection.
 
 export function connectionOptions(env: NodeJS.ProcessEnv): NativeConnectionOptions {
-  // A key that was saved from a file often ends in a newline, which a header cannot hold.
-  const apiKey = env.TEMPORAL_API_KEY?.trim() || undefined;
+  const apiKey = currentApiKey(env);
   return { address: env.TEMPORAL_ADDRESS || 'localhost:7233', apiKey, tls: tlsOptions(env, apiKey !== undefined) };
+}
+
+/** The key, or the pod's ServiceAccount token, which Kubernetes keeps renewing in its file. */
+export function currentApiKey(env: NodeJS.ProcessEnv): string | undefined {
+  const key = env.TEMPORAL_API_KEY_FILE ? readFileSync(env.TEMPORAL_API_KEY_FILE, 'utf8') : env.TEMPORAL_API_KEY;
+  // A key that was saved from a file often ends in a newline, which a header cannot hold.
+  return key?.trim() || undefined;
 }
 
 /** Undefined without a build ID, which makes the worker unversioned. */

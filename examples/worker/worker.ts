@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import * as activities from './activities.ts';
-import { connectionOptions, deploymentOptions } from './settings.ts';
+import { connectionOptions, currentApiKey, deploymentOptions } from './settings.ts';
 
 const { env } = process;
 
@@ -13,6 +13,8 @@ if (env.READY_FILE) rmSync(env.READY_FILE, { force: true });
 Runtime.install({ workerHeartbeatInterval: '5s' });
 
 const connection = await NativeConnection.connect(connectionOptions(env));
+// The SDK does not read a token's file again by itself. Kubernetes renews a token at least two minutes before it expires.
+const renewal = env.TEMPORAL_API_KEY_FILE ? setInterval(() => void renewApiKey(), 30_000) : undefined;
 try {
   const worker = await Worker.create({
     connection,
@@ -32,5 +34,15 @@ try {
   if (env.READY_FILE) writeFileSync(env.READY_FILE, '');
   await running;
 } finally {
+  clearInterval(renewal);
   await connection.close();
+}
+
+async function renewApiKey(): Promise<void> {
+  try {
+    const apiKey = currentApiKey(env);
+    if (apiKey) await connection.setApiKey(apiKey);
+  } catch (error) {
+    console.warn(`keeping the last API key: ${String(error)}`);
+  }
 }
