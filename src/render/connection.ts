@@ -136,8 +136,8 @@ function usersOwnInLive(template: PodTemplateSpec): string[] {
 }
 
 /**
- * The user's entries under the names of our token's variable and volume. Their paths tell them from ours, and no note
- * does: the note of a template from before there were tokens leaves them out, and adding to it would restart the pods.
+ * The user's entries under the names of our token's variable and volume, which their paths tell from ours. The note
+ * lists them only beside a token of ours, so that every other template is as it was before there were tokens.
  */
 function otherTokens(template: PodTemplateSpec): string[] {
   const mounts = (template.spec?.containers ?? []).flatMap(({ volumeMounts = [] }) => volumeMounts);
@@ -160,10 +160,10 @@ interface Injection {
 
 function inject(template: PodTemplateSpec, injection: Injection): PodTemplateSpec {
   const { endpoint, security, identity } = injection;
-  const unnoted = otherTokens(template);
-  const noted = injection.usersOwn.filter((entry) => !unnoted.includes(entry));
-  const usersOwn = [...noted, ...unnoted];
   const forPods = workerSecurity(security);
+  const tokens = otherTokens(template);
+  const usersOwn = [...new Set([...injection.usersOwn, ...tokens])];
+  const noted = usersOwn.filter((entry) => forPods.serviceAccountToken !== undefined || !tokens.includes(entry));
   const variables = [{ name: ENV.address, value: endpoint.hostPort }, ...identity, ...securityVariables(forPods)];
   const wanted = securityVolumes(forPods);
   const isOurVolume = ({ name }: { name: string }) =>

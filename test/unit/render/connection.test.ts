@@ -1,5 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { connectionHash, credentialUse, credentialUseIn, reconnected } from '../../../src/render/connection.ts';
+import {
+  connectionHash,
+  connectsAs,
+  credentialUse,
+  credentialUseIn,
+  reconnected,
+} from '../../../src/render/connection.ts';
+import { sha256Hex } from '../../../src/render/hash.ts';
 import { workerTemplate } from '../../../src/render/pod-template.ts';
 
 const endpoint = { hostPort: 'temporal:7233', namespace: 'payments' };
@@ -8,6 +15,9 @@ const slot = { owner: { namespace: 'shop', name: 'orders' }, buildID: 'v1', grou
 const apiKey = { apiKeySecretRef: { name: 'key', key: 'token' } };
 const mutual = { mutualTLSSecretRef: { name: 'client' } };
 const privateCA = { tls: { caCertSecretRef: { name: 'ca' } } };
+const token = { serviceAccountToken: { audience: 'temporal' } };
+const keyFile = { apiKeyFile: '/vault/key' };
+const certificateFiles = { mutualTLSFilePaths: { certPath: '/tls/crt', keyPath: '/tls/key' } };
 
 const variables = (...entries: string[]) =>
   entries.map((entry) => entry.split('=')).map(([name, value]) => ({ name, value }));
@@ -24,6 +34,13 @@ describe('the connection hash', () => {
     expect(connectionHash(endpoint, { ...privateCA, ...apiKey })).toBe(
       'a4bfdbd368f4f37731d36913de599b0f5e950005c2950741268bd21e78b074cb',
     );
+  });
+
+  test("covers a token's audience and lifetime, and no path or selector", () => {
+    expect(connectionHash(endpoint, token)).toBe(sha256Hex(['temporal:7233', 'sa-token', 'temporal', 3600].join('\0')));
+    expect(connectionHash(endpoint, keyFile)).toBe(connectionHash(endpoint, certificateFiles));
+    expect(connectionHash(endpoint, keyFile)).not.toBe(connectionHash(endpoint));
+    expect(connectionHash(endpoint, { namespaceSelector: { matchLabels: { a: 'b' } } })).toBe(connectionHash(endpoint));
   });
 
   test('ignores credentials that the pods do not get', () => {
@@ -53,6 +70,43 @@ describe('a new template', () => {
     expect(template.spec?.initContainers).toEqual([{ name: 'init' }]);
   });
 
+  test('gets a token of its own', () => {
+    const template = workerTemplate(slot, pod(), endpoint, { ...token, ...privateCA });
+    const mountPath = '/var/run/secrets/temporal.io/serviceaccount';
+    expect(envOf(template).slice(4)).toEqual([
+      'TEMPORAL_TLS=true',
+      `TEMPORAL_API_KEY_FILE=${mountPath}/token`,
+      'TEMPORAL_TLS_SERVER_CA_CERT_PATH=/etc/temporal/tls-ca/ca.crt',
+    ]);
+    const serviceAccountToken = { audience: 'temporal', expirationSeconds: 3600, path: 'token' };
+    const name = 'temporal-sa-token';
+    expect(template.spec?.volumes).toContainEqual({ name, projected: { sources: [{ serviceAccountToken }] } });
+    expect(template.spec?.containers[0]?.volumeMounts).toContainEqual({ name, mountPath, readOnly: true });
+    expect(connectsAs(template, endpoint, { serviceAccountToken: { audience: 'other' }, ...privateCA })).toBe(false);
+  });
+
+  test.each([keyFile, certificateFiles])("gets only TLS from the controller's files (%#)", (files) => {
+    expect(workerTemplate(slot, pod(), endpoint, files).spec).toEqual(
+      pod(variables('TEMPORAL_ADDRESS=temporal:7233', ...IDENTITY, 'TEMPORAL_TLS=true')).spec,
+    );
+  });
+
+  test.each([token, keyFile, certificateFiles])('gets workerCredentials in place of all that (%#)', (own) => {
+    expect(workerTemplate(slot, pod(), endpoint, { ...own, workerCredentials: apiKey })).toEqual(
+      workerTemplate(slot, pod(), endpoint, apiKey),
+    );
+  });
+
+  test('keeps a token that the user projects, and notes nothing new about it', () => {
+    const volumes = [{ name: 'temporal-sa-token', projected: { sources: [] } }];
+    const own = ['TEMPORAL_TLS=true', 'TEMPORAL_API_KEY_FILE=/mine/token'];
+    const template = workerTemplate(slot, pod(variables(...own), { volumes }), endpoint);
+    expect(Object.values(template.metadata?.annotations ?? {})).toContain('worker/TEMPORAL_TLS');
+    expect([connectsAs(template, endpoint), credentialUseIn(template)]).toEqual([true, undefined]);
+    const moved = reconnected(reconnected(template, endpoint, token), elsewhere);
+    expect([envOf(moved).slice(0, 2), moved.spec?.volumes]).toEqual([own, volumes]);
+  });
+
   test("keeps the user's variables, once and in their place, also through a change of Connection", () => {
     const own = ['TEMPORAL_WORKER_BUILD_ID=v1', 'TEMPORAL_ADDRESS=localhost:7233', 'TEMPORAL_TLS=false'];
     const template = workerTemplate(slot, pod(variables(...own)), endpoint, { ...apiKey, ...privateCA });
@@ -74,6 +128,9 @@ describe('reconnecting', () => {
     privateCA,
     { ...mutual, ...privateCA },
     { ...apiKey, tls: { serverName: 'front' } },
+    token,
+    { serviceAccountToken: { audience: 'other', expirationSeconds: 600 }, ...privateCA },
+    keyFile,
   ];
   const sorted = (template: any) => {
     template.spec.containers[0].env.sort((a: any, b: any) => a.name.localeCompare(b.name));
