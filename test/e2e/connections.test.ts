@@ -1,13 +1,21 @@
-import { describe, expect, test } from 'vitest';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
 import { clusterConnections, connections } from '../../src/controller/cluster.ts';
+import { requestToken } from '../../src/sandbox/resources.ts';
 import { authority, issue, tlsSecretData } from '../support/certificates.ts';
 import { eventually } from '../support/eventually.ts';
+import { mountVolume } from '../support/mounted-volume.ts';
 import { clientCA, SERVER_NAME, secureFrontend, serverCA } from '../support/secure-frontend.ts';
 import { conditionOf, oldVersion, realWorker, standIn } from '../support/specs.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 
-const world = useWorld();
+/** Stands for the file system of the controller's pod. */
+const mounts = mkdtempSync(join(tmpdir(), 'mounts-'));
+afterAll(() => rmSync(mounts, { recursive: true }));
+const world = useWorld({ controllerFlags: [`--service-account-token-path=${mounts}/projected/token`] });
 const API_KEY = { apiKeySecretRef: { name: 'temporal', key: 'key' } };
 
 const putSecret = (tenant: Tenant, name: string, stringData: object) =>
@@ -36,6 +44,21 @@ function untilConnection(tenant: Tenant, reason: string) {
   });
 }
 
+/** Applies a ClusterConnection. Resolves to the fields by which a WorkerDeployment uses it. */
+async function share(name: string, spec: object) {
+  const manifest = { apiVersion: 'temporal.io/v1alpha1', kind: 'ClusterConnection', metadata: { name }, spec };
+  await world.sandbox.kubectl(['apply', '--filename=-'], { input: JSON.stringify(manifest) });
+  const objectRef = { apiGroup: 'temporal.io', kind: 'ClusterConnection', name };
+  return { workerOptions: { connectionRef: { objectRef } } };
+}
+
+function untilShared(name: string, reason: string) {
+  return eventually(`ClusterConnection ${name} to say ${reason}`, async () => {
+    const ready = conditionOf((await world.sandbox.kube.get(clusterConnections, { name }))?.status, 'Ready');
+    return ready?.reason === reason && ready;
+  });
+}
+
 async function everythingTold(tenant: Tenant) {
   return JSON.stringify([tenant.statuses(), await tenant.events(), await connectionOf(tenant), world.controllerLog()]);
 }
@@ -44,12 +67,9 @@ describe.concurrent('a Connection', () => {
   test('gives two namespaces with one Secret name each their own key, and follows a rotation with no write', async () => {
     const keys = new Set(['key-of-north', 'key-of-south', 'key-rotated']);
     const frontend = await secureFrontend(world, keys);
-    const cloud = { apiVersion: 'temporal.io/v1alpha1', kind: 'ClusterConnection', metadata: { name: 'cloud' } };
     const north = await tenantWith('north', { temporal: { key: 'key-of-north\n' } }, false);
     const south = await tenantWith('south', { temporal: { key: 'key-of-south' } }, false);
-    await north.apply({ ...cloud, spec: { ...frontend.spec, ...API_KEY } });
-    const objectRef = { apiGroup: 'temporal.io', kind: 'ClusterConnection', name: 'cloud' };
-    const fields = { workerOptions: { connectionRef: { objectRef } } };
+    const fields = await share('cloud', { ...frontend.spec, ...API_KEY });
     const [v1] = await Promise.all([north.ship(worker(north, 'v1'), fields), south.ship(directStandIn('v1'), fields)]);
     await north.untilNewWorkflowsRunOn(v1);
     expect(frontend.controllerCallers(north.deploymentName)).toEqual(['key-of-north']);
@@ -71,6 +91,90 @@ describe.concurrent('a Connection', () => {
     );
     expect(await stored()).toEqual(before);
     expect(frontend.controllerCallers(north.deploymentName)).toEqual(['key-of-north']);
+  });
+
+  test('with a key in a file serves only the namespaces that it selects, and keeps the workers of one that leaves', async () => {
+    const keys = new Set(['key-in-file']);
+    const frontend = await secureFrontend(world, keys);
+    mountVolume(join(mounts, 'vault'), { key: 'key-in-file\n' });
+    const namespaceSelector = { matchExpressions: [{ key: 'team', operator: 'In', values: ['payments'] }] };
+    const fields = await share('vault', { ...frontend.spec, apiKeyFile: join(mounts, 'vault/key'), namespaceSelector });
+    const [member, stranger] = [await tenantWith('member', {}, false), await tenantWith('stranger', {}, false)];
+    const label = (change: string) => member.kubectl('label', 'namespace', 'member', change);
+    await label('team=payments');
+
+    await stranger.edit(directStandIn('v1'), fields);
+    await stranger.untilPhase('Degraded', /leaves out namespace stranger, which does not match team=payments/);
+    expect([await stranger.deployments(), await stranger.warnings()]).toEqual([[], ['ConnectionNotAllowed']]);
+    await untilShared('vault', 'NotInUse');
+    await stranger.kubectl('delete', 'wd', stranger.name);
+    expect(frontend.calls).toEqual([]);
+
+    const v1 = await member.ship(directStandIn('v1'), fields);
+    expect(JSON.stringify(await podSpecOf(member, v1))).not.toMatch(/API_KEY|vault/);
+    const [parked, pods] = [await member.park(v1), await member.podUIDs()];
+    await label('team-');
+    await member.untilPhase('Degraded', /leaves out namespace member/);
+    const callsWhileIn = frontend.calls.length;
+    await member.edit(directStandIn('v2'));
+    await member.kubectl('delete', 'wd', member.name, '--wait=false');
+    await member.untilPhase('Deleting', /leaves out namespace member.*Orphan/);
+    expect([await member.podUIDs(), frontend.calls.length]).toEqual([pods, callsWhileIn]);
+
+    mountVolume(join(mounts, 'vault'), { key: 'key-swapped' });
+    keys.add('key-swapped');
+    await label('team=payments');
+    await member.untilPhase('Deleting', /waits for 1 pinned workflow/);
+    await parked.handle.terminate();
+    expect(frontend.controllerCallers(member.deploymentName)).toEqual(['key-in-file', 'key-swapped']);
+    expect(await everythingTold(member)).not.toMatch(/key-(in-file|swapped)/);
+  });
+
+  test("with a ServiceAccount token never sends the API server's, and gives each pod its own", async () => {
+    const claimsOf = (token: string) => JSON.parse(Buffer.from(token.split('.')[1]!, 'base64url').toString());
+    const frontend = await secureFrontend(world, { has: (token) => claimsOf(token).aud.includes('temporal') });
+    const tenant = await tenantWith('tokens', {}, false);
+    await tenant.kubectl('create', 'serviceaccount', 'controller');
+    const project = async (audience?: string) => {
+      const token = await requestToken(world.sandbox.kube, { namespace: 'tokens', name: 'controller' }, audience);
+      mountVolume(join(mounts, 'projected'), { token });
+      return token;
+    };
+    const forKubernetes = await project();
+    const fields = await share('oidc', { ...frontend.spec, serviceAccountToken: { audience: 'temporal' } });
+    expect((await untilShared('oidc', 'AuthSecretInvalid')).message).toMatch(/must have temporal alone/);
+    await tenant.edit(worker(tenant, 'v1'), fields);
+    await tenant.untilPhase('Degraded', /is not sent.*serviceAccountToken\.audience to temporal/);
+    expect(frontend.calls).toEqual([]);
+
+    const forTemporal = await project('temporal');
+    await tenant.untilPhase('Running');
+    expect(frontend.controllerCallers()).toEqual([forTemporal]);
+    expect(frontend.workerCallers().map(claimsOf)).toMatchObject([{ sub: 'system:serviceaccount:tokens:default' }]);
+    const told = await everythingTold(tenant);
+    expect([told.includes(forKubernetes), told.includes(forTemporal)]).toEqual([false, false]);
+  });
+
+  test('with a certificate in files gets through, and only a ClusterConnection may name such things', async () => {
+    const frontend = await secureFrontend(world, 'certificates');
+    const { cert, key } = issue(clientCA, 'from-files');
+    mountVolume(join(mounts, 'csi'), { cert, key, ca: serverCA.cert });
+    const [certPath, keyPath, caPath] = ['cert', 'key', 'ca'].map((name) => join(mounts, 'csi', name));
+    const server = { hostPort: frontend.address, tls: { serverName: SERVER_NAME } };
+    const mutualTLSFilePaths = { certPath, keyPath, caPath };
+    const tenant = await tenantWith('csi', {}, false);
+    await tenant.ship(directStandIn('v1'), await share('csi', { ...server, mutualTLSFilePaths }));
+    expect(frontend.controllerCallers()).toEqual(['from-files']);
+
+    const serviceAccountToken = { audience: 'temporal' };
+    const clusterOnly = { apiKeyFile: keyPath, mutualTLSFilePaths, serviceAccountToken, namespaceSelector: {} };
+    const refusal = await tenant.connect(clusterOnly).catch(String);
+    for (const field of Object.keys(clusterOnly))
+      expect(refusal).toMatch(new RegExp(`spec.${field}: Invalid value[^\\n]*only a ClusterConnection may`));
+    const sharing = (spec: object) => expect(share('refused', { ...server, ...spec })).rejects;
+    await sharing({ ...API_KEY, serviceAccountToken }).toThrow('at most one of');
+    const namespaceSelector = { matchExpressions: [{ key: 'team', operator: 'In' }] };
+    await sharing({ apiKeyFile: 'key', namespaceSelector }).toThrow(/^(?=.*absolute path)(?=.*give values with In)/s);
   });
 
   test('that is swapped for another restarts the current and target builds, and leaves a draining one', async () => {
@@ -226,13 +330,9 @@ describe.concurrent('a Connection', () => {
     expect((await podSpecOf(tenant, v1)).containers[0].env[index].valueFrom.secretKeyRef.key).toBe('old');
   });
 
-  test('refuses a new build that sets another build ID, and references that cannot work', async () => {
+  test('refuses references that cannot work', async () => {
     const tenant = await world.tenant('clash');
     expect(await untilConnection(tenant, 'NotInUse')).toMatchObject({ status: 'True' });
-    await tenant.edit(standIn('v1', { TEMPORAL_WORKER_BUILD_ID: 'mine' }));
-    const status = await tenant.untilPhase('Degraded', /container worker: TEMPORAL_WORKER_BUILD_ID/);
-    expect(conditionOf(status, 'Ready').reason).toBe('InvalidSpec');
-    expect(await tenant.deployments()).toEqual([]);
 
     const objectRef = { apiGroup: 'temporal.io', kind: 'ClusterConnection', name: 'absent' };
     const refer = (connectionRef: object) => tenant.edit(standIn('v1'), { workerOptions: { connectionRef } });

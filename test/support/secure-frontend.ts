@@ -17,7 +17,7 @@ interface Call {
 }
 
 /** Temporal behind TLS, with Temporal Cloud's rules for the controller: no cluster-level call, and a namespace header. */
-export async function secureFrontend(world: World, admits: 'certificates' | Set<string>) {
+export async function secureFrontend(world: World, admits: 'certificates' | Pick<Set<string>, 'has'>) {
   const mutual = admits === 'certificates';
   const proxy = await TemporalProxy.start(world, { ...serverPair, ca: clientCA.cert, requestCert: mutual });
   const calls: Call[] = [];
