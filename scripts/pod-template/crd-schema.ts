@@ -2,7 +2,6 @@
 export interface Schema {
   $ref?: string;
   allOf?: Schema[];
-  anyOf?: Schema[];
   type?: string;
   format?: string;
   pattern?: string;
@@ -25,7 +24,8 @@ export interface OpenApiDocument {
 
 const STRING: Schema = { type: 'string' };
 const STRING_MAP: Schema = { type: 'object', additionalProperties: STRING };
-const INT_OR_STRING: Schema = { anyOf: [{ type: 'integer' }, STRING], 'x-kubernetes-int-or-string': true };
+/** The API server checks the two types from this mark alone, and adds the usual `anyOf` to what it publishes. */
+const INT_OR_STRING: Schema = { 'x-kubernetes-int-or-string': true };
 const NUMBER = String.raw`(\d+(\.\d*)?|\.\d+)`;
 
 /** Types whose published schema a CRD cannot use as it is. */
@@ -81,7 +81,7 @@ const DEFAULTS: Record<string, Record<string, unknown>> = {
 
 /**
  * PodTemplateSpec as a structural schema. Descriptions go, for size. Enums go too: newer clusters add values, and the
- * Deployment is validated by the cluster anyway.
+ * Deployment is validated by the cluster anyway. The CRD holds three copies, so it has no keyword that changes nothing.
  */
 export function podTemplateSchema(document: OpenApiDocument): Schema {
   return structural({ $ref: 'io.k8s.api.core.v1.PodTemplateSpec' }, document);
@@ -96,23 +96,29 @@ function resolve(schema: Schema, document: OpenApiDocument): { typeName: string;
   return { typeName: fullName.slice(fullName.lastIndexOf('.') + 1), source: { ...target, ...schema } };
 }
 
-function structural(schema: Schema, document: OpenApiDocument): Schema {
+/** `inAtomic` says that server-side apply replaces something around this value whole. */
+function structural(schema: Schema, document: OpenApiDocument, inAtomic = false): Schema {
   const { typeName, source } = resolve(schema, document);
   const replacement = REPLACED_TYPES[typeName];
   if (replacement) return replacement;
 
+  const merging = listType(source, document);
+  const mapType = source['x-kubernetes-map-type'];
+  const isAtomic = source.items ? !merging['x-kubernetes-list-type'] : mapType === 'atomic';
+  const inner = (part: Schema) => structural(part, document, inAtomic || isAtomic);
   const fields = Object.entries({ ...source.properties, ...NEWER_FIELDS[typeName] })
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, field]) => [name, { ...structural(field, document), default: DEFAULTS[typeName]?.[name] }] as const);
+    .map(([name, field]) => [name, { ...inner(field), default: DEFAULTS[typeName]?.[name] }] as const);
   return {
     type: source.type,
-    format: source.format,
+    // An integer has 64 bits unless it says otherwise.
+    format: source.format === 'int64' ? undefined : source.format,
     required: source.required?.toSorted(),
     properties: fields.length > 0 ? Object.fromEntries(fields) : undefined,
-    additionalProperties: source.additionalProperties && structural(source.additionalProperties, document),
-    items: source.items && structural(source.items, document),
-    ...listType(source, document),
-    'x-kubernetes-map-type': source['x-kubernetes-map-type'],
+    additionalProperties: source.additionalProperties && inner(source.additionalProperties),
+    items: source.items && inner(source.items),
+    ...merging,
+    'x-kubernetes-map-type': inAtomic ? undefined : mapType,
     // Only at this level, so that a mistyped field of a container or volume is still refused.
     'x-kubernetes-preserve-unknown-fields': typeName === 'PodSpec' || undefined,
   };

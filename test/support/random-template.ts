@@ -46,7 +46,8 @@ export class RandomTemplates {
 
   private value(schema: Schema, path: string, empty: boolean): unknown {
     if (schema.pattern) return empty ? this.pick([0, '0', '0.0Gi']) : this.quantityAt(path);
-    if (schema.anyOf) return this.value({ type: this.pick(['string', 'integer']) }, path, empty);
+    if (schema['x-kubernetes-int-or-string'])
+      return this.value({ type: this.pick(['string', 'integer']) }, path, empty);
     if (schema.type === 'string') return empty ? '' : this.text() + this.pick(['', '', '', '\ud800']);
     if (schema.type === 'boolean') return !empty;
     if (schema.type === 'integer') return empty ? 0 : this.pick([1, -1]) * (1 + this.below(2 ** 30));

@@ -140,6 +140,6 @@ describe('the pod template schema', () => {
   });
 
   it('is small enough for a CRD to hold three copies and install with kubectl apply', () => {
-    expect(JSON.stringify(POD_TEMPLATE_SCHEMA).length).toBeLessThan(66_000);
+    expect(JSON.stringify(POD_TEMPLATE_SCHEMA).length).toBeLessThan(58_000);
   });
 });
