@@ -23,6 +23,8 @@ export interface OpenApiDocument {
 }
 
 const STRING: Schema = { type: 'string' };
+const INTEGER: Schema = { type: 'integer' };
+const BOOLEAN: Schema = { type: 'boolean' };
 const STRING_MAP: Schema = { type: 'object', additionalProperties: STRING };
 /** The API server checks the two types from this mark alone, and adds the usual `anyOf` to what it publishes. */
 const INT_OR_STRING: Schema = { 'x-kubernetes-int-or-string': true };
@@ -44,9 +46,22 @@ const REPLACED_TYPES: Record<string, Schema> = {
   },
 };
 
-/** Fields of Kubernetes 1.35 and 1.36, which the API server that we generate from lacks. */
+/**
+ * Fields of Kubernetes 1.35 to 1.38, which the API server that we generate from lacks. PodSpec's own
+ * `evictionResponders` and `podNetwork` are left out: it keeps unknown fields, so they may be stored and hashed already.
+ */
 const NEWER_FIELDS: Record<string, Record<string, Schema>> = {
-  PodCertificateProjection: { userAnnotations: STRING_MAP },
+  ClusterTrustBundleProjection: { user: INTEGER },
+  ConfigMapVolumeSource: { defaultUser: INTEGER },
+  Container: { hostCgroupNamespace: BOOLEAN },
+  DownwardAPIVolumeFile: { user: INTEGER },
+  DownwardAPIVolumeSource: { defaultUser: INTEGER },
+  EmptyDirVolumeSource: { mode: { ...INTEGER, format: 'int32' } },
+  EphemeralContainer: { hostCgroupNamespace: BOOLEAN },
+  GRPCAction: { mode: STRING },
+  HTTPGetAction: { protocol: STRING },
+  KeyToPath: { user: INTEGER },
+  PodCertificateProjection: { user: INTEGER, userAnnotations: STRING_MAP },
   PodSpec: {
     schedulingGroup: { type: 'object', properties: { podGroupName: STRING } },
     workloadRef: {
@@ -55,6 +70,21 @@ const NEWER_FIELDS: Record<string, Record<string, Schema>> = {
       properties: { name: STRING, podGroup: STRING, podGroupReplicaKey: STRING },
     },
   },
+  ProjectedVolumeSource: { defaultUser: INTEGER },
+  SeccompProfile: {
+    oci: {
+      type: 'object',
+      required: ['ref'],
+      properties: {
+        ref: STRING,
+        baseProfile: { type: 'object', required: ['type'], properties: { type: STRING, localhostProfile: STRING } },
+      },
+    },
+  },
+  SecretVolumeSource: { defaultUser: INTEGER },
+  SecurityContext: { cgroupOptions: { type: 'object', properties: { mountMode: STRING } } },
+  ServiceAccountTokenProjection: { user: INTEGER },
+  VolumeMount: { bindMountOptions: { type: 'array', items: STRING, 'x-kubernetes-list-type': 'set' } },
 };
 
 /**

@@ -12,7 +12,7 @@ const CONTAINER = `name="" image command args workingDir ports:ContainerPort env
   resources:ResourceRequirements={} resizePolicy:ContainerResizePolicy restartPolicy?
   restartPolicyRules:ContainerRestartRule volumeMounts:VolumeMount volumeDevices:VolumeDevice livenessProbe:Probe
   readinessProbe:Probe startupProbe:Probe lifecycle:Lifecycle terminationMessagePath terminationMessagePolicy
-  imagePullPolicy securityContext:SecurityContext stdin stdinOnce tty`;
+  imagePullPolicy securityContext:SecurityContext hostCgroupNamespace? stdin stdinOnce tty`;
 
 const TABLE: Record<string, string> = {
   PodTemplateSpec: 'metadata:ObjectMeta={} spec:PodSpec={}',
@@ -35,12 +35,12 @@ const TABLE: Record<string, string> = {
     projected:ProjectedVolume portworxVolume:PortworxVolume scaleIO:ScaleIOVolume storageos:StorageOSVolume
     csi:CSIVolume ephemeral:EphemeralVolume image:ImageVolume`,
   HostPathVolume: 'path="" type?',
-  EmptyDirVolume: 'medium sizeLimit:Quantity',
+  EmptyDirVolume: 'medium sizeLimit:Quantity mode?',
   GCEPersistentDiskVolume: 'pdName="" fsType partition readOnly',
   AWSElasticBlockStoreVolume: 'volumeID="" fsType partition readOnly',
   GitRepoVolume: 'repository="" revision directory',
-  SecretVolume: 'secretName items:KeyToPath defaultMode? optional?',
-  KeyToPath: 'key="" path="" mode?',
+  SecretVolume: 'secretName items:KeyToPath defaultMode? optional? defaultUser?',
+  KeyToPath: 'key="" path="" mode? user?',
   NFSVolume: 'server="" path="" readOnly',
   ISCSIVolume: `targetPortal="" iqn="" lun=0 iscsiInterface fsType readOnly portals chapAuthDiscovery chapAuthSession
     secretRef:LocalObjectReference initiatorName?`,
@@ -52,30 +52,30 @@ const TABLE: Record<string, string> = {
   CinderVolume: 'volumeID="" fsType readOnly secretRef:LocalObjectReference',
   CephFSVolume: 'monitors=null path user secretFile secretRef:LocalObjectReference readOnly',
   FlockerVolume: 'datasetName datasetUUID',
-  DownwardAPIVolume: 'items:DownwardAPIVolumeFile defaultMode?',
-  DownwardAPIVolumeFile: 'path="" fieldRef:ObjectFieldSelector resourceFieldRef:ResourceFieldSelector mode?',
+  DownwardAPIVolume: 'items:DownwardAPIVolumeFile defaultMode? defaultUser?',
+  DownwardAPIVolumeFile: 'path="" fieldRef:ObjectFieldSelector resourceFieldRef:ResourceFieldSelector mode? user?',
   ObjectFieldSelector: 'apiVersion fieldPath=""',
   ResourceFieldSelector: 'containerName resource="" divisor:Quantity=0',
   FCVolume: 'targetWWNs lun? fsType readOnly wwids',
   AzureFileVolume: 'secretName="" shareName="" readOnly',
-  ConfigMapVolume: 'name items:KeyToPath defaultMode? optional?',
+  ConfigMapVolume: 'name items:KeyToPath defaultMode? optional? defaultUser?',
   VsphereVirtualDiskVolume: 'volumePath="" fsType storagePolicyName storagePolicyID',
   QuobyteVolume: 'registry="" volume="" readOnly user group tenant',
   AzureDiskVolume: 'diskName="" diskURI="" cachingMode? fsType? readOnly? kind?',
   PhotonPersistentDiskVolume: 'pdID="" fsType',
-  ProjectedVolume: 'sources:VolumeProjection=null defaultMode?',
+  ProjectedVolume: 'sources:VolumeProjection=null defaultMode? defaultUser?',
   VolumeProjection: `secret:SecretProjection downwardAPI:DownwardAPIProjection configMap:ConfigMapProjection
     serviceAccountToken:ServiceAccountTokenProjection clusterTrustBundle:ClusterTrustBundleProjection
     podCertificate:PodCertificateProjection`,
   SecretProjection: 'name items:KeyToPath optional?',
   DownwardAPIProjection: 'items:DownwardAPIVolumeFile',
   ConfigMapProjection: 'name items:KeyToPath optional?',
-  ServiceAccountTokenProjection: 'audience expirationSeconds? path=""',
-  ClusterTrustBundleProjection: 'name? signerName? labelSelector:LabelSelector optional? path=""',
+  ServiceAccountTokenProjection: 'audience expirationSeconds? path="" user?',
+  ClusterTrustBundleProjection: 'name? signerName? labelSelector:LabelSelector optional? path="" user?',
   LabelSelector: 'matchLabels:Strings matchExpressions:LabelSelectorRequirement',
   LabelSelectorRequirement: 'key="" operator="" values',
   PodCertificateProjection: `signerName keyType maxExpirationSeconds? credentialBundlePath keyPath
-    certificateChainPath userAnnotations:Strings`,
+    certificateChainPath userAnnotations:Strings user?`,
   PortworxVolume: 'volumeID="" fsType readOnly',
   ScaleIOVolume: `gateway="" system="" secretRef:LocalObjectReference=null sslEnabled protectionDomain storagePool
     storageMode volumeName fsType readOnly`,
@@ -106,25 +106,30 @@ const TABLE: Record<string, string> = {
   ContainerResizePolicy: 'resourceName="" restartPolicy=""',
   ContainerRestartRule: 'action exitCodes:ContainerRestartRuleOnExitCodes',
   ContainerRestartRuleOnExitCodes: 'operator values:Integer',
-  VolumeMount: 'name="" readOnly recursiveReadOnly? mountPath="" subPath mountPropagation? subPathExpr',
+  VolumeMount:
+    'name="" readOnly recursiveReadOnly? mountPath="" subPath mountPropagation? subPathExpr bindMountOptions',
   VolumeDevice: 'name="" devicePath=""',
   Probe: `exec:ExecAction httpGet:HTTPGetAction tcpSocket:TCPSocketAction grpc:GRPCAction initialDelaySeconds
     timeoutSeconds periodSeconds successThreshold failureThreshold terminationGracePeriodSeconds?`,
   ExecAction: 'command',
-  HTTPGetAction: 'path port=0 host scheme httpHeaders:HTTPHeader',
+  HTTPGetAction: 'path port=0 host scheme httpHeaders:HTTPHeader protocol?',
   HTTPHeader: 'name="" value=""',
   TCPSocketAction: 'port=0 host',
-  GRPCAction: 'port=0 service=null',
+  GRPCAction: 'port=0 service=null mode?',
   Lifecycle: 'postStart:LifecycleHandler preStop:LifecycleHandler stopSignal?',
   LifecycleHandler: 'exec:ExecAction httpGet:HTTPGetAction tcpSocket:TCPSocketAction sleep:SleepAction',
   SleepAction: 'seconds=0',
   SecurityContext: `capabilities:Capabilities privileged? seLinuxOptions:SELinuxOptions
     windowsOptions:WindowsSecurityContextOptions runAsUser? runAsGroup? runAsNonRoot? readOnlyRootFilesystem?
-    allowPrivilegeEscalation? procMount? seccompProfile:SeccompProfile appArmorProfile:AppArmorProfile`,
+    allowPrivilegeEscalation? procMount? seccompProfile:SeccompProfile appArmorProfile:AppArmorProfile
+    cgroupOptions:CgroupOptions`,
+  CgroupOptions: 'mountMode?',
   Capabilities: 'add drop',
   SELinuxOptions: 'user role type level',
   WindowsSecurityContextOptions: 'gmsaCredentialSpecName? gmsaCredentialSpec? runAsUserName? hostProcess?',
-  SeccompProfile: 'type="" localhostProfile?',
+  SeccompProfile: 'type="" localhostProfile? oci:SecurityProfileOCI',
+  SecurityProfileOCI: 'ref="" baseProfile:SecurityProfileOCIBase',
+  SecurityProfileOCIBase: 'type="" localhostProfile?',
   AppArmorProfile: 'type="" localhostProfile?',
   EphemeralContainer: `${CONTAINER} targetContainerName`,
   PodSecurityContext: `seLinuxOptions:SELinuxOptions windowsOptions:WindowsSecurityContextOptions runAsUser?

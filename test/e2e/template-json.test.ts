@@ -7,6 +7,7 @@ import { templateJson } from '../../src/render/template-json.ts';
 import { type Sandbox, startSandbox } from '../../src/sandbox/sandbox.ts';
 import { messageOf } from '../../src/support/errors.ts';
 import { startAdmissionTap } from '../support/admission-tap.ts';
+import { NEWER_TEMPLATE } from '../support/newer-template.ts';
 import { type FieldRules, POD_TEMPLATE_SCHEMA, RandomTemplates, schemaFields } from '../support/random-template.ts';
 
 const SEED = 20_260_807;
@@ -32,7 +33,13 @@ const endingIn = (...names: string[]) => new RegExp(`\\.(${names.join('|')})$`);
 // its bytes can be compared with ours for the very same input.
 const RULES: FieldRules = {
   // Fields newer than this server, and an alias that the test sets itself.
-  never: endingIn('schedulingGroup', 'workloadRef', 'userAnnotations', 'serviceAccount'),
+  never: endingIn(
+    'schedulingGroup|workloadRef|userAnnotations',
+    'httpGet.protocol|grpc.mode|emptyDir.mode|bindMountOptions|defaultUser',
+    '(items|serviceAccountToken|clusterTrustBundle|podCertificate).user',
+    'hostCgroupNamespace|cgroupOptions|oci',
+    'serviceAccount',
+  ),
   alwaysPresent: endingIn(
     'spec.(securityContext|terminationGracePeriodSeconds|volumeMode)',
     'volumes.emptyDir',
@@ -106,7 +113,7 @@ describe("the serialised template equals the API server's own JSON", () => {
     }
     const reachable = schemaFields()
       .map(([path]) => path)
-      .filter((path) => !/\.(schedulingGroup|workloadRef)\./.test(path) && !RULES.never.test(path));
+      .filter((path) => !/\.(schedulingGroup|workloadRef|cgroupOptions|oci)\./.test(path) && !RULES.never.test(path));
     expect(reachable.filter((path) => !random.filled.has(path))).toEqual([]);
     expect(reachable.filter((path) => !random.emptied.has(path) && !RULES.neverEmpty.test(path))).toEqual([]);
   });
@@ -190,6 +197,8 @@ describe('the pod template schema, in a CRD', () => {
 
   it.each([
     [{ imagePulPolicy: 'Always' }, 'unknown field "first.spec.containers[0].imagePulPolicy"'],
+    [{ livenessProbe: { tcpSocket: { port: true } } }, 'port in body must be of type integer,string'],
+    [{ securityContext: { runAsUser: 1e19 } }, 'runAsUser in body must be of type integer'],
     [{ command: 'run' }, 'containers[0].command in body must be of type array'],
     [{ resources: { limits: { memory: '1GB' } } }, 'limits.memory in body should match'],
   ])('refuses a container with %j', async (mistake, message) => {
@@ -201,6 +210,10 @@ describe('the pod template schema, in a CRD', () => {
     const containers = [{ ...worker, env, resources: { limits: { cpu: 2, memory: '1024Mi' } } }];
     const template = { spec: { containers, futureField: { enabled: false } } };
     expect(await store(template)).toEqual(template);
+  });
+
+  it('keeps the nested fields of Kubernetes 1.37 and 1.38', async () => {
+    expect(await store(NEWER_TEMPLATE)).toMatchObject(NEWER_TEMPLATE);
   });
 
   it('adds its defaults and no zero values', async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { STRUCTS } from '../../../src/render/template-fields.ts';
 import { templateJson } from '../../../src/render/template-json.ts';
+import { NEWER_TEMPLATE } from '../../support/newer-template.ts';
 import { POD_TEMPLATE_SCHEMA, schemaFields } from '../../support/random-template.ts';
 
 /** What follows `containers` in the serialised pod spec. */
@@ -85,6 +86,31 @@ describe('templateJson', () => {
     const podCertificate = { userAnnotations: { b: '', a: '' }, certificateChainPath: 'c' };
     expect(specJson({ volumes: [{ name: 'v', projected: { sources: [{ podCertificate }] } }] })).toContain(
       '{"certificateChainPath":"c","userAnnotations":{"a":"","b":""}}',
+    );
+  });
+
+  // The text is what Go's encoding/json writes from the types of k8s.io/api v0.38.0.
+  it('places the fields of Kubernetes 1.37 and 1.38', () => {
+    expect(templateJson(NEWER_TEMPLATE as never)).toBe(
+      '{"metadata":{},"spec":{"volumes":[{"name":"a","emptyDir":{"medium":"Memory","mode":0}},{"name":"b",' +
+        '"secret":{"items":[{"key":"k","path":"p","user":0}],"optional":true,"defaultUser":0}},{"name":"c",' +
+        '"configMap":{"name":"c","optional":true,"defaultUser":1}},{"name":"d",' +
+        '"downwardAPI":{"items":[{"path":"p","mode":256,"user":3}],"defaultUser":2}},{"name":"e",' +
+        '"projected":{"sources":[{"serviceAccountToken":{"path":"t","user":5}},{"clusterTrustBundle":{"path":"b",' +
+        '"user":6}},{"podCertificate":{"signerName":"s","keyType":"ED25519","userAnnotations":{"a":"b"},' +
+        '"user":7}}],"defaultUser":4}}],"containers":[{"name":"worker","image":"app:v1","resources":{},' +
+        '"volumeMounts":[{"name":"a","mountPath":"/a","bindMountOptions":["noexec"]},{"name":"b",' +
+        '"mountPath":"/b"}],"livenessProbe":{"httpGet":{"port":1,"protocol":"HTTP2"}},' +
+        '"readinessProbe":{"grpc":{"port":2,"service":"","mode":"TLS"}},' +
+        '"securityContext":{"seccompProfile":{"type":"OCI","oci":{"ref":"r","baseProfile":{"type":"Localhost",' +
+        '"localhostProfile":"l"}}},"cgroupOptions":{"mountMode":"Writable"}},"hostCgroupNamespace":false,' +
+        '"tty":true}],"evictionResponders":[{"name":"example.com/drain","priority":0}],"podNetwork":"None"}}',
+    );
+  });
+
+  it('hashes newer pod spec fields that could always be stored as it always has', () => {
+    expect(specJson({ podNetwork: 'None', evictionResponders: [], future: 1 })).toBe(
+      '"evictionResponders":[],"future":1,"podNetwork":"None"',
     );
   });
 
