@@ -7,18 +7,14 @@ import { startSandbox } from '../src/sandbox/sandbox.ts';
 import { type OpenApiDocument, podTemplateSchema } from './pod-template/crd-schema.ts';
 
 const OUTPUT = 'src/api/pod-template.generated.json';
-/** Each minor release has other fields, and the sandbox takes whichever API server is on PATH. */
-const KUBERNETES_MINOR = 'v1.34.';
+/** Each minor release has other fields. */
+const KUBERNETES_VERSION = '1.34.3';
 
 async function fetchOpenApi(): Promise<OpenApiDocument> {
-  const sandbox = await startSandbox();
+  const sandbox = await startSandbox({ kubernetesVersion: KUBERNETES_VERSION });
   let transport: Transport | undefined;
   try {
     transport = new Transport(loadClusterAccess(sandbox.kubeconfig));
-    const { gitVersion } = (await transport.json({ method: 'GET', path: '/version' })) as { gitVersion: string };
-    if (!gitVersion.startsWith(KUBERNETES_MINOR)) {
-      throw new Error(`found kube-apiserver ${gitVersion}: put ${KUBERNETES_MINOR}x first on PATH, or none at all`);
-    }
     return (await transport.json({ method: 'GET', path: '/openapi/v3/api/v1', timeoutMs: 60_000 })) as OpenApiDocument;
   } finally {
     transport?.close();
