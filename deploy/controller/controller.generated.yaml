@@ -67,14 +67,6 @@ rules:
     verbs:
       - patch
   - apiGroups:
-      - ""
-    resources:
-      - namespaces
-    verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
       - temporal.io
     resources:
       - workerdeployments/finalizers

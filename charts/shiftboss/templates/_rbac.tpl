@@ -49,15 +49,12 @@ subjects:
 - apiGroups: [temporal.io]
   resources: [clusterconnections/status]
   verbs: [patch]
-# Their labels decide which of them may use a ClusterConnection.
-- apiGroups: [""]
-  resources: [namespaces]
-  verbs: [get, list, watch]
 {{- end }}
-# Where owner references are guarded, as on OpenShift, setting them takes these two rules.
+# Where owner references are guarded, as on OpenShift, setting them takes this rule.
 - apiGroups: [temporal.io]
   resources: [workerdeployments/finalizers, workerresourcetemplates/finalizers]
   verbs: [update]
+# A WorkerDeployment's templates are deleted with it.
 - apiGroups: [temporal.io]
   resources: [workerresourcetemplates]
   verbs: [delete]
