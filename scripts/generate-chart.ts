@@ -2,7 +2,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { parseArgs } from 'node:util';
 import { parseAllDocuments } from 'yaml';
-import { admissionPolicy } from '../src/api/admission-policy.ts';
+import { refusalsSpec, warningsSpec } from '../src/api/admission-policy.ts';
 import { customResourceDefinitions } from '../src/api/crds.ts';
 import { asYaml } from '../src/cli/crds.ts';
 import { dashboard } from './chart/dashboard.ts';
@@ -28,12 +28,11 @@ function definitionLines(annotations: Record<string, string>): string[] {
   );
 }
 
-/** The policy's spec, with marks where the chart puts the allowed kinds. */
+/** The policies' specs, with marks where the chart puts the allowed kinds. */
 function policyWithMarks(): string {
   const allowed = [{ kind: 'Mark', group: 'invalid', plural: 'marks' }];
-  const specFor = (stripMetricPrefix: boolean) =>
-    (admissionPolicy({ allowed, stripMetricPrefix }) as { spec: object }[])[0]?.spec;
-  return pretty({ prefixed: specFor(false), stripped: specFor(true) })
+  const specFor = (stripMetricPrefix: boolean) => refusalsSpec({ allowed, stripMetricPrefix });
+  return pretty({ prefixed: specFor(false), stripped: specFor(true), warnings: warningsSpec() })
     .replaceAll(String.raw`\"Mark.invalid\":\"marks\"`, '@PLURALS@')
     .replaceAll('Mark.invalid', '@KINDS@');
 }

@@ -408,14 +408,12 @@ spec:
       message: "spec.template.spec.targetRef: write it as {}, and the controller fills in the build's Deployment"
     - expression: has(variables.spec.template) || variables.spec.?selector.?matchLabels.orValue(null) in [dyn(null), dyn(''), dyn({})]
       message: "spec.template.spec.selector.matchLabels: write it as {}, and the controller fills in the build's labels"
-    - expression: variables.spec.?metrics.orValue([]).all(m, m.?external.?metric.?selector.?matchLabels.orValue({}).all(key, !(key in ["temporal_worker_deployment_name","temporal_worker_build_id","temporal_namespace"])))
-      message: "spec.template.spec.metrics: the controller adds the build's labels to each matchLabels; remove temporal_worker_deployment_name, temporal_worker_build_id, temporal_namespace"
-    - expression: variables.spec.?triggers.orValue([]).filter(t, t.?type.orValue('') == 'temporal').all(t, t.?metadata[?'workerDeploymentName'].orValue(null) in [dyn(null), dyn(''), dyn({})] && t.?metadata[?'workerDeploymentBuildId'].orValue(null) in [dyn(null), dyn(''), dyn({})] && t.?metadata[?'namespace'].orValue(null) in [dyn(null), dyn(''), dyn({})])
-      message: 'spec.template.spec.triggers: write workerDeploymentName, workerDeploymentBuildId, namespace as "", and the controller fills them in'
+    - expression: 'variables.spec.?metrics.optMap(found, type(found) == list ? found : dyn([])).orValue([]).all(m, [m.?external.?metric.?selector.?matchLabels.optMap(found, type(found) == map ? found : dyn({})).orValue({}), m.?external.?metricSelector.?matchLabels.optMap(found, type(found) == map ? found : dyn({})).orValue({})].all(labels, labels.all(key, !(key in ["temporal_worker_deployment_name","temporal_worker_build_id","temporal_namespace"]) || labels[key] in {"temporal_worker_deployment_name":["{{temporal_worker_deployment_name}}","{{temporal_worker_deployment_name_sanitized}}"],"temporal_worker_build_id":["{{temporal_worker_build_id}}","{{temporal_worker_build_id_sanitized}}"],"temporal_namespace":["{{temporal_namespace}}","{{temporal_namespace_sanitized}}"]}[key])))'
+      message: "spec.template.spec.metrics: the controller adds the build's labels to each matchLabels; remove temporal_worker_deployment_name, temporal_worker_build_id, temporal_namespace, or give the label its own token, as in temporal_worker_build_id: \"{{temporal_worker_build_id_sanitized}}\""
+    - expression: "variables.spec.?triggers.optMap(found, type(found) == list ? found : dyn([])).orValue([]).filter(t, t.?type.orValue('') == 'temporal').all(t, t.?metadata.?workerDeploymentName.orValue(null) in [dyn(null), dyn(''), dyn({})] && t.?metadata.?workerDeploymentBuildId.orValue(null) in [dyn(null), dyn(''), dyn({})] && t.?metadata.?namespace.orValue(null) in [dyn(null), dyn(''), dyn({})])"
+      message: 'spec.template.spec.triggers: write workerDeploymentName, workerDeploymentBuildId, namespace as "", and the controller fills them in (KEDA 2.20+ and Temporal 1.30+)'
     - expression: variables.spec.?minReplicas.orValue(1) != 0
       message: "spec.template.spec.minReplicas: a build with no pods would strand its workflows; set it to 1 or more"
-    - expression: "(variables.spec.?minReplicaCount.orValue(variables.template.kind == 'ScaledObject' ? 0 : 1) != 0 && variables.spec.?idleReplicaCount.orValue(1) != 0) || variables.spec.?triggers.orValue([]).filter(t, t.?type.orValue('') == 'temporal').exists(t, t.?metadata.?workerDeploymentBuildId.orValue(null) == '')"
-      message: 'spec.template.spec.minReplicaCount: only the backlog of a build can wake it from zero pods; set it to 1 or more with no idleReplicaCount, or add a temporal trigger with workerDeploymentBuildId: ""'
   variables:
     - expression: dyn(object.spec).template
       name: template
@@ -427,6 +425,40 @@ spec:
       name: kind
     - expression: string(dyn({"HorizontalPodAutoscaler.autoscaling":"horizontalpodautoscalers"})[?variables.kind].orValue(''))
       name: plural
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: shiftboss-shiftboss-system-workerresourcetemplate-warnings.shiftboss
+  labels:
+    app.kubernetes.io/name: temporal-worker-controller
+    app.kubernetes.io/instance: shiftboss
+    app.kubernetes.io/part-of: shiftboss
+    app.kubernetes.io/version: 0.1.0
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+    - expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+      name: spec-changes
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - temporal.io
+        apiVersions:
+          - "*"
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - workerresourcetemplates
+  validations:
+    - expression: "type(variables.spec.?scaleTargetRef.orValue(null)) != map || !(variables.spec.?minReplicaCount.orValue(null) == 0 || variables.spec.?idleReplicaCount.orValue(null) == 0 || (variables.template.kind == 'ScaledObject' && variables.spec.?minReplicaCount.orValue(null) == null)) || variables.spec.?triggers.optMap(found, type(found) == list ? found : dyn([])).orValue([]).filter(t, t.?type.orValue('') == 'temporal').exists(t, type(t.?metadata.?workerDeploymentBuildId.orValue(null)) == string)"
+      message: 'spec.template.spec.minReplicaCount: the current build can go to zero pods, and its tasks then wait until your triggers wake it. Other builds keep one pod. Set it to 1 or more with no idleReplicaCount, or add a temporal trigger with workerDeploymentBuildId: "" (KEDA 2.20+ and Temporal 1.30+)'
+  variables:
+    - expression: dyn(object.spec).template
+      name: template
+    - expression: variables.template.?spec.orValue({})
+      name: spec
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -441,3 +473,17 @@ spec:
   policyName: shiftboss-shiftboss-system-workerresourcetemplates.shiftboss
   validationActions:
     - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: shiftboss-shiftboss-system-workerresourcetemplate-warnings.shiftboss
+  labels:
+    app.kubernetes.io/name: temporal-worker-controller
+    app.kubernetes.io/instance: shiftboss
+    app.kubernetes.io/part-of: shiftboss
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: shiftboss-shiftboss-system-workerresourcetemplate-warnings.shiftboss
+  validationActions:
+    - Warn

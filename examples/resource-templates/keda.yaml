@@ -1,5 +1,5 @@
 # Scales each build on its own backlog. Use it instead of hpa.yaml, not beside it.
-# Needs KEDA, and ScaledObject.keda.sh in --allowed-resources.
+# Needs KEDA 2.20+ and Temporal 1.30+, and ScaledObject.keda.sh in --allowed-resources.
 apiVersion: temporal.io/v1alpha1
 kind: WorkerResourceTemplate
 metadata:

@@ -1,16 +1,25 @@
 import { nameOfKind, notAllowedAdvice, type TemplateSettings } from './allowed-resources.ts';
 import { API_GROUP } from './names.ts';
-import { templateRules } from './template-rules.ts';
+import { TEMPLATE_WARNINGS, type TemplateRule, templateRules } from './template-rules.ts';
 
-const NAME = 'workerresourcetemplates.shiftboss';
 const API = 'admissionregistration.k8s.io/v1';
+const TEMPLATE_VARIABLES = { template: 'dyn(object.spec).template', spec: 'variables.template.?spec.orValue({})' };
 
-/** The ValidatingAdmissionPolicy and its binding. Without them, whoever may write a template may make any allowed kind. */
-export function admissionPolicy({ allowed, stripMetricPrefix }: TemplateSettings): object[] {
+/**
+ * Two ValidatingAdmissionPolicies, each followed by its binding: one that refuses and one that warns. Without the first,
+ * whoever may write a template may make any allowed kind.
+ */
+export function admissionPolicy(settings: TemplateSettings): object[] {
+  return [
+    ...boundPolicy('workerresourcetemplates.shiftboss', refusalsSpec(settings), 'Deny'),
+    ...boundPolicy('workerresourcetemplate-warnings.shiftboss', warningsSpec(), 'Warn'),
+  ];
+}
+
+export function refusalsSpec({ allowed, stripMetricPrefix }: TemplateSettings): object {
   const plurals = Object.fromEntries(allowed.map((resource) => [nameOfKind(resource), resource.plural]));
   const variables = {
-    template: 'dyn(object.spec).template',
-    spec: 'variables.template.?spec.orValue({})',
+    ...TEMPLATE_VARIABLES,
     group: "variables.template.apiVersion.contains('/') ? string(variables.template.apiVersion.split('/')[0]) : ''",
     kind: "string(variables.template.kind) + '.' + (variables.group == '' ? 'core' : variables.group)",
     plural: `string(dyn(${JSON.stringify(plurals)})[?variables.kind].orValue(''))`,
@@ -27,10 +36,23 @@ export function admissionPolicy({ allowed, stripMetricPrefix }: TemplateSettings
         "'spec.template: you may not create ' + variables.plural + ' in namespace ' + request.namespace + ', so you may not write a template for them. Ask for that right'",
       reason: 'Forbidden',
     },
-    ...templateRules(stripMetricPrefix).map(({ cel, message }) => ({ expression: cel, message })),
+    ...templateRules(stripMetricPrefix).map(validationOf),
   ];
-  const policy = {
-    failurePolicy: 'Fail',
+  return policySpec('Fail', variables, validations);
+}
+
+/** A binding has one action for its whole policy, so warnings need a policy of their own. */
+export function warningsSpec(): object {
+  return policySpec('Ignore', TEMPLATE_VARIABLES, TEMPLATE_WARNINGS.map(validationOf));
+}
+
+function validationOf({ cel, message }: TemplateRule) {
+  return { expression: cel, message };
+}
+
+function policySpec(failurePolicy: 'Fail' | 'Ignore', variables: Record<string, string>, validations: object[]) {
+  return {
+    failurePolicy,
     matchConstraints: {
       resourceRules: [
         {
@@ -51,13 +73,16 @@ export function admissionPolicy({ allowed, stripMetricPrefix }: TemplateSettings
     variables: Object.entries(variables).map(([name, expression]) => ({ name, expression })),
     validations,
   };
+}
+
+function boundPolicy(name: string, spec: object, action: 'Deny' | 'Warn'): object[] {
   return [
-    { apiVersion: API, kind: 'ValidatingAdmissionPolicy', metadata: { name: NAME }, spec: policy },
+    { apiVersion: API, kind: 'ValidatingAdmissionPolicy', metadata: { name }, spec },
     {
       apiVersion: API,
       kind: 'ValidatingAdmissionPolicyBinding',
-      metadata: { name: NAME },
-      spec: { policyName: NAME, validationActions: ['Deny'] },
+      metadata: { name },
+      spec: { policyName: name, validationActions: [action] },
     },
   ];
 }

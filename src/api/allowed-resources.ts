@@ -21,6 +21,7 @@ const WELL_KNOWN = [
   'HorizontalPodAutoscaler.autoscaling',
   'VerticalPodAutoscaler.autoscaling.k8s.io',
   'PodDisruptionBudget.policy',
+  'WatermarkPodAutoscaler.datadoghq.com',
   'ScaledObject.keda.sh',
   'TriggerAuthentication.keda.sh',
   'MachineDeployment.cluster.x-k8s.io',

@@ -25,7 +25,7 @@ const prometheusQuery = withRules(
       .min(1)
       .max(4096)
       .describe(
-        'An instant query. {{temporal_worker_build_id}}, {{temporal_worker_deployment_name}} and {{temporal_namespace}} are replaced.',
+        "An instant query. {{temporal_worker_build_id}}, {{temporal_worker_deployment_name}} and {{temporal_namespace}} are replaced. Add _sanitized to a name for a self-hosted server's spelling.",
       ),
     min: z.number().optional().describe('Every value must be at least this.'),
     max: z.number().optional().describe('Every value must be at most this.'),

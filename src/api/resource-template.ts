@@ -70,7 +70,9 @@ const copyEntry = z.object({
   replicas: z.int().optional().describe("The copy's own status.replicas."),
   readyReplicas: z.int().optional().describe("The copy's own status.readyReplicas."),
   finalizers: z.array(z.string()).optional().describe('What holds up its deletion.'),
-  autoscaler: text("Set when the copy owns the build's replica count: KeepsPods, or ScalesToZero."),
+  autoscaler: text(
+    "Set when the copy owns the build's replica count: KeepsPods, or ScalesToZero if it is left to wake the build.",
+  ),
   lastAppliedGeneration: z.int().optional().describe('The generation of the template that the copy last matched.'),
   lastAppliedHash: text('Of what was last applied.'),
   resultHash: text('Of the copy as that left it. A difference means that somebody has edited it.'),

@@ -1,5 +1,6 @@
 import { isEmptyMap, type JsonMap, mapAt, mapsAt, mapsWithin, valueAt } from '../support/json.ts';
 import { memoised } from '../support/memo.ts';
+import { metricLabelNames, SANITIZED } from './metric-labels.ts';
 
 // What a template's content must keep to. A CRD's rules cannot see into it, so the admission policy enforces these.
 
@@ -10,21 +11,22 @@ export interface TemplateRule {
   message: string;
 }
 
-/** Each is also a token, between double braces. */
-export function metricLabelNames(stripPrefix: boolean) {
-  const prefix = stripPrefix ? '' : 'temporal_';
-  return {
-    deploymentName: `${prefix}worker_deployment_name`,
-    buildID: `${prefix}worker_build_id`,
-    namespace: `${prefix}namespace`,
-  };
+export interface TemplateWarning extends TemplateRule {
+  /** The reason of the controller's Event. */
+  reason: string;
 }
 
 export const TRIGGER_KEYS = ['workerDeploymentName', 'workerDeploymentBuildId', 'namespace'] as const;
 
+/** Where an external metric has its labels: in an HPA, and in Datadog's WatermarkPodAutoscaler. */
+const METRIC_SELECTOR_PATHS = [
+  ['external', 'metric', 'selector', 'matchLabels'],
+  ['external', 'metricSelector', 'matchLabels'],
+];
+
 export function metricSelectors(template: JsonMap): JsonMap[] {
   return mapsAt(template, 'spec', 'metrics')
-    .map((metric) => mapAt(metric, 'external', 'metric', 'selector', 'matchLabels'))
+    .flatMap((metric) => METRIC_SELECTOR_PATHS.map((path) => mapAt(metric, ...path)))
     .filter((labels) => labels !== undefined);
 }
 
@@ -46,12 +48,50 @@ export function scalesToZero(template: JsonMap): boolean {
   return minimum === 0 || valueAt(template, 'spec', 'idleReplicaCount') === 0;
 }
 
-const isBlank = (value: unknown) => value === undefined || value === null || value === '' || isEmptyMap(value);
-const celIsBlank = (optional: string) => `${optional}.orValue(null) in [dyn(null), dyn(''), dyn({})]`;
-const celTriggers = "variables.spec.?triggers.orValue([]).filter(t, t.?type.orValue('') == 'temporal')";
+/**
+ * Whether it may take a build to zero pods without watching that build's backlog, so that a task may never wake it.
+ * It can be asked of a template or of a copy.
+ */
+function sleepsBlindly(template: JsonMap): boolean {
+  const watchesBacklog = temporalTriggers(template).some(
+    ({ workerDeploymentBuildId }) => typeof workerDeploymentBuildId === 'string',
+  );
+  return !!mapAt(template, 'spec', 'scaleTargetRef') && scalesToZero(template) && !watchesBacklog;
+}
 
+/** An author's own triggers may follow new work, but nothing says that they see an old build's pinned workflows. */
+export function couldStrand(copy: JsonMap, isCurrent: boolean): boolean {
+  return !isCurrent && sleepsBlindly(copy);
+}
+
+const isBlank = (value: unknown) => value === undefined || value === null || value === '' || isEmptyMap(value);
+
+// A template may hold anything, null included, where another kind has a list or a map. An expression that failed on
+// that would refuse the template, so these stand in an empty one.
+const celList = (optional: string) => `${optional}.optMap(found, type(found) == list ? found : dyn([])).orValue([])`;
+const celMap = (optional: string) => `${optional}.optMap(found, type(found) == map ? found : dyn({})).orValue({})`;
+const celIsBlank = (optional: string) => `${optional}.orValue(null) in [dyn(null), dyn(''), dyn({})]`;
+const celTriggers = `${celList('variables.spec.?triggers')}.filter(t, t.?type.orValue('') == 'temporal')`;
+
+/** A build's label may be written out only to choose its spelling. Any other value would select another build. */
+function metricLabelRule(stripPrefix: boolean): TemplateRule {
+  const added = Object.values(metricLabelNames(stripPrefix));
+  const reserved = [...new Set([...Object.values(metricLabelNames(false)), ...added])];
+  const tokensOf = (key: string): unknown[] => (added.includes(key) ? [`{{${key}}}`, `{{${key}${SANITIZED}}}`] : []);
+  const celTokens = JSON.stringify(Object.fromEntries(reserved.map((key) => [key, tokensOf(key)])));
+  const celSelectors = METRIC_SELECTOR_PATHS.map((path) => celMap(`m.?${path.join('.?')}`)).join(', ');
+  return {
+    cel: `${celList('variables.spec.?metrics')}.all(m, [${celSelectors}].all(labels, labels.all(key, !(key in ${JSON.stringify(reserved)}) || labels[key] in ${celTokens}[key])))`,
+    holds: (template) =>
+      metricSelectors(template).every((labels) =>
+        reserved.every((key) => !(key in labels) || tokensOf(key).includes(labels[key])),
+      ),
+    message: `spec.template.spec.metrics: the controller adds the build's labels to each matchLabels; remove ${reserved.join(', ')}, or give the label its own token, as in ${added[1]}: "{{${added[1]}${SANITIZED}}}"`,
+  };
+}
+
+/** A template that breaks one of these is refused. */
 export function templateRules(stripPrefix: boolean): TemplateRule[] {
-  const metricKeys = [...new Set([false, stripPrefix].flatMap((strip) => Object.values(metricLabelNames(strip))))];
   return [
     {
       cel: ['name', 'namespace'].map((field) => celIsBlank(`variables.template.?metadata.?${field}`)).join(' && '),
@@ -79,28 +119,30 @@ export function templateRules(stripPrefix: boolean): TemplateRule[] {
       message:
         "spec.template.spec.selector.matchLabels: write it as {}, and the controller fills in the build's labels",
     },
+    metricLabelRule(stripPrefix),
     {
-      cel: `variables.spec.?metrics.orValue([]).all(m, m.?external.?metric.?selector.?matchLabels.orValue({}).all(key, !(key in ${JSON.stringify(metricKeys)})))`,
-      holds: (template) => metricSelectors(template).every((labels) => metricKeys.every((key) => !(key in labels))),
-      message: `spec.template.spec.metrics: the controller adds the build's labels to each matchLabels; remove ${metricKeys.join(', ')}`,
-    },
-    {
-      cel: `${celTriggers}.all(t, ${TRIGGER_KEYS.map((key) => celIsBlank(`t.?metadata[?'${key}']`)).join(' && ')})`,
+      cel: `${celTriggers}.all(t, ${TRIGGER_KEYS.map((key) => celIsBlank(`t.?metadata.?${key}`)).join(' && ')})`,
       holds: (template) =>
         temporalTriggers(template).every((trigger) => TRIGGER_KEYS.every((key) => isBlank(trigger[key]))),
-      message: `spec.template.spec.triggers: write ${TRIGGER_KEYS.join(', ')} as "", and the controller fills them in`,
+      message: `spec.template.spec.triggers: write ${TRIGGER_KEYS.join(', ')} as "", and the controller fills them in (KEDA 2.20+ and Temporal 1.30+)`,
     },
     {
       cel: 'variables.spec.?minReplicas.orValue(1) != 0',
       holds: (template) => valueAt(template, 'spec', 'minReplicas') !== 0,
       message: 'spec.template.spec.minReplicas: a build with no pods would strand its workflows; set it to 1 or more',
     },
-    {
-      cel: `(variables.spec.?minReplicaCount.orValue(variables.template.kind == 'ScaledObject' ? 0 : 1) != 0 && variables.spec.?idleReplicaCount.orValue(1) != 0) || ${celTriggers}.exists(t, t.?metadata.?workerDeploymentBuildId.orValue(null) == '')`,
-      holds: (template) =>
-        !scalesToZero(template) || temporalTriggers(template).some((trigger) => trigger.workerDeploymentBuildId === ''),
-      message:
-        'spec.template.spec.minReplicaCount: only the backlog of a build can wake it from zero pods; set it to 1 or more with no idleReplicaCount, or add a temporal trigger with workerDeploymentBuildId: ""',
-    },
   ];
 }
+
+const celScalesToZero = `variables.spec.?minReplicaCount.orValue(null) == 0 || variables.spec.?idleReplicaCount.orValue(null) == 0 || (variables.template.kind == 'ScaledObject' && variables.spec.?minReplicaCount.orValue(null) == null)`;
+
+/** A template that breaks one of these is admitted and served, with a warning. */
+export const TEMPLATE_WARNINGS: TemplateWarning[] = [
+  {
+    reason: 'ScalesToZeroBlindly',
+    cel: `type(variables.spec.?scaleTargetRef.orValue(null)) != map || !(${celScalesToZero}) || ${celTriggers}.exists(t, type(t.?metadata.?workerDeploymentBuildId.orValue(null)) == string)`,
+    holds: (template) => !sleepsBlindly(template),
+    message:
+      'spec.template.spec.minReplicaCount: the current build can go to zero pods, and its tasks then wait until your triggers wake it. Other builds keep one pod. Set it to 1 or more with no idleReplicaCount, or add a temporal trigger with workerDeploymentBuildId: "" (KEDA 2.20+ and Temporal 1.30+)',
+  },
+];

@@ -1,4 +1,5 @@
 import type { Analysis } from '../api/desired.ts';
+import { fillTokens, metricLabels } from '../api/metric-labels.ts';
 import type { AnalysisStatus, Check, Tally } from '../api/rollout-status.ts';
 import { printable } from '../support/text.ts';
 import { fromTimestamp } from '../support/time.ts';
@@ -97,18 +98,12 @@ function checkMetric(
   { name, query, min = -Infinity, max = Infinity }: PrometheusQuery,
 ): Check | undefined {
   const { metadata, spec } = snapshot.object;
-  const tokens: Record<string, string | undefined> = {
-    temporal_worker_build_id: buildID,
-    temporal_worker_deployment_name: `${metadata.namespace}_${metadata.name}`,
-    temporal_namespace: spec?.workerOptions.temporalNamespace,
-  };
+  const temporalNamespace = spec?.workerOptions.temporalNamespace ?? '';
+  const labels = metricLabels({ owner: metadata, buildID, temporalNamespace }, false);
   // Tokens stand inside quoted label values, and a namespace can hold any character.
   const escaped = (value: string) =>
     value.replace(/["'`\\\n]/g, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
-  const filled = query.replace(/\{\{(temporal_\w+)\}\}/g, (token, key: string) =>
-    tokens[key] === undefined ? token : escaped(tokens[key]),
-  );
-  const { known, value: values = [], fault } = facts.ask('metric', { query: filled });
+  const { known, value: values = [], fault } = facts.ask('metric', { query: fillTokens(query, labels, escaped) });
   if (fault) return inconclusive(name, fault.message);
   if (!known) return undefined;
 

@@ -1,13 +1,8 @@
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import { fillTokens, metricLabels } from '../api/metric-labels.ts';
 import { ANNOTATION, API_VERSION, DEFAULT_GROUP, temporalNameOf } from '../api/names.ts';
 import type { ResourceTemplateSpec } from '../api/resource-template.ts';
-import {
-  metricLabelNames,
-  metricSelectors,
-  scalesToZero,
-  temporalTriggers,
-  TRIGGER_KEYS,
-} from '../api/template-rules.ts';
+import { couldStrand, metricSelectors, scalesToZero, temporalTriggers, TRIGGER_KEYS } from '../api/template-rules.ts';
 import { controllerOf, type KubeObject, type StoredMeta } from '../kube/objects.ts';
 import { isEmptyMap, type JsonMap, mapAt, mapStrings, mapsWithin, sortedJson, valueAt } from '../support/json.ts';
 import { sha256Hex } from './hash.ts';
@@ -22,6 +17,7 @@ export interface CopyTarget {
   temporalNamespace: string;
   /** The build has yet to earn its traffic, so no backlog would wake it. */
   needsPod: boolean;
+  isCurrent: boolean;
 }
 
 export interface CopyManifest extends JsonMap {
@@ -38,11 +34,6 @@ export function copyName(templateName: string, { owner, buildID, group }: Slot, 
   return `${stem}-${sha256Hex(parts.join(withGroup ? '/' : '')).slice(0, 8)}`;
 }
 
-/** As Temporal's metrics spell it. */
-export function metricDeploymentName({ namespace, name }: Slot['owner']): string {
-  return `${namespace}_${name}`;
-}
-
 export function renderCopy(
   { name: templateName, uid, namespace }: StoredMeta,
   template: ResourceTemplateSpec['template'],
@@ -50,23 +41,12 @@ export function renderCopy(
   stripPrefix: boolean,
 ): CopyManifest {
   const { slot, name, temporalNamespace } = target;
-  const names = metricLabelNames(stripPrefix);
-  const metricLabels = {
-    [names.deploymentName]: metricDeploymentName(slot.owner),
-    [names.buildID]: slot.buildID,
-    [names.namespace]: temporalNamespace,
-  };
-  const {
-    metadata,
-    status: _,
-    ...copy
-  } = mapStrings(template, (text) =>
-    text.replace(/\{\{(\w+)\}\}/g, (token, key: string) =>
-      Object.hasOwn(metricLabels, key) ? (metricLabels[key] ?? '') : token,
-    ),
-  );
-  for (const labels of metricSelectors(copy)) Object.assign(labels, metricLabels);
+  const labels = metricLabels({ ...slot, temporalNamespace }, stripPrefix);
+  const { metadata, status: _, ...copy } = mapStrings(template, (text) => fillTokens(text, labels));
+  // A label that is there already came from its own token, in the spelling that the author chose.
+  for (const selector of metricSelectors(copy)) Object.assign(selector, { ...labels, ...selector });
   pointAtWorkers(copy, target);
+  keepAwake(copy, target);
   const owner: OwnerReference = {
     apiVersion: API_VERSION,
     kind: 'WorkerResourceTemplate',
@@ -89,7 +69,7 @@ export function renderCopy(
 }
 
 /** Fills in the blanks that the template left, in place. */
-function pointAtWorkers(copy: JsonMap, { slot, deploymentName, temporalNamespace, needsPod }: CopyTarget): void {
+function pointAtWorkers(copy: JsonMap, { slot, deploymentName, temporalNamespace }: CopyTarget): void {
   const spec = mapAt(copy, 'spec');
   if (!spec) return;
   const deployment = { apiVersion: 'apps/v1', kind: 'Deployment', name: deploymentName };
@@ -115,10 +95,14 @@ function pointAtWorkers(copy: JsonMap, { slot, deploymentName, temporalNamespace
   };
   for (const trigger of temporalTriggers(copy))
     for (const key of TRIGGER_KEYS) if (trigger[key] === '') trigger[key] = values[key];
-  if (needsPod && scalesToZero(copy)) {
-    spec.minReplicaCount ||= 1;
-    delete spec.idleReplicaCount;
-  }
+}
+
+/** Gives the copy a minimum of one pod, in place, unless something will wake its build. */
+function keepAwake(copy: JsonMap, { needsPod, isCurrent }: CopyTarget): void {
+  const spec = mapAt(copy, 'spec');
+  if (!spec || !((needsPod && scalesToZero(copy)) || couldStrand(copy, isCurrent))) return;
+  spec.minReplicaCount ||= 1;
+  delete spec.idleReplicaCount;
 }
 
 export function manifestHash(manifest: CopyManifest): string {

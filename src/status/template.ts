@@ -1,12 +1,12 @@
 import type { Condition } from '../api/fields.ts';
 import { DEFAULT_GROUP } from '../api/names.ts';
 import { type CopyEntry, type ResourceTemplateStatus, workerNameOf } from '../api/resource-template.ts';
-import { isAutoscaler, scalesToZero } from '../api/template-rules.ts';
+import { couldStrand, isAutoscaler, scalesToZero } from '../api/template-rules.ts';
 import { controllerOf, isTerminating } from '../kube/objects.ts';
 import type { Notice } from '../plan/context.ts';
-import type { Copy, CopyFault, CopyPlan, TemplatePlan } from '../plan/templates/model.ts';
+import type { Copy, CopyFault, CopyPlan, TemplatePlan, TemplateSnapshot } from '../plan/templates/model.ts';
 import { manifestHash, resultHash } from '../render/copy.ts';
-import { valueAt } from '../support/json.ts';
+import { type JsonMap, valueAt } from '../support/json.ts';
 import { listed, printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
 import { LONGEST_MESSAGE } from './conditions.ts';
@@ -38,7 +38,7 @@ export function templateStatus(plan: TemplatePlan, outcomes: CopyOutcome[]): Res
   const { generation } = template.metadata;
   const order = (entry: CopyEntry) => [entry.buildID, entry.workerGroup, entry.kind, entry.resourceName].join(' ');
   const versions = outcomes
-    .map((outcome) => entryOf(outcome, generation, now))
+    .map((outcome) => entryOf(outcome, plan.snapshot))
     .sort((a, b) => (order(a) < order(b) ? -1 : 1));
   const { state, reason, message } = findingOf(plan, outcomes, versions);
   const condition = (type: string, holds: boolean): Condition => {
@@ -67,7 +67,8 @@ export function templateStatus(plan: TemplatePlan, outcomes: CopyOutcome[]): Res
   return JSON.parse(JSON.stringify(status)) as ResourceTemplateStatus;
 }
 
-function entryOf(outcome: CopyOutcome, generation: number | undefined, now: number): CopyEntry {
+function entryOf(outcome: CopyOutcome, { template, workers, now }: TemplateSnapshot): CopyEntry {
+  const { generation } = template.metadata;
   const { type, name, buildID, group, live, reported, manifest, action, fault, unreadable } = outcome;
   const error = fault ?? unreadable;
   const matches = live && manifest && !error && !isTerminating(live);
@@ -83,9 +84,8 @@ function entryOf(outcome: CopyOutcome, generation: number | undefined, now: numb
     applyError: error && printable(error.message, 1000),
   };
   if (live) {
-    const content = { ...live };
-    const scaler = scalesToZero(content) ? 'ScalesToZero' : 'KeepsPods';
-    Object.assign(entry, progressOf(live), { autoscaler: isAutoscaler(content) ? scaler : undefined });
+    const isCurrent = workers.object?.status?.currentVersion?.buildID === buildID;
+    Object.assign(entry, progressOf(live), { autoscaler: scalingOf({ ...live }, isCurrent) });
   }
   const isDeleting = (state: Partial<CopyEntry>) => state.phase === 'Deleting';
   const same =
@@ -94,6 +94,13 @@ function entryOf(outcome: CopyOutcome, generation: number | undefined, now: numb
     reported.applyError === entry.applyError &&
     isDeleting(reported) === isDeleting(entry);
   return { ...entry, lastTransitionTime: same ? reported.lastTransitionTime : toTimestamp(now) };
+}
+
+/** The WorkerDeployment leaves a build at zero pods only if this says ScalesToZero. */
+function scalingOf(copy: JsonMap, isCurrent: boolean): CopyEntry['autoscaler'] {
+  if (!isAutoscaler(copy)) return undefined;
+  // An old build's copy gets a minimum of one pod, but not while the template is invalid or the write is refused.
+  return scalesToZero(copy) && !couldStrand(copy, isCurrent) ? 'ScalesToZero' : 'KeepsPods';
 }
 
 function findingOf(

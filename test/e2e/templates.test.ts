@@ -3,8 +3,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
+import { TEMPLATE_WARNINGS, templateRules } from '../../src/api/template-rules.ts';
 import { resourceTemplates } from '../../src/controller/cluster.ts';
 import { events, resource } from '../../src/kube/resources.ts';
+import { messageOf } from '../../src/support/errors.ts';
 import { eventually } from '../support/eventually.ts';
 import { changes, conditionOf, NO_DELAYS, oldVersion, realWorker, standIn } from '../support/specs.ts';
 import type { Tenant } from '../support/tenant.ts';
@@ -76,6 +78,17 @@ const worker = (tenant: Tenant) => realWorker('v1', { TEMPORAL_TASK_QUEUE: tenan
 
 const patch = (tenant: Tenant, kind: string, name: string, change: object, ...flags: string[]) =>
   tenant.kubectl('patch', kind, name, '--type=merge', `--patch=${JSON.stringify(change)}`, ...flags);
+
+const selecting = (matchLabels: object) => ({
+  minReplicaCount: 1,
+  metrics: [{ external: { metricSelector: { matchLabels } } }],
+});
+
+/** kubectl's warning or refusal, if there is one. Nothing is stored. */
+function complaintAbout(manifest: object) {
+  const args = ['create', '--dry-run=server', '--warnings-as-errors', '--filename=-'];
+  return world.sandbox.kubectl(args, { input: JSON.stringify(manifest) }).then(() => undefined, messageOf);
+}
 
 describe.concurrent('a WorkerResourceTemplate', () => {
   test('keeps an autoscaler for each running build, never fights it, and removes it with the build', async () => {
@@ -191,10 +204,6 @@ describe.concurrent('a WorkerResourceTemplate', () => {
         example('keda', {}, { triggers: [{ type: 'temporal', metadata: { namespace: 'mine' } }] }),
         'spec.template.spec.triggers',
       ],
-      [
-        example('keda', {}, { minReplicaCount: 0, triggers: [{ type: 'cron' }] }),
-        'only the backlog of a build can wake it',
-      ],
       [example('hpa', { temporalWorkerDeploymentRef: { name: 'orders' } }), 'set exactly one of'],
     ];
     for (const [manifest, message] of refused) await expect(tenant.apply(manifest)).rejects.toThrow(message);
@@ -205,6 +214,83 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     await tenant.apply(
       example('keda', { workerDeploymentRef: undefined, temporalWorkerDeploymentRef: { name: 'orders' } }),
     );
+  });
+
+  test.each<[object, 'admitted' | 'warned' | 'refused']>([
+    [{}, 'warned'],
+    [{ minReplicaCount: null, triggers: [{ type: 'prometheus' }] }, 'warned'],
+    [{ minReplicaCount: 2, idleReplicaCount: 0 }, 'warned'],
+    [{ triggers: [{ type: 'temporal', metadata: { workerDeploymentBuildId: null } }] }, 'warned'],
+    [{ triggers: [{ type: 'temporal', metadata: { workerDeploymentBuildId: '' } }] }, 'admitted'],
+    [{ scaleTargetRef: null }, 'admitted'],
+    // Helm renders an empty value as null, and other kinds give these names other shapes.
+    [{ minReplicaCount: 1, metrics: null, triggers: null, selector: null, minReplicas: null }, 'admitted'],
+    [{ minReplicaCount: 1, metrics: { enabled: true }, triggers: 'all', selector: 'app=orders' }, 'admitted'],
+    [
+      { minReplicaCount: 1, metrics: ['cpu', null], triggers: ['push', { type: 'temporal', metadata: null }] },
+      'admitted',
+    ],
+    [{ minReplicaCount: 1, metrics: [{ external: { metricSelector: { matchLabels: null } } }] }, 'admitted'],
+    [selecting({ queue: 'orders', temporal_namespace: '{{temporal_namespace}}' }), 'admitted'],
+    [selecting({ temporal_worker_build_id: '{{temporal_worker_build_id_sanitized}}' }), 'admitted'],
+    [selecting({ temporal_worker_build_id: '{{temporal_namespace}}' }), 'refused'],
+    [selecting({ temporal_worker_build_id: 'v1' }), 'refused'],
+    [selecting({ temporal_worker_build_id: 1 }), 'refused'],
+  ])('with %j is %s, by the policy and by the controller', async (fields, expected) => {
+    const template = { apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject', spec: { scaleTargetRef: {}, ...fields } };
+    const complaint = await complaintAbout(example('keda', { template }));
+    const rulesFor = { refused: templateRules(false), warned: TEMPLATE_WARNINGS };
+    const findings = Object.entries(rulesFor).flatMap(([outcome, rules]) =>
+      rules.filter((rule) => !rule.holds(template)).map(({ message }) => ({ outcome, message })),
+    );
+    const [{ outcome = 'admitted', message = '' } = {}] = findings;
+    expect(outcome).toBe(expected);
+    expect(complaint).toEqual(message ? expect.stringContaining(message) : undefined);
+    expect(/Warning: /.test(complaint ?? '')).toBe(expected === 'warned');
+  });
+
+  test('may take the current build to zero on a query, but not an old build with a pinned workflow', async () => {
+    const tenant = await world.tenant('query');
+    await tenant.apply(example('keda', {}, { minReplicaCount: undefined, triggers: [{ type: 'prometheus' }] }));
+    const v1 = await tenant.ship(standIn('v1'));
+    const untilMinimums = (...minimums: unknown[]) =>
+      eventually(`minimums of ${minimums.join()}`, async () => {
+        const copies = await copiesOf(tenant, scaledObjects);
+        return JSON.stringify(copies.map(({ spec }) => spec.minReplicaCount)) === JSON.stringify(minimums);
+      });
+    await untilMinimums(undefined);
+    await untilTemplate(
+      tenant,
+      'keda',
+      'AllVersionsApplied',
+      (status) => status.versions[0].autoscaler === 'ScalesToZero',
+    );
+    expect(await tenant.kubectl('get', 'events', '--field-selector=reason=ScalesToZeroBlindly')).toContain('zero pods');
+
+    await tenant.park(v1);
+    await tenant.kubectl('scale', 'deployment', (await tenant.deployment(v1)).metadata.name, '--replicas=0');
+    await tenant.until('no pods', (status) => status.phase === 'Running' && status.pods === '0/0');
+    await tenant.ship(standIn('v2'));
+    await untilMinimums(1, undefined);
+    await eventually('v1 to wake', async () => (await tenant.deployment(v1)).status.availableReplicas === 1);
+  });
+
+  test("selects a build's backlog as Temporal's own metrics spell it", async () => {
+    const tenant = await world.tenant('self-hosted');
+    const names = ['worker_deployment_name', 'worker_build_id', 'namespace'];
+    const matchLabels = Object.fromEntries(names.map((name) => [`temporal_${name}`, `{{temporal_${name}_sanitized}}`]));
+    const metric = { name: 'approximate_backlog_count', selector: { matchLabels } };
+    const external = { metric, target: { type: 'AverageValue', averageValue: '20' } };
+    await tenant.apply(example('hpa', {}, { metrics: [{ type: 'External', external }] }));
+    const v1 = await tenant.ship(standIn('v1.0'));
+    const [{ spec }] = await untilCopies(tenant, hpas, v1);
+    const filled = spec.metrics[0].external.metric.selector.matchLabels;
+    expect(filled.temporal_worker_deployment_name).toBe('self_hosted_orders');
+    const selected = names.map((name) => `${name}="${filled[`temporal_${name}`]}"`);
+    await eventually(`a series with ${selected.join()}`, async () => {
+      const series = (await (await fetch(world.sandbox.temporalMetricsUrl)).text()).split('\n');
+      return series.some((line) => selected.every((label) => line.includes(label)));
+    });
   });
 
   test("keeps its faults to itself, and never takes over another's object", async () => {

@@ -9,24 +9,29 @@
   | replace "@PLURALS@" (join "," $plurals)
   | replace "@KINDS@" (join ", " $kinds | default "there is none")
   | fromJson }}
-{{- $name := printf "%s-workerresourcetemplates.shiftboss" (include "shiftboss.prefix" .) }}
+{{- $refusals := ternary $variants.stripped $variants.prefixed .Values.workerResourceTemplate.hpaMatchLabelsStripTemporalPrefix }}
+{{- range list
+  (dict "name" "workerresourcetemplates" "spec" $refusals "action" "Deny")
+  (dict "name" "workerresourcetemplate-warnings" "spec" $variants.warnings "action" "Warn") }}
+{{- $name := printf "%s-%s.shiftboss" (include "shiftboss.prefix" $) .name }}
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: {{ $name }}
-  labels: {{- include "shiftboss.labels" . | nindent 4 }}
+  labels: {{- include "shiftboss.labels" $ | nindent 4 }}
 spec:
-  {{- ternary $variants.stripped $variants.prefixed .Values.workerResourceTemplate.hpaMatchLabelsStripTemporalPrefix | toYaml | nindent 2 }}
+  {{- toYaml .spec | nindent 2 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: {{ $name }}
-  labels: {{- include "shiftboss.labels" . | nindent 4 }}
+  labels: {{- include "shiftboss.labels" $ | nindent 4 }}
 spec:
   policyName: {{ $name }}
-  validationActions: [Deny]
-  {{- with .Values.rbac.restrictWatchNamespaces }}
+  validationActions: [{{ .action }}]
+  {{- with $.Values.rbac.restrictWatchNamespaces }}
   matchResources:
     namespaceSelector:
       matchExpressions:
@@ -34,4 +39,5 @@ spec:
           operator: In
           values: {{ toJson . }}
   {{- end }}
+{{- end }}
 {{- end }}

@@ -1,7 +1,7 @@
 import { nameOfType } from '../../api/allowed-resources.ts';
 import { DEFAULT_GROUP, FINALIZER, TEMPLATE_FINALIZER } from '../../api/names.ts';
 import { groupsOf, type ResourceTemplateSpec, workerNameOf } from '../../api/resource-template.ts';
-import { isAutoscaler } from '../../api/template-rules.ts';
+import { isAutoscaler, TEMPLATE_WARNINGS } from '../../api/template-rules.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../kube/objects.ts';
 import { renderCopy } from '../../render/copy.ts';
 import { ownerReference } from '../../render/deployment.ts';
@@ -76,7 +76,7 @@ function remarksOn(
   spec: ResourceTemplateSpec,
   { desired }: Targets,
 ): TemplatePlan['remarks'] {
-  const remarks: TemplatePlan['remarks'] = [];
+  const remarks: TemplatePlan['remarks'] = TEMPLATE_WARNINGS.filter((warning) => !warning.holds(spec.template));
   const covered = desired?.groups.filter(({ name }) => groupsOf(template)?.includes(name) ?? true);
   if (isAutoscaler(spec.template) && covered?.some(({ replicas }) => replicas)) {
     const message = `WorkerDeployment ${workerNameOf(template)} sets replicas, which is only the starting count of a build that has this autoscaler`;

@@ -36,6 +36,7 @@ export class Targets {
           deploymentName: deployment.metadata.name,
           temporalNamespace: namespace ?? object.spec?.workerOptions.temporalNamespace ?? '',
           needsPod: !status || status === 'Ramping' || (this.isWanted(slot.buildID) && status !== 'Current'),
+          isCurrent: status === 'Current',
         };
       });
   }

@@ -1,8 +1,8 @@
 import { allowedEntry, nameOfType, notAllowedAdvice } from '../../api/allowed-resources.ts';
 import { describeIssues } from '../../api/desired.ts';
+import { metricDeploymentName } from '../../api/metric-labels.ts';
 import { type ResourceTemplateSpec, resourceTemplateSpec, workerNameOf } from '../../api/resource-template.ts';
 import { metricSelectors, templateRules } from '../../api/template-rules.ts';
-import { metricDeploymentName } from '../../render/copy.ts';
 import type { TemplateProblem, TemplateSnapshot } from './model.ts';
 
 export type Validity =

@@ -79,12 +79,17 @@ describe('a Prometheus check', () => {
   });
 
   test('keeps a namespace inside its label value', () => {
-    const scene = ramping(analysis({}, 'x{n="{{temporal_namespace}}",b="{{temporal_worker_build_id}}",o="{{other}}"}'));
+    const scene = ramping(
+      analysis(
+        {},
+        'x{n="{{temporal_namespace}}",b="{{temporal_worker_build_id}}",s="{{temporal_namespace_sanitized}}",o="{{other}}"}',
+      ),
+    );
     const temporalNamespace = 'a"} or up{';
     scene.spec.workerOptions = { connectionRef: { name: 'temporal' }, temporalNamespace, unsafeCustomBuildID: 'v2' };
     scene.builds[1].deployment = ({ spec }) => (spec.template.spec.containers[0].env[1].value = temporalNamespace);
     expect(decide(scene).asked.find(({ kind }) => kind === 'metric')?.about).toEqual({
-      query: 'x{n="a\\x22} or up{",b="v2",o="{{other}}"}',
+      query: 'x{n="a\\x22} or up{",b="v2",s="a___or_up_",o="{{other}}"}',
     });
   });
 });

@@ -3,7 +3,7 @@ import { copyName, renderCopy } from '../../../src/render/copy.ts';
 import { workerTemplate } from '../../../src/render/pod-template.ts';
 
 const slot = { owner: { namespace: 'shop', name: 'orders' }, buildID: 'v1', group: 'default' };
-const target = { slot, name: 'copy', deploymentName: 'orders-v1', temporalNamespace: 'payments', needsPod: false };
+const target = { slot, name: 'copy', deploymentName: 'orders-v1', temporalNamespace: 'payments', isCurrent: true };
 const owner = { namespace: 'shop', name: 'hpa', uid: 'uid', resourceVersion: '1' };
 const render = (fields: object, { strip = false, needsPod = false } = {}): any =>
   renderCopy(owner, { apiVersion: 'example.com/v1', kind: 'ScaledObject', ...fields }, { ...target, needsPod }, strip);
@@ -62,6 +62,22 @@ test('exact tokens are replaced in values, and follow the strip-prefix option', 
     worker_build_id: 'v1',
     namespace: 'payments',
   });
+});
+
+test("a WatermarkPodAutoscaler's metric gets the build's labels, each in the spelling that the template chose", () => {
+  const selecting = (matchLabels: object) => ({ metrics: [{ external: { metricSelector: { matchLabels } } }] });
+  const labels = { temporal_worker_deployment_name: 'shop_orders', temporal_namespace: 'payments' };
+  const forBuild = (matchLabels: object) =>
+    renderCopy(
+      owner,
+      { apiVersion: 'datadoghq.com/v1alpha1', kind: 'WatermarkPodAutoscaler', spec: selecting(matchLabels) },
+      { ...target, slot: { ...slot, buildID: 'v3-d4fb' }, needsPod: false },
+      false,
+    ).spec;
+  expect(forBuild({})).toEqual(selecting({ ...labels, temporal_worker_build_id: 'v3-d4fb' }));
+  expect(forBuild({ temporal_worker_build_id: '{{temporal_worker_build_id_sanitized}}' })).toEqual(
+    selecting({ ...labels, temporal_worker_build_id: 'v3_d4fb' }),
+  );
 });
 
 test("a template cannot choose a copy's owner or the labels that find it", () => {

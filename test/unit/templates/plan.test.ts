@@ -77,6 +77,45 @@ describe("a build's copy", () => {
   });
 });
 
+describe('a ScaledObject that can go to zero', () => {
+  const query = { type: 'prometheus', metadata: { query: 'up' } };
+  const backlog = { type: 'temporal', metadata: { workerDeploymentBuildId: '' } };
+  const planFor = (status: string, content: object) => {
+    const state = snapshot({ entry: { status }, content: { minReplicaCount: undefined, ...content } });
+    if (status === 'Current') state.workers.object.status.currentVersion = { buildID: 'v1', status };
+    return planTemplate(state);
+  };
+
+  test.each([
+    ['Current', { triggers: [query] }, undefined],
+    ['Ramping', { triggers: [query] }, 1],
+    ['Draining', { triggers: [query] }, 1],
+    ['Drained', { triggers: [query] }, 1],
+    ['Draining', { triggers: [query], minReplicaCount: 2, idleReplicaCount: 0 }, 2],
+    ['Draining', { triggers: [{ type: 'temporal', metadata: { taskQueue: 'orders' } }] }, 1],
+    ['Draining', { triggers: [query, backlog] }, undefined],
+  ])('gives a %s build with %j a minimum of %s', (status, content, minimum) => {
+    const { problem, copies } = planFor(status, content);
+    const { minReplicaCount, idleReplicaCount } = copies[0]!.manifest!.spec as any;
+    expect([problem, minReplicaCount, idleReplicaCount]).toEqual([undefined, minimum, undefined]);
+  });
+
+  test("is warned of, unless it watches the build's backlog", () => {
+    expect(planFor('Current', { triggers: [query] }).remarks).toMatchObject([{ reason: 'ScalesToZeroBlindly' }]);
+    expect(planFor('Current', { triggers: [backlog] }).remarks).toEqual([]);
+  });
+
+  test.each([
+    ['Current', query, 'ScalesToZero'],
+    ['Draining', query, 'KeepsPods'],
+    ['Draining', backlog, 'ScalesToZero'],
+  ])('and cannot be updated, on a %s build with %j, counts as one that %s', (status, trigger, autoscaler) => {
+    const plan = planFor(status, { minReplicas: 0 });
+    const live = { ...copy, spec: { scaleTargetRef: { name: 'orders-v1' }, triggers: [trigger] } };
+    expect(templateStatus(plan, [{ ...plan.copies[0]!, live: live as any }]).versions).toMatchObject([{ autoscaler }]);
+  });
+});
+
 describe('a template', () => {
   const metadata = { deletionTimestamp: '2029-01-01T00:00:00Z' };
   const failing = (lasting: boolean) => ({ outcome: 'failed', fault: { message: 'no', lasting } });
@@ -100,7 +139,6 @@ describe('a template', () => {
       },
       '63 characters',
     ],
-    [{ content: { minReplicaCount: undefined } }, 'minReplicaCount'],
   ])('is refused with %j', (state, message) => {
     expect(planTemplate(snapshot(state)).problem).toMatchObject({
       mayPass: false,
