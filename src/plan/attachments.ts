@@ -1,8 +1,10 @@
 import { DEFAULT_GROUP, TEMPLATE_FINALIZER } from '../api/names.ts';
 import { groupsOf, type ResourceTemplate } from '../api/resource-template.ts';
 import { isAutoscaler } from '../api/template-rules.ts';
-import { controllerOf, hasFinalizer, isTerminating } from '../kube/objects.ts';
+import { hasFinalizer, isTerminating } from '../kube/objects.ts';
+import { fromTimestamp } from '../support/time.ts';
 import type { HeldObject } from './facts.ts';
+import { foreignOwnersOf, isOwnedByWorkers } from './templates/ownership.ts';
 
 export interface AttachedCopy extends HeldObject {
   buildID: string;
@@ -23,6 +25,8 @@ export interface Attachment {
   groups?: string[];
   /** Its copies would go with the WorkerDeployment, or with itself. */
   bound: boolean;
+  /** Absent when the template is already being deleted, or has an owner that decides when it goes. */
+  deletable?: { uid: string; createdAt: number };
   copies: AttachedCopy[];
 }
 
@@ -54,9 +58,11 @@ export function attachmentOf(template: ResourceTemplate): Attachment {
     name: metadata.name,
     autoscaler: isAutoscaler(spec?.template ?? {}),
     groups: groupsOf(template),
-    bound: isTerminating(template)
-      ? hasFinalizer(template, TEMPLATE_FINALIZER)
-      : controllerOf(template)?.kind === 'WorkerDeployment',
+    bound: isTerminating(template) ? hasFinalizer(template, TEMPLATE_FINALIZER) : isOwnedByWorkers(template),
+    deletable:
+      isTerminating(template) || foreignOwnersOf(template).length > 0
+        ? undefined
+        : { uid: metadata.uid, createdAt: fromTimestamp(metadata.creationTimestamp) ?? 0 },
     copies,
   };
 }

@@ -4,7 +4,8 @@ import type { Context } from './context.ts';
 import { deleting, waitingForFinalizers } from './finalizers.ts';
 import type { Verdict } from './verdict.ts';
 
-// Each template removes or releases its own copies. The deletion of a WorkerDeployment only waits for that.
+// Each template removes or releases its own copies. The deletion of a WorkerDeployment waits for that, and
+// then deletes the templates.
 
 export function awaitCopies(context: Context): Verdict | undefined {
   const left = copiesOf(context.snapshot).filter(({ faulty }) => !faulty);
@@ -14,6 +15,26 @@ export function awaitCopies(context: Context): Verdict | undefined {
     'WaitingForFinalizers',
     `waiting for ${listed(left.map(({ kind, name }) => `${kind} ${name}`))} to be deleted`,
   );
+}
+
+/** The last stage, so that a change to the Orphan policy saves the templates at any time before it. */
+export function deleteTemplates(context: Context, requestedAt: number): Verdict | undefined {
+  // An object with no workers gets here in its first pass. It has no child that would show `--cascade=orphan`.
+  if (context.reported.phase !== 'Deleting') return undefined;
+  const doomed = (context.snapshot.attachments ?? []).flatMap(({ name, deletable }) =>
+    // A younger one was applied for a successor, or put back by a GitOps tool that would do so again and again.
+    deletable && deletable.createdAt <= requestedAt ? { name, uid: deletable.uid } : [],
+  );
+  if (doomed.length === 0) return undefined;
+  for (const { name, uid } of doomed)
+    context.act({
+      kind: 'deleteTemplate',
+      name,
+      uid,
+      why: `delete WorkerResourceTemplate ${name}`,
+      event: 'TemplateDeleted',
+    });
+  return deleting('WaitingForFinalizers', `deleting WorkerResourceTemplate ${listed(doomed.map(({ name }) => name))}`);
 }
 
 export function awaitReleaseOfCopies({ snapshot }: Context): Verdict | undefined {

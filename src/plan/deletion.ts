@@ -4,7 +4,7 @@ import { counted, listed } from '../support/text.ts';
 import { fromTimestamp } from '../support/time.ts';
 import { planHolds } from './config.ts';
 import type { Context } from './context.ts';
-import { awaitCopies, awaitReleaseOfCopies, mentioningCopies } from './copy-deletion.ts';
+import { awaitCopies, awaitReleaseOfCopies, deleteTemplates, mentioningCopies } from './copy-deletion.ts';
 import { periodAfter } from './facts.ts';
 import { finalFateOf } from './fate.ts';
 import {
@@ -34,7 +34,7 @@ export interface Deletion {
   fates: Map<Version, Fate>;
 }
 
-/** Takes the object apart in order: routing, workflows, pods, records, and our finalizer last. */
+/** Takes the object apart in order: routing, workflows, pods, records, templates, and our finalizer last. */
 export function planDeletion(context: Context): Deletion {
   const { object } = context.snapshot;
   const fates = new Map(context.versions.map((version) => [version, finalFateOf(context, version, true)]));
@@ -60,7 +60,7 @@ export function planDeletion(context: Context): Deletion {
     awaitPods(context) ??
     deleteRecords(context) ??
     awaitChildren(context) ??
-    (isTemporalClean(context) ? awaitCopies(context) : undefined);
+    (isTemporalClean(context) ? (awaitCopies(context) ?? deleteTemplates(context, requestedAt(context))) : undefined);
   if (verdict || !isTemporalClean(context)) {
     planRevisions(context, fates, mayCreate);
     planHolds(context, fates);

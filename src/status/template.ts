@@ -2,7 +2,7 @@ import type { Condition } from '../api/fields.ts';
 import { DEFAULT_GROUP } from '../api/names.ts';
 import { type CopyEntry, type ResourceTemplateStatus, workerNameOf } from '../api/resource-template.ts';
 import { couldStrand, isAutoscaler, scalesToZero } from '../api/template-rules.ts';
-import { controllerOf, isTerminating } from '../kube/objects.ts';
+import { isTerminating } from '../kube/objects.ts';
 import type { Notice } from '../plan/context.ts';
 import type { Copy, CopyFault, CopyPlan, TemplatePlan, TemplateSnapshot } from '../plan/templates/model.ts';
 import { manifestHash, resultHash } from '../render/copy.ts';
@@ -141,9 +141,7 @@ export function templateNotices({ snapshot, remarks }: TemplatePlan, after: Reso
   const readyIn = (status: ResourceTemplateStatus | undefined) =>
     status?.conditions?.find(({ type }) => type === 'Ready');
   const [was, is] = [readyIn(snapshot.template.status), readyIn(after)];
-  // The garbage collector is about to delete it, after its WorkerDeployment.
-  const isGarbage = !snapshot.workers.object && controllerOf(snapshot.template)?.kind === 'WorkerDeployment';
-  if (!is || isGarbage) return [];
+  if (!is) return [];
   const occurrence = JSON.stringify([after.observedGeneration, was]);
   const untold = is.status === 'True' ? remarks.filter(({ message }) => !was?.message.includes(message)) : [];
   const isNewFault = is.status === 'False' && is.reason !== was?.reason && is.reason !== 'Deleting';

@@ -243,7 +243,7 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     const findings = Object.entries(rulesFor).flatMap(([outcome, rules]) =>
       rules.filter((rule) => !rule.holds(template)).map(({ message }) => ({ outcome, message })),
     );
-    const [{ outcome = 'admitted', message = '' } = {}] = findings;
+    const { outcome, message } = findings[0] ?? { outcome: 'admitted' };
     expect(outcome).toBe(expected);
     expect(complaint).toEqual(message ? expect.stringContaining(message) : undefined);
     expect(/Warning: /.test(complaint ?? '')).toBe(expected === 'warned');
@@ -411,7 +411,7 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     expect((await copy()).uid).toBe(metadata.uid);
 
     await tenant.ship(undefined, { deletionPolicy: 'Drain' });
-    await eventually('an owner', async () => (await templateOf(tenant, 'hpa')).metadata.ownerReferences);
+    await untilTemplate(tenant, 'hpa', 'AllVersionsApplied');
     const held = await tenant.hold(v1);
     await tenant.kubectl('delete', `wd/${tenant.name}`, 'wrt/hpa', '--wait=false');
     await tenant.patch({ spec: { deletionPolicy: 'Orphan' } });
@@ -425,6 +425,61 @@ describe.concurrent('a WorkerResourceTemplate', () => {
     await eventually('adoption', async () => (await copy()).ownerReferences);
     expect((await copy()).uid).toBe(metadata.uid);
     expect(await held.release()).toBe(v1);
+  });
+
+  test('has no owner of ours, so that Argo CD can prune it, and goes with its WorkerDeployment all the same', async () => {
+    const tenant = await world.tenant('owners');
+    const v1 = await tenant.ship(standIn('v1'));
+    const referenceTo = ({ apiVersion, kind, metadata: { name, uid } }: any) => ({ apiVersion, kind, name, uid });
+    const ours = { ...referenceTo(await tenant.object()), controller: true, blockOwnerDeletion: true };
+    const theirs = referenceTo(JSON.parse(await tenant.kubectl('create', 'configmap', 'app', '--output=json')));
+    const inherited = (file: string, name: string, ownerReferences: object[]) =>
+      tenant.apply({ ...example(file), metadata: { name, ownerReferences } });
+    await tenant.apply(example('machine-deployment'));
+    await inherited('hpa', 'hpa', [ours]);
+    await inherited('pod-disruption-budget', 'budget', [ours, theirs]);
+    const [machine] = await untilCopies(tenant, machines, v1);
+    await untilCopies(tenant, hpas, v1);
+    await untilCopies(tenant, budgets, v1);
+    const owners = async () =>
+      (await copiesOf(tenant, resourceTemplates)).map(({ metadata }) => [metadata.name, metadata.ownerReferences]);
+    expect(await owners()).toEqual([
+      ['budget', [theirs]],
+      ['hpa', undefined],
+      ['machines', undefined],
+    ]);
+
+    await tenant.kubectl('delete', 'wrt', 'hpa', '--cascade=foreground');
+    expect(await copiesOf(tenant, hpas)).toEqual([]);
+
+    const held = await tenant.park(v1);
+    await tenant.kubectl('delete', 'wd', tenant.name, '--cascade=foreground', '--wait=false');
+    await tenant.untilPhase('Deleting', /1 pinned workflow/);
+    await eventually('the workers to be back', async () => (await tenant.deployment(v1)).status.availableReplicas);
+    expect((await copiesOf(tenant, machines)).map(({ metadata }) => metadata.uid)).toEqual([machine.metadata.uid]);
+
+    await held.handle.terminate();
+    await tenant.untilGone();
+    expect([await copiesOf(tenant, machines), await copiesOf(tenant, budgets)]).toEqual([[], []]);
+    await eventually('the template to go', async () => !(await templateOf(tenant, 'machines')));
+    expect(await owners()).toEqual([['budget', [theirs]]]);
+  });
+
+  test('stays when its WorkerDeployment is orphaned or forced away, with a copy only while the workers stay', async () => {
+    const tenant = await world.tenant('forced');
+    await tenant.apply(example('hpa'));
+    const v1 = await tenant.ship(standIn('v1'));
+    const [{ metadata }] = await untilCopies(tenant, hpas, v1);
+    await tenant.kubectl('delete', 'wd', tenant.name, '--cascade=orphan');
+    await untilTemplate(tenant, 'hpa', 'WorkerDeploymentNotFound');
+    expect((await copiesOf(tenant, hpas))[0].metadata.uid).toBe(metadata.uid);
+
+    await tenant.ship(undefined);
+    await tenant.park(v1);
+    await tenant.kubectl('delete', 'wd', tenant.name, '--wait=false');
+    await tenant.patch({ metadata: { finalizers: null } });
+    await untilCopies(tenant, hpas);
+    await untilTemplate(tenant, 'hpa', 'WorkerDeploymentNotFound', ({ versions }) => !versions);
   });
 
   test('gives each group a copy, or only the group that it names', async () => {

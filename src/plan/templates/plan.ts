@@ -1,10 +1,14 @@
 import { nameOfType } from '../../api/allowed-resources.ts';
 import { DEFAULT_GROUP, FINALIZER, TEMPLATE_FINALIZER } from '../../api/names.ts';
-import { groupsOf, type ResourceTemplateSpec, workerNameOf } from '../../api/resource-template.ts';
+import {
+  groupsOf,
+  type ResourceTemplate,
+  type ResourceTemplateSpec,
+  workerNameOf,
+} from '../../api/resource-template.ts';
 import { isAutoscaler, TEMPLATE_WARNINGS } from '../../api/template-rules.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../kube/objects.ts';
 import { renderCopy } from '../../render/copy.ts';
-import { ownerReference } from '../../render/deployment.ts';
 import { listed } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import { deletionPolicyOf } from '../context.ts';
@@ -12,6 +16,7 @@ import { FOREGROUND } from '../finalizers.ts';
 import { groupOf } from '../pods.ts';
 import { entriesOf, knownCopies, removal, writeFor } from './copies.ts';
 import type { CopyPlan, TemplatePlan, TemplateProblem, TemplateSnapshot } from './model.ts';
+import { foreignOwnersOf, isOwnedByWorkers } from './ownership.ts';
 import { Targets } from './targets.ts';
 import { checkTemplate } from './validity.ts';
 
@@ -22,7 +27,7 @@ const SAME_COMMAND_MS = 4_000;
 export function planTemplate(snapshot: TemplateSnapshot): TemplatePlan {
   return isTerminating(snapshot.template)
     ? planDying(snapshot)
-    : { ...planCopies(snapshot), metadata: ownMetadata(snapshot) };
+    : { ...planCopies(snapshot), metadata: ownMetadata(snapshot.template) };
 }
 
 function planCopies(snapshot: TemplateSnapshot): TemplatePlan {
@@ -82,8 +87,8 @@ function remarksOn(
     const message = `WorkerDeployment ${workerNameOf(template)} sets replicas, which is only the starting count of a build that has this autoscaler`;
     remarks.push({ reason: 'ReplicasBesideAutoscaler', message });
   }
-  const owner = controllerOf(template);
-  if (owner && owner.kind !== 'WorkerDeployment') {
+  const owner = foreignOwnersOf(template).find(({ controller }) => controller);
+  if (owner) {
     const message = `${owner.kind} ${owner.name} controls this template, so it is not deleted with its WorkerDeployment`;
     remarks.push({ reason: 'OwnedElsewhere', message });
   }
@@ -94,20 +99,11 @@ function isBeingOrphaned({ workers: { object, deployments, revisions } }: Templa
   return !!object && isTerminating(object) && deletionPolicyOf({ object, deployments, revisions }) === 'Orphan';
 }
 
-function ownMetadata(snapshot: TemplateSnapshot): TemplatePlan['metadata'] {
-  const {
-    template,
-    workers: { object },
-  } = snapshot;
-  const { finalizers = [], ownerReferences = [] } = template.metadata;
-  const others = ownerReferences.filter(({ uid }) => uid !== object?.metadata.uid);
+function ownMetadata(template: ResourceTemplate): TemplatePlan['metadata'] {
+  const { finalizers = [] } = template.metadata;
   const change: TemplatePlan['metadata'] = {};
   if (!hasFinalizer(template, TEMPLATE_FINALIZER)) change.finalizers = [...finalizers, TEMPLATE_FINALIZER];
-  // Released ahead of time, since a foreground deletion would take the template and its copies before we could act.
-  const outlivesIt = object?.spec?.deletionPolicy === 'Orphan' || isBeingOrphaned(snapshot);
-  if (outlivesIt && others.length < ownerReferences.length) change.ownerReferences = others;
-  if (!outlivesIt && object && !isTerminating(object) && !controllerOf(template))
-    change.ownerReferences = [...others, ownerReference(object.metadata, true)];
+  if (isOwnedByWorkers(template)) change.ownerReferences = foreignOwnersOf(template);
   return Object.keys(change).length > 0 ? change : undefined;
 }
 
