@@ -83,6 +83,8 @@ export function fromGrpc(error: unknown, redact = (text: string) => text, proxy?
     return new TemporalError('namespaceNotFound', details);
   }
   if (kind === 'refused' && details.includes('conflict token mismatch')) return new TemporalError('conflict', details);
+  if (kind === 'refused' && details.includes('missing active task queues'))
+    return new TemporalError('queuesMissing', details);
   if (/maximum number of versions|reached maximum deployments/.test(details))
     return new TemporalError('limit', details);
   return new TemporalError(kind, details);
