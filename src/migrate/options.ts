@@ -16,6 +16,8 @@ export type Target = (typeof TARGETS)[number];
 
 export interface ConvertOptions {
   to: Target;
+  /** Renames the deprecated kinds, and moves no field. */
+  kindsOnly?: boolean;
   /** The plain Deployments to turn into WorkerDeployments. */
   deployment?: string[];
   connection?: string;

@@ -33,6 +33,11 @@ export function registerMigration(program: Command): void {
     .description("rewrite manifests in the newest form, or in the Go controller's")
     .argument('<file...>', 'YAML or JSON files, or - for standard input')
     .addOption(new Option('--to <form>', 'go suits v1.8 and later').choices(TARGETS).default('shiftboss'))
+    .addOption(
+      new Option('--kinds-only', 'rename the deprecated kinds, and move no field, so that patches still fit').conflicts(
+        ['to', 'deployment'],
+      ),
+    )
     .option(
       '--deployment <name>',
       'also turn this plain Deployment into a WorkerDeployment; may be repeated',

@@ -2,6 +2,8 @@ import { realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { readText } from '../../plugin/lint/files.ts';
 import { describeFinding } from '../../plugin/lint/finding.ts';
 import { warn } from '../../plugin/terminal.ts';
+import { isJson } from '../../plugin/yaml/line-breaks.ts';
+import { withEscapes } from '../../plugin/yaml/write.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { ConvertOptions } from '../options.ts';
 import { type Conversion, convertText } from './text.ts';
@@ -13,8 +15,9 @@ export async function convert(paths: string[], options: ConvertOptions): Promise
   checkOptions(paths, options);
   const files = [];
   for (const path of new Set(paths)) files.push({ path, ...(await convertFile(path, options)) });
-  for (const { path, findings } of files)
-    for (const finding of findings) warn(describeFinding({ ...finding, file: path === '-' ? '<stdin>' : path }));
+  for (const { path, findings, moves } of files)
+    for (const finding of [...findings, ...moves])
+      warn(describeFinding({ ...finding, file: path === '-' ? '<stdin>' : path }));
   if (files.some(({ findings }) => findings.some(({ severity }) => severity === 'error'))) return false;
 
   const recognised = files.flatMap((file) => file.recognised);
@@ -41,14 +44,16 @@ async function convertFile(path: string, options: ConvertOptions): Promise<Conve
     return { original, ...convertText(original, options) };
   } catch (error) {
     const message = FILE_FAULTS[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
-    return { text: '', recognised: [], findings: [{ severity: 'error', message }] };
+    return { text: '', recognised: [], moves: [], findings: [{ severity: 'error', message }] };
   }
 }
 
 function printed(texts: string[]): string {
   const asDocument = (text: string) =>
     `${text.startsWith('---') ? '' : '---\n'}${text}${text.endsWith('\n') ? '' : '\n'}`;
-  const stream = texts.length === 1 ? texts.join('') : texts.map(asDocument).join('');
+  // Among other documents kubectl reads JSON as YAML, in which some characters must be escaped.
+  const asYaml = (text: string) => (isJson(text) ? withEscapes(text) : text);
+  const stream = texts.length === 1 ? texts.join('') : texts.map(asYaml).map(asDocument).join('');
   // A pipe gets the exact text. A terminal would act on control characters in a comment.
   return process.stdout.isTTY ? stream.replace(/\r(?!\n)|(?![\r\n\t])[\p{Cc}\p{Bidi_Control}]/gu, '\uFFFD') : stream;
 }

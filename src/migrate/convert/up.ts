@@ -12,11 +12,16 @@ const SUCCESSORS = new Map([
 
 /** An object of our API group, in the newest form. The pod template is untouched, so the build ID stays. */
 export function up(source: JsonMap): Converted {
-  const successor = SUCCESSORS.get(String(source.kind));
-  const object = successor ? asNewObject(source, successor) : source;
+  const object = withNewKind(source);
   const spec = mapAt(object, 'spec');
   if (!spec) throw new Error('spec is missing, or is not a map of fields');
   return restored({ ...object, spec: newestSpec(object.kind, spec) });
+}
+
+/** It asks nothing of the spec, so it suits a Kustomize patch too. */
+export function withNewKind(source: JsonMap): JsonMap {
+  const successor = SUCCESSORS.get(String(source.kind));
+  return successor ? asNewObject(source, successor) : source;
 }
 
 function newestSpec(kind: unknown, spec: JsonMap): JsonMap {
@@ -29,7 +34,9 @@ function newestSpec(kind: unknown, spec: JsonMap): JsonMap {
   }
   if (kind !== 'WorkerDeployment') return spec;
   if (['deployment', 'workerGroups', 'template'].filter((form) => form in spec).length !== 1)
-    throw new Error('spec: set exactly one of deployment, workerGroups and template');
+    throw new Error(
+      'spec: set exactly one of deployment, workerGroups and template. If this is a patch, use --kinds-only',
+    );
   return 'template' in spec ? substituted(spec, OLD_FORM_FIELDS, { deployment: only(spec, OLD_FORM_FIELDS) }) : spec;
 }
 

@@ -3,6 +3,7 @@ import { type Connection, connectionSpec } from '../../api/connection.ts';
 import { describeIssues } from '../../api/desired.ts';
 import { type ResourceTemplate, resourceTemplateSpec } from '../../api/resource-template.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
+import { checkEnvOwners } from './env-owners.ts';
 import { checkFields } from './fields.ts';
 import { change, type Finding, hazard, ok } from './finding.ts';
 import { checkDefinition, checkWebhooks } from './installation.ts';
@@ -33,10 +34,12 @@ export function reportOn(inventory: Inventory, choices: Choices & { namespace?: 
     ...each(inventory.definitions, checkDefinition),
     ...each(inventory.webhooks, (configuration) => checkWebhooks(configuration, choices.namespace)),
     ...each(connections, (connection) => orKept([...checkFields(connection), ...checkConnection(connection)])),
-    ...each(workers, (worker) => orKept([...checkFields(worker), ...checkWorker(worker, inventory, choices, now)])),
+    ...each(workers, (worker) =>
+      orKept([...checkFields(worker), ...checkEnvOwners(worker), ...checkWorker(worker, inventory, choices, now)]),
+    ),
     ...each(inventory.templates, (template) => orKept([...checkFields(template), ...checkTemplate(template, choices)])),
     ...each(inventory.oldConnections, (old) => checkOld(old, connections, 'Connection')),
-    ...each(inventory.oldWorkers, (old) => checkOld(old, workers, 'WorkerDeployment')),
+    ...each(inventory.oldWorkers, (old) => [...checkOld(old, workers, 'WorkerDeployment'), ...checkEnvOwners(old)]),
   ].filter(({ findings }) => findings.length > 0);
 }
 

@@ -1,16 +1,7 @@
-import {
-  Composer,
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  type Node,
-  type Tags,
-} from 'yaml';
+import { Composer, type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node } from 'yaml';
 import { messageOf } from '../../support/errors.ts';
+import { mendLineBreaks, needsMending, withPlainBreaks } from '../yaml/line-breaks.ts';
+import { KUBECTL_TAGS } from '../yaml/scalars.ts';
 import { Bounds, Refusal, tokensOf } from './bounds.ts';
 import { isRecord, type Path, type Position } from './finding.ts';
 
@@ -26,15 +17,27 @@ export interface Reading {
   problems: (Position & { message: string })[];
 }
 
+const AS_KUBECTL_READS = {
+  version: '1.1',
+  schema: 'failsafe',
+  customTags: KUBECTL_TAGS,
+  merge: true,
+  uniqueKeys: false,
+  logLevel: 'error',
+} as const;
+
 export function readManifests(text: string): Reading {
   const lineCounter = new LineCounter();
   const positionAt = (offset: number): Position => {
     const { line, col } = lineCounter.linePos(offset);
     return { line, column: col };
   };
-  const source = text.replace(/\r\n?/g, '\n');
-  // kubectl reads YAML 1.1, in which `0644` is octal and `no` is false.
-  const composer = new Composer({ version: '1.1', customTags: asKubectlReads, uniqueKeys: false, logLevel: 'error' });
+  // kubectl ends every line with "\n", the last one too.
+  const source = text.replace(/\r\n?/g, '\n').replace(/(?<!\n)$/, '\n');
+  const keepSourceTokens = needsMending(source);
+  const composer = new Composer({ ...AS_KUBECTL_READS, keepSourceTokens });
+  // Editors count no other line break.
+  const onNewLine = (offset: number) => (offset === 0 || source[offset - 1] === '\n') && lineCounter.addNewLine(offset);
   const reading: Reading = { manifests: [], problems: [] };
   const refuse = (failure: unknown, offset: number) =>
     reading.problems.push({
@@ -47,11 +50,12 @@ export function readManifests(text: string): Reading {
     // Later errors mostly follow from the first.
     const [error] = document.errors;
     if (error) throw new Refusal(error.message + (hint ??= hintFor(source)), error.pos[0]);
+    if (keepSourceTokens) mendLineBreaks(document, source);
     bounds.check(document.contents);
     collect(document.toJS({ maxAliasCount: -1 }), [], (path) => positionAt(offsetOf(document, path)), reading);
   };
   try {
-    for (const document of composer.compose(tokensOf(source, lineCounter.addNewLine))) {
+    for (const document of composer.compose(tokensOf(withPlainBreaks(source), onNewLine))) {
       try {
         read(document);
       } catch (failure) {
@@ -69,16 +73,6 @@ function hintFor(source: string): string {
   if (/:\u00a0|^ *\u00a0/m.test(source)) return '. Replace the non-breaking spaces with plain ones';
   if (/^[ \t]*\/\//m.test(source)) return '. Remove the // comments';
   return /^[ \t]*\{\{/m.test(source) ? '. If this is a template, lint its output' : '';
-}
-
-/** To kubectl, dates, `12:30` and a lone `.` or `e5` are strings. */
-function asKubectlReads(tags: Tags): Tags {
-  return tags.flatMap((tag): Tags => {
-    if (typeof tag === 'string' || tag.collection) return [tag];
-    if (tag.format === 'TIME' || tag.tag.endsWith(':timestamp')) return [];
-    if (!tag.tag.endsWith(':float') || !tag.test) return [tag];
-    return [{ ...tag, test: new RegExp(`^(?=[-+]?[.]?[0-9]|[-+]?[.][iInN])${tag.test.source}`) }];
-  });
 }
 
 function collect(value: unknown, at: Path, locate: Manifest['locate'], reading: Reading): void {
