@@ -6,9 +6,9 @@ import { sceneOn } from '../simulation/contract/scene.ts';
 
 const clauses = Object.entries(CLAUSES).map(([name, check], index) => ({ name, check, deployment: `clause-${index}` }));
 
-describe("the simulation's model of Temporal", () => {
+describe.for(['1.29', '1.30', '1.31'] as const)("the simulation's model of Temporal %s", (release) => {
   for (const { name, check, deployment } of clauses)
-    test(name, () => onModel((model) => check(sceneOn(model, deployment))));
+    test(name, () => onModel(release, (model) => check(sceneOn(model, deployment))));
 });
 
 describe('the real server', () => {

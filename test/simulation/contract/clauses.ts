@@ -1,17 +1,22 @@
 import { expect } from 'vitest';
 import { NO_DEPLOYMENT } from '../../../src/temporal/model.ts';
 import type { Scene } from './scene.ts';
+import { SERVER } from './subject.ts';
 
 const time = expect.any(Number);
 
 /** What the model and the real server must both do. */
 export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
-  async 'the cap refuses a version while all are polled, and then evicts the oldest, whoever is the manager'(scene) {
+  async 'the cap refuses a version while all are polled, and then evicts the oldest, from 1.30 whoever is the manager'(
+    scene,
+  ) {
     const { gateway, version, register, builds, outcome, until } = scene;
     const stopFirst = await register('a');
     const stopSecond = await register('b');
-    await scene.as('operator').claim(scene.deploymentName, '');
-    expect(await outcome(gateway.createVersion(version('c'), true))).toMatch(/^limit: .*number of versions \(2\)/);
+    const { before130, createsVersions } = scene.traits;
+    if (!before130) await scene.as('operator').claim(scene.deploymentName, '');
+    const refusal = createsVersions ? /^limit: .*number of versions \(2\)/ : /^unsupported/;
+    expect(await outcome(gateway.createVersion(version('c'), true))).toMatch(refusal);
     stopFirst();
     stopSecond();
     await until(scene.pollers, []);
@@ -19,7 +24,7 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     expect(await builds()).toEqual(['c', 'b']);
   },
 
-  async 'a version drains once no workflow is pinned to it, and stays Drained when another is'(scene) {
+  async 'a version drains once no workflow is pinned to it, and except on 1.30 stays Drained when another is'(scene) {
     const { gateway, version, route, pin, pinned, status, outcome, until } = scene;
     await scene.register('a');
     await route('a');
@@ -27,7 +32,10 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     await until(() => pinned('a', 'b'), 1);
     await route('');
     await scene.sleep(2_500);
-    expect(await scene.summary('a')).toMatchObject({ status: 'Draining', deactivatedAt: time, lastCurrentAt: time });
+    const lastCurrentAt = scene.traits.before130 ? undefined : time;
+    expect(await scene.summary('a')).toMatchObject({ status: 'Draining', deactivatedAt: time });
+    expect((await scene.summary('a'))?.lastCurrentAt).toEqual(lastCurrentAt);
+    expect((await scene.state()).serverBefore130).toBe(scene.traits.before130);
     expect(await outcome(gateway.deleteVersion(version('a'), false))).toMatch(/^refused: .*is draining/);
     await scene.terminate(scene.deploymentName);
     await until(() => status('a'), 'Drained');
@@ -41,7 +49,7 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     await pin('a', { replace: true });
     await until(() => pinned('a'), 1);
     await scene.sleep(2_000);
-    expect(await status('a')).toBe('Drained');
+    expect(await status('a')).toBe(scene.traits.reopensDrained ? 'Draining' : 'Drained');
   },
 
   async 'workflows are listed from the newest, and one that is re-pinned counts for its new build'(scene) {
@@ -96,15 +104,17 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     await until(pollers, []);
     await gateway.deleteVersion(version('a'), false);
     expect([await scene.builds(), await scene.pinned('a')]).toEqual([[], 1]);
+    // An older server takes the build for registered until it has unloaded the build's idle queue.
+    if (!scene.traits.createsVersions) await scene.sleep(2 * SERVER.idleQueueMs);
     await scene.register('a');
     expect(await scene.detail('a')).toMatchObject({ record: { status: 'Inactive' } });
     expect((await scene.detail('a'))?.metadata).toEqual({});
   },
 
   async 'a ramp ends when its build is promoted or it is cleared, and pollers are never required'(scene) {
-    const { gateway, version, route, state, summary, outcome, until } = scene;
-    await gateway.createVersion(version('a'), false);
-    await gateway.createVersion(version('b'), true);
+    const { route, state, summary, outcome, until } = scene;
+    await scene.create('a');
+    await scene.create('b');
     await route('a', { percentage: 10 });
     const { ramp } = (await state()).routing;
     expect(ramp).toEqual({ buildID: 'a', percentage: 10, since: time, changedAt: ramp?.since });
@@ -120,20 +130,15 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     await route('a', { percentage: 10 });
     await route('a');
     expect((await state()).routing).toEqual({ current: 'a' });
-    await until(() => summary('a'), {
-      buildID: 'a',
-      status: 'Current',
-      createdAt: time,
-      firstActivatedAt: time,
-      lastCurrentAt: time,
-    });
+    const current = { buildID: 'a', status: 'Current', createdAt: time, firstActivatedAt: time, lastCurrentAt: time };
+    await until(() => summary('a'), current);
   },
 
   async 'the token guards routing and the manager, except against a repeated write'(scene) {
-    const { gateway, deploymentName, version, route, state, outcome } = scene;
-    await gateway.createVersion(version('a'), false);
+    const { deploymentName, route, state, outcome } = scene;
+    await scene.create('a');
     const { conflictToken } = await state();
-    await gateway.createVersion(version('b'), true);
+    await scene.create('b');
     await route('a', { conflictToken });
     expect(await outcome(route('a', { conflictToken }))).toBe('ok');
     expect(await outcome(route('b', { conflictToken }))).toMatch(/^conflict/);
@@ -144,7 +149,7 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
 
   async 'a manager guards routing and records, but anyone can take its place'(scene) {
     const { gateway, deploymentName, version, route, state, outcome } = scene;
-    await gateway.createVersion(version('a'), false);
+    await scene.create('a');
     await scene.as('operator').claim(deploymentName, '');
     expect(await state()).toMatchObject({ manager: 'operator', lastModifier: 'operator' });
     expect(await outcome(route('a'))).toMatch(/^refused: .*ManagerIdentity/);
@@ -159,11 +164,14 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
   async 'a deployment is made by its first version, and can go only after its last'(scene) {
     const { gateway, deploymentName, version, state, outcome } = scene;
     expect([await state(), await scene.detail('a')]).toEqual([NO_DEPLOYMENT, undefined]);
-    expect(await outcome(scene.route('a'))).toMatch(/^notFound/);
-    await gateway.createVersion(version('a'), false);
+    const { before130, createsVersions } = scene.traits;
+    // A real 1.29 calls this a failed precondition, which the model does not copy.
+    expect(await outcome(scene.route('a'))).toMatch(before130 ? /^(refused|notFound)/ : /^notFound/);
+    if (!createsVersions) expect(await outcome(gateway.createVersion(version('a'), false))).toMatch(/^unsupported/);
+    await scene.create('a');
     expect(await scene.detail('a')).toEqual({
-      record: { buildID: 'a', status: 'Created', createdAt: time },
-      taskQueues: [],
+      record: { buildID: 'a', status: createsVersions ? 'Created' : 'Inactive', createdAt: time },
+      taskQueues: createsVersions ? [] : scene.queues.slice(0, 1),
       metadata: {},
     });
     expect(await outcome(gateway.deleteDeployment(deploymentName))).toMatch(/^refused: .*has versions/);
@@ -173,12 +181,16 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     await scene.until(state, NO_DEPLOYMENT);
   },
 
-  async 'a pinned start needs the queue, and replaces an earlier run only when told to'(scene) {
+  async 'a pinned start needs the queue, from 1.30'(scene) {
+    const { before130 } = scene.traits;
+    expect(await scene.outcome(scene.pin('a'))).toMatch(before130 ? /^ok/ : /^refused: .*not present in task queue/);
+    expect((await scene.gateway.latestRun(scene.deploymentName))?.status).toBe(before130 ? 'Running' : undefined);
+  },
+
+  async 'a pinned start replaces an earlier run only when told to'(scene) {
     const { gateway, deploymentName, pin, outcome, until } = scene;
     const run = () => gateway.latestRun(deploymentName);
     const since = scene.now();
-    expect(await outcome(pin('a'))).toMatch(/^refused: .*not present in task queue/);
-    expect(await run()).toBeUndefined();
     const stop = await scene.register('a', scene.queues);
     expect(await scene.summary('a')).toEqual({ buildID: 'a', status: 'Inactive', createdAt: time });
     stop();
@@ -197,7 +209,7 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
 
   async 'a version whose own workflow has closed cannot be deleted'(scene) {
     const { gateway, version } = scene;
-    await gateway.createVersion(version('a'), false);
+    await scene.create('a');
     await scene.state();
     await scene.makeUndeletable(version('a'));
     expect(await scene.outcome(gateway.deleteVersion(version('a'), true))).toMatch(/^(internal|unavailable)/);
@@ -205,7 +217,7 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
   },
 
   async 'writes that are not spaced hold up the next Describe'(scene) {
-    await scene.gateway.createVersion(scene.version('a'), false);
+    await scene.create('a');
     const startedAt = scene.now();
     for (const identity of ['a', 'b', 'c', 'd', 'e']) await scene.as(identity).claim(scene.deploymentName, '');
     expect((await scene.state()).manager).toBe('e');

@@ -12,6 +12,7 @@ import { systemClock } from '../../../src/support/clock.ts';
 import type { VersionName } from '../../../src/temporal/gateway.ts';
 import type { TaskQueue } from '../../../src/temporal/model.ts';
 import { TemporalPool } from '../../../src/temporal/pool.ts';
+import { traitsOf } from '../../support/temporal-traits.ts';
 import { SERVER, type Subject } from './subject.ts';
 
 const namespace = 'default';
@@ -21,6 +22,7 @@ const CONFIG = {
   'matching.PollerHistoryTTL': `${SERVER.pollerLingerMs}ms`,
   'matching.wv.VersionDrainageStatusVisibilityGracePeriod': `${SERVER.drainageMs}ms`,
   'matching.wv.VersionDrainageStatusRefreshInterval': `${SERVER.drainageMs}ms`,
+  'matching.maxTaskQueueIdleTime': `${SERVER.idleQueueMs}ms`,
   // The server's own spacing of writes, which the sandbox turns off.
   'history.workflowIdReuseMinimalInterval': undefined,
   'matching.numTaskqueueReadPartitions': 1,
@@ -59,6 +61,7 @@ export async function startRealServer(): Promise<Subject & { stop: () => Promise
   };
 
   return {
+    traits: await traitsOf(connection),
     gateway(identity) {
       pools.push(new TemporalPool(identity, systemClock));
       return pools.at(-1)!.gatewayFor({ hostPort, namespace });

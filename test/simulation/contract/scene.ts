@@ -18,6 +18,7 @@ export function sceneOn(subject: Subject, deploymentName: string) {
   const state = () => gateway.describeDeployment(deploymentName);
   const summary = async (buildID: string) => (await state()).versions.find((found) => found.buildID === buildID);
   const detail = (buildID: string) => gateway.describeVersion(version(buildID), 'rollout');
+  const pollers = () => gateway.pollers(queues[0]!, 'rollout');
 
   async function until(probe: () => Promise<unknown>, expected: unknown) {
     for (const deadline = subject.now() + PATIENCE_MS; ; await subject.sleep(250)) {
@@ -27,6 +28,21 @@ export function sceneOn(subject: Subject, deploymentName: string) {
         if (subject.now() > deadline) throw error;
       }
     }
+  }
+
+  /** Resolves, once the build has registered, to the way to stop its worker. */
+  async function register(buildID: string, polled = queues.slice(0, 1)) {
+    const stop = subject.poll(version(buildID), polled);
+    await until(async () => (await detail(buildID))?.taskQueues, polled);
+    return stop;
+  }
+
+  /** Makes a version that has no pollers. A server without the call for that gets a worker that comes and goes. */
+  async function create(buildID: string) {
+    if (subject.traits.createsVersions) return gateway.createVersion(version(buildID), (await state()).exists);
+    const stop = await register(buildID);
+    stop();
+    await until(pollers, []);
   }
 
   return {
@@ -43,13 +59,9 @@ export function sceneOn(subject: Subject, deploymentName: string) {
     status: async (buildID: string) => (await summary(buildID))?.status,
     builds: async () => (await state()).versions.map(({ buildID }) => buildID),
     pinned: (...buildIDs: string[]) => gateway.countPinned(deploymentName, buildIDs, 'rollout'),
-    pollers: () => gateway.pollers(queues[0]!, 'rollout'),
-    /** Resolves, once the build has registered, to the way to stop its worker. */
-    register: async (buildID: string, polled = queues.slice(0, 1)) => {
-      const stop = subject.poll(version(buildID), polled);
-      await until(async () => (await detail(buildID))?.taskQueues, polled);
-      return stop;
-    },
+    pollers,
+    register,
+    create,
     route: (buildID: string, more: Partial<RoutingChange> = {}, by = gateway) =>
       by.route({ deploymentName, buildID, conflictToken: '', claim: false, ignoreMissingTaskQueues: true, ...more }),
     pin: (buildID: string, more = {}) =>
