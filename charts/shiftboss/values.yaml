@@ -1,4 +1,4 @@
-# docs/install.md explains these. An unknown key is an error.
+# docs/install.md explains these. The release's notes name each key that has no effect.
 
 image:
   # No image is published. Build one, push it, and name it here.
@@ -31,6 +31,10 @@ controller:
   watchLabelSelector: ""
   # The Prometheus that rollout.analysis.prometheus queries.
   prometheusAddress: ""
+  # A Secret in this namespace whose key holds a bearer token for that Prometheus.
+  prometheusBearerTokenSecret: { name: "", key: token }
+  # A Secret in this namespace with one key for each header to send to it, such as X-Scope-OrgID.
+  prometheusHeadersSecret: { name: "" }
   settledCheckInterval: ""
 
 crds:
@@ -42,7 +46,7 @@ admissionPolicy:
   create: true
 
 workerResourceTemplate:
-  # Each entry names one API group. This list sets the controller's flags, its rights and the admission policy.
+  # This list sets the controller's flags, its rights and the admission policy.
   allowedResources:
     - kinds: [HorizontalPodAutoscaler]
       apiGroups: [autoscaling]
@@ -63,6 +67,11 @@ serviceAccount:
   # Empty means <release>-service-account.
   name: ""
 
+# Mounts a token of the controller's ServiceAccount, for ClusterConnections that name the same audience.
+serviceAccountToken:
+  audience: ""
+  expirationSeconds: 3600
+
 namespace:
   # For `helm template`. With `helm install`, pass --create-namespace instead.
   create: false
@@ -77,6 +86,8 @@ metrics:
 prometheus:
   # A ServiceMonitor.
   enabled: false
+  # A Secret in this namespace with the token to scrape with. Without one, Prometheus sends its own.
+  bearerTokenSecret: { name: "", key: token }
   # A PrometheusRule.
   rules:
     enabled: false
@@ -99,6 +110,9 @@ affinity: {}
 defaultPodAntiAffinity: true
 priorityClassName: ""
 priority: null
+hostNetwork: false
+# Empty means ClusterFirst, or ClusterFirstWithHostNet with hostNetwork.
+dnsPolicy: ""
 
 # The defaults meet the restricted Pod Security Standard. A non-empty value replaces its default whole.
 podSecurityContext: {}

@@ -8,12 +8,13 @@ const passedOn = z.looseObject({}).nullish();
 const listPassedOn = z.array(z.looseObject({})).nullish();
 const strings = z.record(z.string(), z.string()).nullish();
 const names = (pattern: RegExp) => z.array(z.string().regex(pattern)).min(1);
-const enabled = z.strictObject({ enabled: z.boolean() });
-const create = z.strictObject({ create: z.boolean() });
-const withoutEffect = passedOn.describe('A value of the Go chart. It has no effect here, and the release says so.');
+const enabled = z.object({ enabled: z.boolean() });
+const create = z.object({ create: z.boolean() });
+const secretKey = z.object({ name: text, key: z.string().min(1) });
 
-const values = z.strictObject({
-  image: z.strictObject({
+// The Go chart accepts any key, so values files collect stray ones. They are accepted here too, and the release names them.
+const values = z.object({
+  image: z.object({
     repository: z.string().min(1),
     tag: text,
     pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']),
@@ -22,7 +23,7 @@ const values = z.strictObject({
   replicas: count,
   terminationGracePeriodSeconds: count,
   resources: passedOn,
-  controller: z.strictObject({
+  controller: z.object({
     logLevel: z.enum(LOG_LEVELS),
     defaultMinVersionsToKeep: count.nullish(),
     maxVersionsIneligibleForDeletion: count.nullish(),
@@ -33,6 +34,8 @@ const values = z.strictObject({
       .string()
       .regex(/^(https?:\/\/.+)?$/)
       .nullish(),
+    prometheusBearerTokenSecret: secretKey,
+    prometheusHeadersSecret: z.object({ name: text }),
     settledCheckInterval: z
       .string()
       .regex(/^([0-9.]+(ms|s|m|h))*$/)
@@ -41,7 +44,7 @@ const values = z.strictObject({
   crds: create,
   admissionPolicy: create,
   namespace: create,
-  workerResourceTemplate: z.strictObject({
+  workerResourceTemplate: z.object({
     allowedResources: z
       .array(
         z.strictObject({
@@ -62,8 +65,9 @@ const values = z.strictObject({
     createEndUserRoles: z.boolean(),
   }),
   serviceAccount: create.extend({ name: text }),
+  serviceAccountToken: z.object({ audience: text, expirationSeconds: z.int().min(600).max(999_999_999) }),
   metrics: enabled.extend({ port: z.int().min(1).max(65_535), disableAuth: z.boolean() }),
-  prometheus: enabled.extend({ rules: enabled, labels: strings }),
+  prometheus: enabled.extend({ rules: enabled, labels: strings, bearerTokenSecret: secretKey }),
   grafanaDashboard: enabled.extend({ labels: strings }),
   podAnnotations: strings,
   podLabels: strings,
@@ -74,19 +78,25 @@ const values = z.strictObject({
   defaultPodAntiAffinity: z.boolean(),
   priorityClassName: text,
   priority: z.int32().nullish(),
+  hostNetwork: z.boolean().nullish(),
+  dnsPolicy: z.enum(['', 'ClusterFirst', 'ClusterFirstWithHostNet', 'Default']).nullish(),
   podSecurityContext: passedOn,
   containerSecurityContext: passedOn,
-  securityContext: z.strictObject({ seccompProfile: enabled }),
+  securityContext: z.object({ seccompProfile: enabled }),
   extraEnv: z.array(z.looseObject({ name: z.string() })).nullish(),
   extraVolumes: listPassedOn,
   extraVolumeMounts: listPassedOn,
-  webhook: withoutEffect,
-  certmanager: withoutEffect,
-  kubeRBACProxy: withoutEffect,
-  authProxy: withoutEffect,
   global: passedOn.describe('Helm adds it when this chart is a dependency.'),
 });
 
 export function valuesSchema(): object {
   return z.toJSONSchema(values, { target: 'draft-7', io: 'input' });
+}
+
+/** The keys that the chart reads, as a tree. A leaf is `true`, and everything below it is passed on. */
+export function knownKeys(section: z.ZodObject = values): object {
+  const entries = Object.entries(section.shape);
+  return Object.fromEntries(
+    entries.map(([key, inner]) => [key, inner instanceof z.ZodObject ? knownKeys(inner) : true]),
+  );
 }

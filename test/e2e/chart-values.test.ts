@@ -23,8 +23,11 @@ test.each([
     workerResourceTemplate: { ...allowing(kinds), hpaMatchLabelsStripTemporalPrefix: strip },
   });
   const allowed = parseAllowedResources(kinds);
-  const [policy] = admissionPolicy({ allowed, stripMetricPrefix: strip }) as any[];
-  expect(ofKind(rendered, 'ValidatingAdmissionPolicy').spec).toEqual(policy.spec);
+  const specsOf = (manifests: any[]) =>
+    manifests.filter(({ kind }) => kind === 'ValidatingAdmissionPolicy').map(({ spec }) => spec);
+  const policies = specsOf(admissionPolicy({ allowed, stripMetricPrefix: strip }));
+  expect(policies).toHaveLength(2);
+  expect(specsOf(rendered)).toEqual(expect.arrayContaining(policies));
   const { value } = podOf(rendered).containers[0].env.find(({ name }: any) => name === 'ALLOWED_KINDS');
   expect(parseAllowedResources(value)).toEqual(allowed);
 });
@@ -38,6 +41,8 @@ test('each value reaches the pod', async () => {
     priorityClassName: 'high',
     priority: 1_000_000,
     terminationGracePeriodSeconds: 30,
+    hostNetwork: true,
+    dnsPolicy: 'Default',
   };
   const rendered = await renderChart({
     ...passedOn,
@@ -149,19 +154,104 @@ test.each([
   expect(JSON.parse(ofKind(rendered, 'ConfigMap').data['shiftboss.json']).title).toBe('Shiftboss');
 });
 
+test('the ServiceMonitor takes its token from a Secret where Prometheus may read no file', async () => {
+  const rendered = await renderChart({ prometheus: { enabled: true, bearerTokenSecret: { name: 'scraper' } } });
+  const [endpoint] = ofKind(rendered, 'ServiceMonitor').spec.endpoints;
+  expect(endpoint.authorization).toEqual({ credentials: { name: 'scraper', key: 'token' } });
+  expect(endpoint.bearerTokenFile).toBeUndefined();
+});
+
+test('each credential is mounted as a whole directory, where its flag points', async () => {
+  const { volumes, containers } = podOf(
+    await renderChart({
+      serviceAccountToken: { audience: 'temporal' },
+      extraVolumes: [{ name: 'ca' }],
+      controller: {
+        prometheusAddress: 'https://mimir',
+        prometheusBearerTokenSecret: { name: 'mimir', key: 'bearer' },
+        prometheusHeadersSecret: { name: 'tenant' },
+      },
+    }),
+  );
+  const token = { audience: 'temporal', expirationSeconds: 3600, path: 'token' };
+  expect(volumes).toEqual([
+    { name: 'ca' },
+    { name: 'prometheus-token', secret: { secretName: 'mimir', items: [{ key: 'bearer', path: 'token' }] } },
+    { name: 'prometheus-headers', secret: { secretName: 'tenant' } },
+    { name: 'temporal-token', projected: { sources: [{ serviceAccountToken: token }] } },
+  ]);
+  const mounts = volumes.slice(1).map(({ name }: any) => ({ name, mountPath: `/var/run/shiftboss/${name}` }));
+  expect(containers[0].volumeMounts).toEqual(mounts.map((mount: object) => ({ ...mount, readOnly: true })));
+  expect(containers[0].args.slice(-3)).toEqual([
+    `--prometheus-bearer-token-file=${mounts[0].mountPath}/token`,
+    `--prometheus-headers-dir=${mounts[1].mountPath}`,
+    `--service-account-token-path=${mounts[2].mountPath}/token`,
+  ]);
+});
+
+const withoutEffect = (manifests: any[]) =>
+  ofKind(manifests, 'Deployment').metadata.annotations?.['shiftboss/values-without-effect']?.split(', ');
+
+test('values that the Go chart accepts render, and those with no effect are named', async () => {
+  const rendered = await renderChart({
+    enabled: true,
+    'cert-manager': { installCRDs: true },
+    metrics: { serviceMonitor: { enabled: true } },
+    controller: { replicaCount: 1 },
+    rbac: { restrictWatchNamespace: ['shop'] },
+    podLabels: { anything: 'goes' },
+    hostNetwork: true,
+    serviceAccount: { create: false },
+    workerResourceTemplate: {
+      allowedResources: [{ kinds: ['A', 'B'], apiGroups: ['x', 'y'], resources: ['as', 'bs', 'cs'] }],
+    },
+  });
+  expect(withoutEffect(rendered)).toEqual([
+    'cert-manager',
+    'controller.replicaCount',
+    'enabled',
+    'metrics.serviceMonitor',
+    'rbac.restrictWatchNamespace',
+    'workerResourceTemplate.allowedResources[0].resources[2]',
+  ]);
+  expect(podOf(rendered)).toMatchObject({
+    serviceAccountName: 'boss-service-account',
+    dnsPolicy: 'ClusterFirstWithHostNet',
+  });
+  expect(podOf(rendered).containers[0].env).toContainEqual({
+    name: 'ALLOWED_KINDS',
+    value: 'A.x=as,A.y=as,B.x=bs,B.y=bs',
+  });
+  expect(withoutEffect(await renderChart())).toBeUndefined();
+});
+
+test.each([
+  [{ memory: '128Mi' }, { cpu: '50m', memory: '128Mi' }],
+  [
+    { memory: 100_000_000, cpu: 0.02 },
+    { cpu: 0.02, memory: 100_000_000 },
+  ],
+  [
+    { memory: '0.5Gi', cpu: 1 },
+    { cpu: '50m', memory: '192Mi' },
+  ],
+])('under the limits %j no request is above its limit', async (limits, requests) => {
+  const rendered = await renderChart({ resources: { limits } });
+  expect(podOf(rendered).containers[0].resources).toEqual({ limits, requests });
+});
+
 const resources = (entry: object) => ({
   workerResourceTemplate: { allowedResources: [{ kinds: ['A'], apiGroups: ['a'], resources: ['as'], ...entry }] },
 });
 
 test.each([
-  [{ replicaCount: 1 }, /replicaCount/],
+  [{ replicas: 'two' }, /replicas/],
   [{ metrics: { port: 8081 } }, /metrics.port: 8081 serves the health probes/],
   [{ metrics: { enabled: false }, prometheus: { enabled: true } }, /prometheus.enabled: .* set metrics.enabled/],
   [{ image: { repository: 'temporalio/temporal-worker-controller' } }, /image.repository: this is the Go/],
-  [{ serviceAccount: { create: false } }, /serviceAccount.name: name an existing/],
+  [{ controller: { prometheusHeadersSecret: { name: 'mimir' } } }, /controller.prometheusAddress: a token/],
   [{ podLabels: { 'app.kubernetes.io/name': 'x' } }, /podLabels: .* selector/],
   [{ extraEnv: [{ name: 'ALLOWED_KINDS' }] }, /set workerResourceTemplate.allowedResources instead/],
-  [resources({ apiGroups: ['a', 'b'] }), /allowedResources\[0\].apiGroups: name one group/],
   [resources({ kinds: ['A', 'Goose'], resources: ['as', 'geese'] }), /plural of Goose/],
   [resources({ resources: ['*'] }), /allowedResources.0.resources/],
 ])('%j is refused', async (values, message) => {

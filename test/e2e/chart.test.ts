@@ -15,7 +15,12 @@ import { useWorld } from '../support/use-world.ts';
 // One release goes through its whole life here, so these tests run in order.
 const HOME = 'shiftboss-system';
 const definitions = resource<any>('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'customresourcedefinitions');
-const GO_VALUES = { webhook: { enabled: true }, certmanager: { enabled: true }, kubeRBACProxy: { extraArgs: [] } };
+const GO_VALUES = {
+  webhook: { enabled: true },
+  certmanager: { enabled: true },
+  kubeRBACProxy: { extraArgs: [] },
+  resources: { limits: { memory: '128Mi' } },
+};
 let notes: string;
 
 const world = useWorld({
@@ -66,6 +71,7 @@ let metricsPort: number;
 test('an install runs two restricted pods, and says which values do nothing', async () => {
   await soon(async () => (await world.sandbox.kube.list(pods, { namespace: HOME })).items.length).toEqual(2);
   expect(notes.match(/\w+(?= has no effect)/g)).toEqual(['certmanager', 'kubeRBACProxy', 'webhook']);
+  expect(notes).toContain('resources.limits.memory is 128Mi');
   expect((await manager()).metadata.annotations['shiftboss/values-without-effect']).toBe(
     'certmanager, kubeRBACProxy, webhook',
   );

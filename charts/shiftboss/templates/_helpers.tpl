@@ -35,47 +35,66 @@ labels:
 {{ if and .Values.metrics.enabled (not .Values.metrics.disableAuth) }}true{{ end }}
 {{- end }}
 
-{{/* workerResourceTemplate.allowedResources as a JSON list, with each kind matched to its group and plural. */}}
+{{/* workerResourceTemplate.allowedResources as a JSON list. As in RBAC, each kind is allowed in each group of its entry. */}}
 {{- define "shiftboss.allowed" -}}
 {{- $allowed := list }}
 {{- range $index, $entry := .Values.workerResourceTemplate.allowedResources }}
-  {{- $field := printf "workerResourceTemplate.allowedResources[%d]" $index }}
-  {{- if ne (len .apiGroups) 1 }}
-    {{- fail (printf "%s.apiGroups: name one group, and write another entry for each other group" $field) }}
-  {{- end }}
-  {{- if ne (len .kinds) (len .resources) }}
-    {{- fail (printf "%s.resources: name one resource for each kind" $field) }}
-  {{- end }}
-  {{- $group := first .apiGroups }}
+  {{- $isOnePair := and (eq (len .kinds) 1) (eq (len .resources) 1) }}
   {{- range $kind := .kinds }}
     {{- $plural := "" }}
     {{- range $entry.resources }}
-      {{- if or (eq (len $entry.kinds) 1) (regexMatch (printf "^%s(y|ys|ies|s|es)?$" (lower $kind | trimSuffix "y")) .) }}
+      {{- if or $isOnePair (regexMatch (printf "^%s(y|ys|ies|s|es)?$" (lower $kind | trimSuffix "y")) .) }}
         {{- $plural = . }}
       {{- end }}
     {{- end }}
     {{- if not $plural }}
-      {{- fail (printf "%s.resources: cannot tell which is the plural of %s; give that kind an entry of its own" $field $kind) }}
+      {{- fail (printf "workerResourceTemplate.allowedResources[%d].resources: cannot tell which is the plural of %s; give that kind an entry of its own, with one resource" $index $kind) }}
     {{- end }}
-    {{- $allowed = append $allowed (dict "name" (printf "%s.%s" $kind ($group | default "core")) "group" $group "plural" $plural) }}
+    {{- range $group := $entry.apiGroups }}
+      {{- $allowed = append $allowed (dict "name" (printf "%s.%s" $kind ($group | default "core")) "group" $group "plural" $plural) }}
+    {{- end }}
   {{- end }}
 {{- end }}
 {{- uniq $allowed | toJson }}
 {{- end }}
 
-{{/* Values that were given and do nothing, as a JSON map to the reason. */}}
-{{- define "shiftboss.unused" -}}
-{{- $unused := dict }}
-{{- $reasons := dict
-  "webhook" "there is no webhook; the CRDs' rules and an admission policy validate"
-  "certmanager" "there is no webhook, so no certificate is needed"
-  "kubeRBACProxy" "there is no sidecar; the controller checks each scrape's token itself"
-  "authProxy" "there is no sidecar; see metrics.disableAuth" }}
-{{- range $key, $reason := $reasons }}
-  {{- if get $.Values $key }}{{ $_ := set $unused $key $reason }}{{ end }}
+{{/* A Kubernetes quantity, such as 128Mi or 50m, as a plain number. */}}
+{{- define "shiftboss.quantity" -}}
+{{- $units := dict "m" 1e-3 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 }}
+{{- $unit := regexFind "[A-Za-z]*$" (toString .) }}
+{{- mulf (trimSuffix $unit (toString .)) (get $units $unit | default 1) }}
 {{- end }}
-{{- if and .Values.prometheus.labels (not (or .Values.prometheus.enabled .Values.prometheus.rules.enabled)) }}
-  {{- $_ := set $unused "prometheus.labels" "neither prometheus.enabled nor prometheus.rules.enabled is set" }}
+
+{{/* The container's resources. Kubernetes refuses a request above its limit, as our default is once only the limit is lowered. */}}
+{{- define "shiftboss.resources" -}}
+{{- $resources := deepCopy (.Values.resources | default dict) }}
+{{- range $name, $limit := $resources.limits }}
+  {{- $request := get ($resources.requests | default dict) $name }}
+  {{- if and $limit (gt (include "shiftboss.quantity" $request | float64) (include "shiftboss.quantity" $limit | float64)) }}
+    {{- $_ := set $resources.requests $name $limit }}
+  {{- end }}
 {{- end }}
-{{- toJson $unused }}
+{{- toJson $resources }}
+{{- end }}
+
+{{/* The credentials that the chart mounts, as a JSON list. Each has a volume, and a flag that names the file or directory. */}}
+{{- define "shiftboss.credentials" -}}
+{{- $mounted := list }}
+{{- with .Values.controller.prometheusBearerTokenSecret }}
+  {{- if .name }}
+    {{- $secret := dict "secretName" .name "items" (list (dict "key" .key "path" "token")) }}
+    {{- $mounted = append $mounted (dict "flag" "prometheus-bearer-token-file" "file" "/token" "volume" (dict "name" "prometheus-token" "secret" $secret)) }}
+  {{- end }}
+{{- end }}
+{{- with .Values.controller.prometheusHeadersSecret.name }}
+  {{- $mounted = append $mounted (dict "flag" "prometheus-headers-dir" "file" "" "volume" (dict "name" "prometheus-headers" "secret" (dict "secretName" .))) }}
+{{- end }}
+{{- with .Values.serviceAccountToken }}
+  {{- if .audience }}
+    {{- $token := dict "audience" .audience "expirationSeconds" (int .expirationSeconds) "path" "token" }}
+    {{- $projected := dict "sources" (list (dict "serviceAccountToken" $token)) }}
+    {{- $mounted = append $mounted (dict "flag" "service-account-token-path" "file" "/token" "volume" (dict "name" "temporal-token" "projected" $projected)) }}
+  {{- end }}
+{{- end }}
+{{- toJson $mounted }}
 {{- end }}

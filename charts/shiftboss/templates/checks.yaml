@@ -8,8 +8,10 @@
 {{- if and .Values.metrics.enabled (eq (int .Values.metrics.port) 8081) }}
   {{- fail "metrics.port: 8081 serves the health probes; choose another port" }}
 {{- end }}
-{{- if not (or .Values.serviceAccount.create .Values.serviceAccount.name) }}
-  {{- fail "serviceAccount.name: name an existing ServiceAccount, or set serviceAccount.create" }}
+{{- with .Values.controller }}
+  {{- if and (or .prometheusBearerTokenSecret.name .prometheusHeadersSecret.name) (not .prometheusAddress) }}
+    {{- fail "controller.prometheusAddress: a token or headers are given for it; name the Prometheus too" }}
+  {{- end }}
 {{- end }}
 {{- range $key, $_ := include "shiftboss.selector" . | fromYaml }}
   {{- if hasKey ($.Values.podLabels | default dict) $key }}

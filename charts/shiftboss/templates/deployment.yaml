@@ -3,6 +3,14 @@
 {{- range include "shiftboss.allowed" . | fromJsonArray }}
   {{- $kinds = append $kinds (printf "%s=%s" .name .plural) }}
 {{- end }}
+{{- $credentials := include "shiftboss.credentials" . | fromJsonArray }}
+{{- $volumes := $values.extraVolumes | default list }}
+{{- $mounts := $values.extraVolumeMounts | default list }}
+{{- range $credentials }}
+  {{- $volumes = append $volumes .volume }}
+  {{- /* A whole directory is mounted, because Kubernetes never updates a subPath. */}}
+  {{- $mounts = append $mounts (dict "name" .volume.name "mountPath" (print "/var/run/shiftboss/" .volume.name) "readOnly" true) }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -62,6 +70,9 @@ spec:
             {{- end }}
             {{- end }}
             {{- end }}
+            {{- range $credentials }}
+            - --{{ .flag }}=/var/run/shiftboss/{{ .volume.name }}{{ .file }}
+            {{- end }}
           env:
             - name: CONTROLLER_IDENTITY
               value: {{ $values.controller.identity | default (printf "%s/%s" .Release.Name .Release.Namespace) | quote }}
@@ -109,7 +120,7 @@ spec:
             capabilities:
               drop: [ALL]
             {{- end }}
-          {{- range $field, $value := dict "resources" $values.resources "volumeMounts" $values.extraVolumeMounts }}
+          {{- range $field, $value := dict "resources" (include "shiftboss.resources" . | fromJson) "volumeMounts" $mounts }}
           {{- with $value }}
           {{ $field }}: {{- toYaml . | nindent 12 }}
           {{- end }}
@@ -120,10 +131,16 @@ spec:
         - name: {{ if kindIs "string" . }}{{ quote . }}{{ else }}{{ quote .name }}{{ end }}
         {{- end }}
       {{- end }}
-      {{- range $field, $value := merge (pick $values "affinity" "nodeSelector" "tolerations" "topologySpreadConstraints" "priorityClassName") (dict "volumes" $values.extraVolumes) }}
+      {{- range $field, $value := merge (pick $values "affinity" "nodeSelector" "tolerations" "topologySpreadConstraints" "priorityClassName") (dict "volumes" $volumes) }}
       {{- with $value }}
       {{ $field }}: {{- toYaml . | nindent 8 }}
       {{- end }}
+      {{- end }}
+      {{- if $values.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
+      {{- with $values.dnsPolicy | default (ternary "" "ClusterFirstWithHostNet" (empty $values.hostNetwork)) }}
+      dnsPolicy: {{ . }}
       {{- end }}
       {{- if not (kindIs "invalid" $values.priority) }}
       priority: {{ int $values.priority }}

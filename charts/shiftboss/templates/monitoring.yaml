@@ -27,7 +27,12 @@ spec:
       # `namespace` is the WorkerDeployment's, not the controller's.
       honorLabels: true
       {{- if $secure }}
+      {{- if .Values.prometheus.bearerTokenSecret.name }}
+      authorization:
+        credentials: {{- pick .Values.prometheus.bearerTokenSecret "name" "key" | toYaml | nindent 10 }}
+      {{- else }}
       bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      {{- end }}
       # Each replica signs its own certificate when it starts.
       tlsConfig:
         insecureSkipVerify: true
