@@ -1,6 +1,6 @@
 import { DEFAULT_GROUP, TEMPLATE_FINALIZER } from '../api/names.ts';
 import { groupsOf, type ResourceTemplate } from '../api/resource-template.ts';
-import { isAutoscaler } from '../api/template-rules.ts';
+import { isAutoscaler, scalesToZero } from '../api/template-rules.ts';
 import { hasFinalizer, isTerminating } from '../kube/objects.ts';
 import { fromTimestamp } from '../support/time.ts';
 import type { HeldObject } from './facts.ts';
@@ -21,6 +21,8 @@ export interface AttachedCopy extends HeldObject {
 export interface Attachment {
   name: string;
   autoscaler: boolean;
+  /** Its autoscaler, as written, may take a build to zero pods. */
+  scalesToZero: boolean;
   /** Every group when absent. */
   groups?: string[];
   /** Its copies would go with the WorkerDeployment, or with itself. */
@@ -57,6 +59,7 @@ export function attachmentOf(template: ResourceTemplate): Attachment {
   return {
     name: metadata.name,
     autoscaler: isAutoscaler(spec?.template ?? {}),
+    scalesToZero: isAutoscaler(spec?.template ?? {}) && scalesToZero(spec?.template ?? {}),
     groups: groupsOf(template),
     bound: isTerminating(template) ? hasFinalizer(template, TEMPLATE_FINALIZER) : isOwnedByWorkers(template),
     deletable:

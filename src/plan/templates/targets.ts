@@ -35,7 +35,7 @@ export class Targets {
           name: copyName(name, slot, spec.workerGroup !== undefined),
           deploymentName: deployment.metadata.name,
           temporalNamespace: namespace ?? object.spec?.workerOptions.temporalNamespace ?? '',
-          needsPod: !status || status === 'Ramping' || (this.isWanted(slot.buildID) && status !== 'Current'),
+          needsPod: this.needsPod(slot.buildID, status),
           isCurrent: status === 'Current',
         };
       });
@@ -57,6 +57,13 @@ export class Targets {
     const status = this.entryOf(buildOf(deployment))?.status;
     if (!status) return 'unknown';
     return spec.versionStatuses.some((selected) => selected === status) ? 'copy' : 'none';
+  }
+
+  /** A build needs a pod to register and to ramp. On a server that is too old, nothing would wake it from zero. */
+  private needsPod(buildID: string, status: string | undefined): boolean {
+    const conditions = this.workers.object?.status?.conditions ?? [];
+    if (conditions.some(({ type, status }) => type === 'ServerSupport' && status === 'False')) return true;
+    return !status || status === 'Ramping' || (this.isWanted(buildID) && status !== 'Current');
   }
 
   /** Meant to have no pods, which an autoscaler would undo. */

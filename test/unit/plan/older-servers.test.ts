@@ -33,6 +33,12 @@ describe('on Temporal 1.29', () => {
     expect(context.notices).toMatchObject([{ type: 'Warning', reason: 'ServerTooOld' }]);
   });
 
+  test('an autoscaler template that may go to zero is named', () => {
+    const attachments = [{ name: 'keda', autoscaler: true, scalesToZero: true, bound: true, copies: [] }];
+    const { status } = decide({ ...scene({}, {}), snapshot: { attachments } });
+    expect(conditionOf(status, 'ServerSupport').message).toContain('template keda keeps a pod for each build');
+  });
+
   test('a build that sleeps is woken', () => {
     const deployment = ({ metadata }: any) => (metadata.annotations = { 'shiftboss/asleep': 'true' });
     expect(stepsOf(scene({ pods: 0, deployment }))).toEqual(['scale v1 1']);

@@ -100,6 +100,12 @@ describe('a ScaledObject that can go to zero', () => {
     expect([problem, minReplicaCount, idleReplicaCount]).toEqual([undefined, minimum, undefined]);
   });
 
+  test('keeps a pod on a server that cannot wake the build', () => {
+    const state = snapshot({ content: { minReplicaCount: 0, triggers: [backlog] } });
+    state.workers.object.status.conditions = [{ type: 'ServerSupport', status: 'False' }];
+    expect(planTemplate(state).copies[0]!.manifest!.spec).toMatchObject({ minReplicaCount: 1 });
+  });
+
   test("is warned of, unless it watches the build's backlog", () => {
     expect(planFor('Current', { triggers: [query] }).remarks).toMatchObject([{ reason: 'ScalesToZeroBlindly' }]);
     expect(planFor('Current', { triggers: [backlog] }).remarks).toEqual([]);
