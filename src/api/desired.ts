@@ -6,6 +6,7 @@ import type { AnalysisSpec } from './analysis-spec.ts';
 import type { AutoscalingSpec } from './autoscaling.ts';
 import { DEFAULT_PROGRESS_DEADLINE_SECONDS, type DeploymentSpec } from './deployment-spec.ts';
 import { parseDuration } from './duration.ts';
+import { ineffectiveFields } from './ineffective.ts';
 import { DEFAULT_GROUP, LABEL } from './names.ts';
 import type { Gate } from './rollout-spec.ts';
 import {
@@ -133,7 +134,7 @@ function desiredFrom(spec: WorkerDeploymentSpec): Desired {
     minVersionsToKeep: sunset.minVersionsToKeep,
     holdConfig: sunset.holdConfig ?? false,
     revisionHistoryLimit: spec.revisionHistoryLimit,
-    ineffective: ineffectiveFields(spec),
+    ineffective: ineffectiveFields(spec).map(({ field, why }) => `${field} ${why}`),
   };
 }
 
@@ -162,35 +163,4 @@ function groupFrom(name: string, { replicas, template, strategy, selector: _, ..
 export function completeStrategy({ type = 'RollingUpdate', rollingUpdate }: DeploymentStrategy): DeploymentStrategy {
   if (type === 'Recreate') return { type };
   return { type, rollingUpdate: { maxUnavailable: '25%', maxSurge: '25%', ...rollingUpdate } };
-}
-
-/** Manifests written for Temporal's Go controller may hold these, so they are reported and not refused. */
-function ineffectiveFields(spec: WorkerDeploymentSpec): string[] {
-  const deployments = deploymentsOf(spec).map(([, deployment]) => deployment);
-  const misplaced = (field: string) => `spec.${field} applies only beside spec.template; move it under deployment`;
-  const findings = [
-    !spec.template && spec.replicas !== undefined && misplaced('replicas'),
-    !spec.template && spec.minReadySeconds !== 0 && misplaced('minReadySeconds'),
-    !spec.template &&
-      spec.progressDeadlineSeconds !== DEFAULT_PROGRESS_DEADLINE_SECONDS &&
-      misplaced('progressDeadlineSeconds'),
-    deployments.some(({ selector }) => selector) &&
-      'deployment.selector is replaced by a selector for each build; remove it',
-    spec.drainingDeployment?.replicas !== undefined &&
-      deployments.every(({ replicas }) => replicas === undefined) &&
-      'spec.drainingDeployment.replicas applies only where replicas is set',
-    ...(spec.workerGroups ?? []).map(
-      ({ drainingDeployment, deployment }, index) =>
-        drainingDeployment?.replicas !== undefined &&
-        deployment.replicas === undefined &&
-        `spec.workerGroups[${index}].drainingDeployment.replicas applies only where replicas is set`,
-    ),
-    spec.rollout.strategy !== 'Progressive' &&
-      !!spec.rollout.steps?.length &&
-      'spec.rollout.steps apply only to strategy Progressive',
-    spec.rollout.strategy !== 'Progressive' &&
-      !!spec.rollout.analysis &&
-      'spec.rollout.analysis applies only to strategy Progressive',
-  ];
-  return findings.filter((finding) => finding !== false);
 }

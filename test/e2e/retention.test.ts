@@ -1,7 +1,9 @@
+import type { Connection } from '@temporalio/client';
 import { describe, expect, test } from 'vitest';
 import { eventually, soon } from '../support/eventually.ts';
 import { changes, conditionOf, crashing, NO_DELAYS, oldVersion, realWorker, standIn } from '../support/specs.ts';
 import { TemporalProxy } from '../support/temporal-proxy.ts';
+import { traitsOf } from '../support/temporal-traits.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 
@@ -48,6 +50,13 @@ describe.concurrent('version records', () => {
     const tenant = await world.tenant('wedged', { hostPort: proxy.address });
     const builds = await shipMany(tenant, CAP, {});
     const blocked = await tenant.edit(standIn('v7'));
+    // A server that cannot be asked to create a version keeps its cap to itself, until the Connection states it.
+    const { createsVersions } = await traitsOf(world.client.connection as Connection);
+    if (!createsVersions) {
+      await tenant.until('the cap to be suspected', ({ message }) => /maxVersionsPerDeployment/.test(message));
+      const stated = JSON.stringify({ spec: { maxVersionsPerDeployment: CAP } });
+      await tenant.kubectl('patch', 'connection', 'temporal', '--type=merge', `--patch=${stated}`);
+    }
     const status = await tenant.untilPhase(
       'Degraded',
       /allows 6 versions and holds 6: 1 in use .*5 retired but still running/,
@@ -55,7 +64,8 @@ describe.concurrent('version records', () => {
     expect(status.message).toContain(builds[0]);
     expect(conditionOf(status, 'Stalled').reason).toBe('VersionLimitReached');
     expect(conditionOf(status, 'VersionCapacity').status).toBe('False');
-    expect(status.versionRecords).toMatchObject({ limit: CAP, configuredLimit: 100 });
+    expect(status.versionRecords.limit).toBe(CAP);
+    expect(status.versionRecords.configuredLimit).toBe(createsVersions ? 100 : undefined);
 
     // With no pods left to poll, the server evicts an old version by itself.
     await tenant.ship(undefined, { sunset: NO_DELAYS });

@@ -274,9 +274,8 @@ describe.concurrent('in the first namespaces', () => {
 
     await tenant.kubectl('delete', TWD, 'orders');
     await soon(() => reasonOf(go, WRT, 'hpa')).toEqual('AllVersionsApplied');
-    const owners = ownedBy(await tenant.object());
-    expect((await go.get(WRT, 'hpa')).metadata.ownerReferences).toEqual(owners);
-    expect((await tenant.deployment('v1-theirs')).metadata.ownerReferences).toEqual(owners);
+    expect((await go.get(WRT, 'hpa')).metadata.ownerReferences).toBeUndefined();
+    expect((await tenant.deployment('v1-theirs')).metadata.ownerReferences).toEqual(ownedBy(await tenant.object()));
     expect([await workersOf(tenant), await copiesOf(tenant)]).toEqual([workers, copyUID]);
     expect((await tenant.routing())!.current).toBe('v1-theirs');
   });

@@ -55,6 +55,15 @@ const paused: Rule = (object) =>
 
 const WITHOUT_AUTOSCALING = 'each build keeps the pods that it has, and one that sleeps NEVER WAKES; remove it first';
 
+/** A group's own settings, as fields of the spec. Its labels add to the spec's. */
+function liftedFrom({ deployment, drainingDeployment, deploymentLabels }: JsonMap, object: JsonMap): JsonMap {
+  const values: JsonMap = { 'spec.deployment': deployment };
+  if (drainingDeployment) values['spec.drainingDeployment'] = drainingDeployment;
+  if (isMap(deploymentLabels))
+    values['spec.deploymentLabels'] = { ...mapAt(object, 'spec', 'deploymentLabels'), ...deploymentLabels };
+  return values;
+}
+
 const groups: Rule = (object) => {
   const [first, ...others] = mapsAt(object, 'spec', 'workerGroups');
   const lost = others.length > 0 ? `, and ${others.map(({ name }) => String(name)).join(', ')} would get NO PODS` : '';
@@ -63,7 +72,7 @@ const groups: Rule = (object) => {
     : '';
   return (
     first && {
-      values: { 'spec.workerGroups': undefined, 'spec.deployment': first.deployment },
+      values: { 'spec.workerGroups': undefined, ...liftedFrom(first, object) },
       warning: `spec.workerGroups is unknown to this Go controller, so group ${String(first.name)} alone becomes a new build${lost}${asleep}`,
     }
   );
@@ -140,7 +149,8 @@ function rulesFor(kind: unknown, target: GoTarget): Rule[] {
         required('spec.sunset', {}),
         steps,
         unknown('spec.rollout.analysis', 'a bad build is not aborted'),
-        ...unknownIn('spec.rollout', 'paused', 'progressDeadlineAbort', 'rollbackWindow', 'allowRemovedTaskQueues'),
+        ...unknownIn('spec.rollout', 'paused', 'progressDeadlineAbort', 'rollbackWindow'),
+        ...unknownIn('spec.rollout', 'allowRemovedTaskQueues', 'minAvailablePercentage'),
         unknown('spec.sunset.minVersionsToKeep'),
         unknown('spec.sunset.holdConfig', 'nothing removes the finalizers that it has set; turn it off first'),
         unknown('spec.versionOverrides', 'a patch stays on the pods that have it, and is never undone'),
@@ -161,6 +171,10 @@ function rulesFor(kind: unknown, target: GoTarget): Rule[] {
       return [
         unknown('spec.workerCredentials', "the pods restart with the controller's credentials"),
         unknown('spec.maxVersionsPerDeployment'),
+        ...['apiKeyFile', 'mutualTLSFilePaths', 'serviceAccountToken'].map((field) =>
+          unknown(`spec.${field}`, 'it would connect with NO CREDENTIALS; name a Secret instead'),
+        ),
+        unknown('spec.namespaceSelector', 'EVERY namespace may use this connection'),
         ...before114(unknown('spec.tls.caCertSecretRef', 'the pods restart, and nothing trusts that CA')),
         status,
       ];

@@ -1,7 +1,8 @@
 import { allowedEntry, nameOfType } from '../../api/allowed-resources.ts';
-import { type Connection, connectionSpec } from '../../api/connection.ts';
+import { type Connection, clusterConnectionSpec, connectionSpec } from '../../api/connection.ts';
 import { describeIssues } from '../../api/desired.ts';
 import { type ResourceTemplate, resourceTemplateSpec } from '../../api/resource-template.ts';
+import { TEMPLATE_WARNINGS } from '../../api/template-rules.ts';
 import { type KubeObject, keyOf } from '../../kube/objects.ts';
 import { checkEnvOwners } from './env-owners.ts';
 import { checkFields } from './fields.ts';
@@ -43,15 +44,16 @@ export function reportOn(inventory: Inventory, choices: Choices & { namespace?: 
   ].filter(({ findings }) => findings.length > 0);
 }
 
-function checkConnection({ spec }: Connection): Finding[] {
-  const { error } = connectionSpec.safeParse(spec);
+function checkConnection({ metadata, spec }: Connection): Finding[] {
+  const { error } = (metadata.namespace ? connectionSpec : clusterConnectionSpec).safeParse(spec);
   return error ? [hazard(`Shiftboss does not accept ${describeIssues(error.issues)}`)] : [];
 }
 
 function checkTemplate(template: ResourceTemplate, { allowedResources }: Choices): Finding[] {
   const { data: spec, error } = resourceTemplateSpec.safeParse(template.spec);
   if (!spec) return [hazard(`Shiftboss does not accept ${describeIssues(error.issues)}`)];
-  if (allowedEntry(allowedResources, spec.template)) return [];
+  if (allowedEntry(allowedResources, spec.template))
+    return TEMPLATE_WARNINGS.filter((rule) => !rule.holds(spec.template)).map(({ message }) => change(message));
   const fix = 'Name it in --allowed-resources, for both this command and the controller';
   return [hazard(`${nameOfType(spec.template)} is not allowed, so new builds would get no copy. ${fix}`)];
 }

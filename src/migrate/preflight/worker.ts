@@ -1,4 +1,4 @@
-import { DEFAULT_MAX_VERSIONS } from '../../api/connection.ts';
+import { DEFAULT_MAX_VERSIONS, securityOf } from '../../api/connection.ts';
 import { referredConnection } from '../../api/connection-ref.ts';
 import { OLD_WORKER_KIND } from '../../api/deprecated.ts';
 import { readSpec } from '../../api/desired.ts';
@@ -104,15 +104,15 @@ function snapshotOf(stored: WorkerDeployment, inventory: Inventory, now: number)
 
   const options = stored.spec?.workerOptions;
   const connectionKey = options && keyOf(referredConnection(options.connectionRef, namespace));
-  const security = inventory.connections.find(({ metadata }) => keyOf(metadata) === connectionKey)?.spec;
+  const connection = inventory.connections.find(({ metadata }) => keyOf(metadata) === connectionKey);
   return {
     now,
     settings: { identity: '', predecessors: [], version: '', settledIntervalMs: 60_000 },
     object,
-    connection: security && {
-      endpoint: { hostPort: security.hostPort, namespace: options?.temporalNamespace ?? '' },
+    connection: connection?.spec && {
+      endpoint: { hostPort: connection.spec.hostPort, namespace: options?.temporalNamespace ?? '' },
       maxVersions: DEFAULT_MAX_VERSIONS,
-      security,
+      security: securityOf(connection),
     },
     deployments,
     revisions: inventory.revisions.filter(isChild),

@@ -1,12 +1,12 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { Connection } from '../../api/connection.ts';
 import { referredConnection } from '../../api/connection-ref.ts';
-import { readSpec } from '../../api/desired.ts';
+import { ineffectiveFields } from '../../api/ineffective.ts';
 import { excessOfPatch } from '../../api/limits.ts';
 import { DEFAULT_GROUP } from '../../api/names.ts';
 import { groupsOf, type ResourceTemplate, workerNameOf } from '../../api/resource-template.ts';
-import { isAutoscaler } from '../../api/template-rules.ts';
-import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { isAutoscaler, TEMPLATE_WARNINGS } from '../../api/template-rules.ts';
+import { type WorkerDeployment, workerDeploymentSpec } from '../../api/worker-deployment.ts';
 import type { ObjectName } from '../../kube/objects.ts';
 import { type Given, ownVariables } from '../../plan/own-variables.ts';
 import { parseImage } from '../../render/image.ts';
@@ -15,6 +15,7 @@ import { strategicMerge } from '../../render/strategic-merge.ts';
 import { messageOf } from '../../support/errors.ts';
 import type { JsonMap } from '../../support/json.ts';
 import { type Path, type Remark, warningAt } from './finding.ts';
+import { brokenRules } from './object.ts';
 
 interface Pods {
   group: string;
@@ -33,8 +34,14 @@ export interface Neighbours {
   connections: Connection[];
 }
 
-/** Warnings about a valid WorkerDeployment. */
-export function adviceFor(object: WorkerDeployment, { templates, connections }: Neighbours): Remark[] {
+/** Warnings about a valid object. */
+export function adviceFor(kind: string | undefined, object: object, neighbours: Neighbours): Remark[] {
+  if (kind === 'WorkerDeployment') return adviceForWorker(object as WorkerDeployment, neighbours);
+  if (kind !== 'WorkerResourceTemplate') return [];
+  return brokenRules(TEMPLATE_WARNINGS, (object as ResourceTemplate).spec?.template ?? {}, warningAt);
+}
+
+function adviceForWorker(object: WorkerDeployment, { templates, connections }: Neighbours): Remark[] {
   const given = givenTo(object, connections);
   const autoscalers = templates.filter(
     (template) => attachesTo(template, object) && isAutoscaler(template.spec?.template ?? {}),
@@ -156,12 +163,8 @@ function noRetention({ spec }: WorkerDeployment): Remark[] {
   return [warningAt(['spec', 'sunset', 'minVersionsToKeep'], message)];
 }
 
-/** Each of the controller's own notes begins with the field that it is about. */
-function ineffective(object: WorkerDeployment): Remark[] {
-  // With generateName there is no name yet.
-  const named = { ...object, metadata: { ...object.metadata, name: 'any' } };
-  return (readSpec(named).desired?.ineffective ?? []).map((note) => {
-    const [field = '', ...words] = note.split(' ');
-    return warningAt(['spec', ...field.replace(/^spec\./, '').split('.')], words.join(' '));
-  });
+/** The controller's own notes on fields that have no effect. */
+function ineffective({ spec }: WorkerDeployment): Remark[] {
+  const { data } = workerDeploymentSpec.safeParse(spec);
+  return data ? ineffectiveFields(data).map(({ path, why }) => warningAt(path, why)) : [];
 }

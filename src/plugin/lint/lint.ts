@@ -1,8 +1,7 @@
 import type { Connection } from '../../api/connection.ts';
 import type { ResourceTemplate } from '../../api/resource-template.ts';
-import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { counted } from '../../support/text.ts';
-import { resourceTemplates, workerDeployments } from '../resources.ts';
+import { resourceTemplates } from '../resources.ts';
 import { adviceFor } from './advice.ts';
 import { type Finding, fieldOf, isRecord, type Remark } from './finding.ts';
 import { type Manifest, readManifests } from './manifests.ts';
@@ -36,7 +35,7 @@ export function lintSources(sources: Source[]): Report {
   };
   const findings = files.flatMap(({ file, problems, objects }) => {
     const remarked = objects.flatMap(({ manifest, kind, remarks, valid }) => {
-      const advice = kind === workerDeployments.kind && valid ? adviceFor(valid as WorkerDeployment, neighbours) : [];
+      const advice = valid ? adviceFor(kind, valid, neighbours) : [];
       return firstOf([...remarks, ...advice]).map((remark) => findingOf(file, manifest, remark));
     });
     const unreadable = problems.map((problem): Finding => ({ file, severity: 'error', ...problem }));

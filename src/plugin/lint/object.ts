@@ -1,9 +1,9 @@
 import type { z } from 'zod';
 import { API_GROUP } from '../../api/names.ts';
 import { resourceTemplateSpec } from '../../api/resource-template.ts';
-import { templateRules } from '../../api/template-rules.ts';
+import { type TemplateRule, templateRules } from '../../api/template-rules.ts';
 import { workerDeploymentSpec } from '../../api/worker-deployment.ts';
-import { mapAt } from '../../support/json.ts';
+import { type JsonMap, mapAt } from '../../support/json.ts';
 import { checkRules } from './cel.ts';
 import { errorAt, fieldOf, isRecord, type Path, type Remark, warningAt } from './finding.ts';
 import { KINDS, type Kind } from './kinds.ts';
@@ -68,10 +68,14 @@ const BEYOND_THE_CRD: Record<string, (stored: Fields) => Remark[]> = {
     const issues = issuesOf(resourceTemplateSpec, stored.spec);
     if (issues.length > 0) return issues;
     const template = mapAt(stored, 'spec', 'template') ?? {};
-    // Each message begins with its field.
-    return templateRules(false).flatMap((rule) => {
-      const [field = '', ...rest] = rule.message.split(': ');
-      return rule.holds(template) ? [] : errorAt(field.split('.'), rest.join(': '));
-    });
+    return brokenRules(templateRules(false), template, errorAt);
   },
 };
+
+/** Each rule that a template's content breaks, at the field with which the rule's message begins. */
+export function brokenRules(rules: TemplateRule[], template: JsonMap, remarkAt: typeof errorAt): Remark[] {
+  return rules.flatMap((rule) => {
+    const [field = '', ...rest] = rule.message.split(': ');
+    return rule.holds(template) ? [] : remarkAt(field.split('.'), rest.join(': '));
+  });
+}

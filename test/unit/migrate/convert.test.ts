@@ -114,6 +114,23 @@ test('going back holds a paused rollout and a held step, and warns of a deletion
   expect(messages(source, 'go').at(-1)).toMatch(/status.phase Deleting.*without waiting for pinned workflows/);
 });
 
+test("going back keeps the first group's own settings, and warns of credentials and a selector that are lost", () => {
+  const own = { drainingDeployment: { replicas: 1 }, deploymentLabels: { tier: 'gold' } };
+  const workerGroups = [{ name: 'main', deployment: { replicas: 3, template: standIn('v1') }, ...own }];
+  const rollout = { strategy: 'AllAtOnce', minAvailablePercentage: 50 };
+  const source = worker({ deployment: undefined, workerGroups, rollout, deploymentLabels: { team: 'a' } });
+  const older = convert(source, 'go-1.14').text;
+  expect(valueIn(older).spec).toMatchObject({ ...own, deploymentLabels: { team: 'a', tier: 'gold' } });
+  expect(valueIn(older).spec.rollout).toEqual({ strategy: 'AllAtOnce' });
+  expect(valueIn(convert(older).text)).toEqual(valueIn(source));
+
+  const spec = { hostPort: 'temporal:7233', apiKeyFile: '/key', namespaceSelector: { matchLabels: { team: 'a' } } };
+  expect(messages(renderData(manifest('ClusterConnection', { spec }), 'yaml'), 'go-1.14')).toEqual([
+    expect.stringMatching(/apiKeyFile .*NO CREDENTIALS/),
+    expect.stringMatching(/namespaceSelector .*EVERY namespace/),
+  ]);
+});
+
 test('an edit made in the older form wins, and what it displaced stays carried', () => {
   const older = convert(worker({ rollout: { strategy: 'Progressive', steps: [{ rampPercentage: 50 }] } }), 'go').text;
   const edited = older.replace('rampPercentage: 50', 'rampPercentage: 70');

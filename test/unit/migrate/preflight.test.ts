@@ -113,3 +113,24 @@ test('a connection variable that would win in the next build is a hazard, and on
   expect(await setting({ name: 'TEMPORAL_ADDRESS', value: 'temporal:7233' })).toEqual([]);
   expect(await setting({ name: 'TEMPORAL_NAMESPACE', valueFrom })).toEqual([]);
 });
+
+test('only a ClusterConnection may name a file', async () => {
+  const spec = { hostPort: 'temporal:7233', apiKeyFile: '/key' };
+  expect(await hazards([{ kind: 'ClusterConnection', metadata: { name: 'shared' }, spec }])).toEqual([]);
+  expect(await hazards([object('Connection', 'temporal', { spec })])).toEqual(just('only a ClusterConnection may'));
+});
+
+test('an env list with two owners is a hazard if one of them applies server-side', async () => {
+  const owner = (manager: string, operation: string, variable: string) => {
+    const env = { [`k:{"name":"${variable}"}`]: { '.': {}, 'f:value': {} } };
+    const pod = { 'f:containers': { 'k:{"name":"worker"}': { 'f:env': env } } };
+    return { manager, operation, fieldsV1: { 'f:spec': { 'f:template': { 'f:spec': pod } } } };
+  };
+  const under = (...managedFields: object[]) =>
+    hazards([{ ...WD, metadata: { ...WD.metadata, managedFields } }, connection(), running(WD)]);
+  expect(await under(owner('flux', 'Apply', 'A'), owner('vault', 'Apply', 'B'))).toEqual(
+    just('spec.template.spec.containers[worker].env has 2 owners: flux (Apply), vault (Apply)'),
+  );
+  expect(await under(owner('flux', 'Apply', 'A'))).toEqual([]);
+  expect(await under(owner('helm', 'Update', 'A'), owner('kubectl-edit', 'Update', 'B'))).toEqual([]);
+});

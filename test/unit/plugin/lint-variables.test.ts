@@ -71,3 +71,18 @@ test('an identity variable is said to be replaced, unless it has the same value'
   ];
   expect(lint(worker(agreeing))).toEqual([]);
 });
+
+test('a field of a group that has no effect is warned of at its own place', () => {
+  const object: any = worker([]);
+  object.spec.workerGroups[0].drainingDeployment = { replicas: 1 };
+  expect(lint(object)).toMatchObject([{ field: 'spec.workerGroups[0].drainingDeployment.replicas', line: 1 }]);
+});
+
+test('a ScaledObject that may sleep with no eye on the backlog gets the warning of the admission policy', () => {
+  const scaled = { scaleTargetRef: {}, triggers: [{ type: 'prometheus' }] };
+  const template = { apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject', spec: scaled };
+  const spec = { workerDeploymentRef: { name: 'orders' }, template };
+  expect(lint(manifest('WorkerResourceTemplate', { name: 'keda' }, spec))).toMatchObject([
+    { severity: 'warning', field: 'spec.template.spec.minReplicaCount' },
+  ]);
+});

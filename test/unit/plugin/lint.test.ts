@@ -124,7 +124,7 @@ test('every rule of every CRD can be run', () => {
   const samples = [new Map(), [], '1s', 1n];
   // Lint lets a rule pass that it cannot evaluate, so one that uses an unknown function must be caught here.
   const runs = (rule: any) =>
-    [...samples, new Map([['metadata', new Map([['name', 'a']])]])].some((self) => {
+    [...samples, new Map([['metadata', new Map([['name', 'a']])]]), new Map([['operator', 'In']])].some((self) => {
       try {
         const program = compileRule(rule);
         return !program || typeof program(self) === 'boolean';
