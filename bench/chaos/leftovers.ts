@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { connections, workerDeployments } from '../../src/controller/cluster.ts';
 import { controllerRevisions, deployments, pods, type Resource, resource } from '../../src/kube/resources.ts';
+import { connections, workerDeployments } from '../../src/model/resources.ts';
 import { exampleWorkerCommand } from '../../src/sandbox/sandbox.ts';
 import { DEPLOYMENT, NAMESPACE } from './operator.ts';
 import { inTime, unlessMissing } from './patience.ts';

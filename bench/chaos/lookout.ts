@@ -1,8 +1,8 @@
 import { LABEL } from '../../src/api/names.ts';
-import { workerDeployments } from '../../src/controller/cluster.ts';
 import { WatchCache } from '../../src/kube/cache.ts';
 import type { KubeClient } from '../../src/kube/client.ts';
 import { deployments } from '../../src/kube/resources.ts';
+import { workerDeployments } from '../../src/model/resources.ts';
 import { systemClock } from '../../src/support/clock.ts';
 import { createLog } from '../../src/support/log.ts';
 import type { Stop } from './judge.ts';

@@ -1,7 +1,7 @@
 import { API_VERSION } from '../../src/api/names.ts';
 import type { WorkerDeployment } from '../../src/api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../../src/api/worker-deployment-status.ts';
-import { connections, workerDeployments } from '../../src/controller/cluster.ts';
+import { connections, workerDeployments } from '../../src/model/resources.ts';
 import { exampleWorkerCommand } from '../../src/sandbox/sandbox.ts';
 import { inTime, persist } from './patience.ts';
 import type { Rig } from './rig.ts';

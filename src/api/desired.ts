@@ -1,4 +1,4 @@
-import type { DeploymentSpec as KubernetesDeploymentSpec, DeploymentStrategy } from 'kubernetes-types/apps/v1';
+import type { DeploymentStrategy, DeploymentSpec as KubernetesDeploymentSpec } from 'kubernetes-types/apps/v1';
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { z } from 'zod';
 import { memoised } from '../support/memo.ts';
@@ -66,7 +66,6 @@ export interface Desired {
   scaledownDelayMs: number;
   deleteDelayMs: number;
   minVersionsToKeep?: number;
-  holdConfig: boolean;
   revisionHistoryLimit: number;
   /** Fields that are set but have no effect in this spec, each with the reason. */
   ineffective: string[];
@@ -132,7 +131,6 @@ function desiredFrom(spec: WorkerDeploymentSpec): Desired {
     scaledownDelayMs: ms(sunset.scaledownDelay),
     deleteDelayMs: ms(sunset.deleteDelay),
     minVersionsToKeep: sunset.minVersionsToKeep,
-    holdConfig: sunset.holdConfig ?? false,
     revisionHistoryLimit: spec.revisionHistoryLimit,
     ineffective: ineffectiveFields(spec).map(({ field, why }) => `${field} ${why}`),
   };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type KubeObject, keyOf } from '../kube/objects.ts';
+import type { KubeObject } from '../kube/objects.ts';
 import { condition, dnsLabel, exactlyOneOf, timestamp, withRules } from './fields.ts';
 import { bounded } from './limits.ts';
 
@@ -95,17 +95,4 @@ export interface ResourceTemplate extends KubeObject {
   /** As stored, so possibly under older rules. */
   spec?: Partial<ResourceTemplateSpec>;
   status?: ResourceTemplateStatus;
-}
-
-export function workerNameOf({ spec }: ResourceTemplate): string {
-  return (spec?.workerDeploymentRef ?? spec?.temporalWorkerDeploymentRef)?.name ?? '';
-}
-
-export function workerKeyOf(template: ResourceTemplate): string {
-  return keyOf({ namespace: template.metadata.namespace, name: workerNameOf(template) });
-}
-
-/** Undefined stands for every group. */
-export function groupsOf({ spec }: ResourceTemplate): string[] | undefined {
-  return spec?.workerGroup ? [spec.workerGroup] : spec?.workerGroups;
 }

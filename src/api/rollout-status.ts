@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { pinnedWorkflow } from './care-status.ts';
 import { int32, timestamp } from './fields.ts';
+import { pinnedWorkflow } from './old-build-status.ts';
 
 const time = (description: string) => timestamp().optional().describe(description);
 

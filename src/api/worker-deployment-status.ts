@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { autoscalingStatus } from './autoscaling.ts';
-import { configRef, moveStatus, restartStatus } from './care-status.ts';
 import { condition, int32, timestamp } from './fields.ts';
+import { configRef, moveStatus, restartStatus } from './old-build-status.ts';
 import { lastCommand, rolloutStatus } from './rollout-status.ts';
 
 const text = (description: string) => z.string().optional().describe(description);

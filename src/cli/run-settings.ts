@@ -1,8 +1,8 @@
+import manifest from '../../package.json' with { type: 'json' };
 import type { KubeClient } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
 import { namespaces } from '../kube/resources.ts';
-import manifest from '../../package.json' with { type: 'json' };
-import type { Settings } from '../plan/snapshot.ts';
+import type { Settings } from '../plan/core/snapshot.ts';
 import { parseCount } from '../plugin/arguments.ts';
 import type { PrometheusAccess } from '../prometheus/headers.ts';
 import { sleep, systemClock } from '../support/clock.ts';

@@ -1,26 +1,25 @@
 import { COMMAND_ANNOTATION } from '../api/command.ts';
 import { type Connection, DEFAULT_MAX_VERSIONS, securityOf } from '../api/connection.ts';
 import { referredConnection } from '../api/connection-ref.ts';
-import { API_VERSION, LABEL } from '../api/names.ts';
-import { type ResourceTemplate, workerKeyOf } from '../api/resource-template.ts';
+import { LABEL } from '../api/names.ts';
+import type { ResourceTemplate } from '../api/resource-template.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { type CacheOptions, WatchCache } from '../kube/cache.ts';
-import { controllerOf, type KubeObject, keyOf, type ObjectName, parseKey } from '../kube/objects.ts';
-import { controllerRevisions, deployments, type Resource, resource } from '../kube/resources.ts';
-import { attachmentOf } from '../plan/attachments.ts';
-import type { Deployment, Revision, Snapshot } from '../plan/snapshot.ts';
-import { nameLabelValue } from '../render/names.ts';
+import { controllerOf, type KubeObject, keyOf, parseKey } from '../kube/objects.ts';
+import { controllerRevisions, deployments, type Resource } from '../kube/resources.ts';
+import type { Deployment, Revision } from '../model/deployments.ts';
+import {
+  childSelection,
+  clusterConnections,
+  connections,
+  resourceTemplates,
+  workerDeployments,
+} from '../model/resources.ts';
+import { workerKeyOf } from '../model/templates.ts';
+import { attachmentOf } from '../plan/core/attachments.ts';
+import type { Snapshot } from '../plan/core/snapshot.ts';
 import type { Ports } from './ports.ts';
 import { templateInputs } from './templates/triggers.ts';
-
-export const workerDeployments = resource<WorkerDeployment>(API_VERSION, 'WorkerDeployment', 'workerdeployments');
-export const connections = resource<Connection>(API_VERSION, 'Connection', 'connections');
-export const clusterConnections = resource<Connection>(API_VERSION, 'ClusterConnection', 'clusterconnections');
-export const resourceTemplates = resource<ResourceTemplate>(
-  API_VERSION,
-  'WorkerResourceTemplate',
-  'workerresourcetemplates',
-);
 
 /** The Kubernetes side of a snapshot. */
 export type ClusterView = Pick<Snapshot, 'object' | 'connection' | 'deployments' | 'revisions' | 'attachments'>;
@@ -31,13 +30,9 @@ export interface ClusterListener {
   template: (key: string) => void;
 }
 
-/** That of a ClusterConnection has no namespace. */
+/** The key of the connection that an object refers to. A ClusterConnection's key has no namespace. */
 export function connectionKeyOf({ metadata, spec }: WorkerDeployment): string | undefined {
   return spec && keyOf(referredConnection(spec.workerOptions.connectionRef, metadata.namespace));
-}
-
-export function childSelection({ namespace, name }: ObjectName) {
-  return { namespace, labelSelector: `${LABEL.name}=${nameLabelValue(name)}` };
 }
 
 /** The key of the WorkerDeployment that a Deployment or ControllerRevision belongs to, or would belong to. */

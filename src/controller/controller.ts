@@ -1,19 +1,19 @@
 import type { TemplateSettings } from '../api/allowed-resources.ts';
 import { type QueueOptions, WorkQueue } from '../kube/queue.ts';
-import type { Settings } from '../plan/snapshot.ts';
+import type { Settings } from '../plan/core/snapshot.ts';
 import { messageOf } from '../support/errors.ts';
 import { Cluster, type ClusterListener } from './cluster.ts';
-import { ConnectionReconciler } from './connections.ts';
+import { Keyring } from './connection/keyring.ts';
+import { ConnectionReconciler } from './connection/reconciler.ts';
+import { watchForRotation } from './connection/rotation.ts';
 import { watchDeprecatedKinds } from './deprecated/caches.ts';
-import { reconcileOldConnection, reconcileOldWorker } from './deprecated/retirement.ts';
+import { reconcileOldConnection, reconcileOldWorker } from './deprecated/old-objects.ts';
 import { Succession } from './deprecated/succession.ts';
-import { watchForDrift } from './drift.ts';
-import { Keyring } from './keyring.ts';
 import type { Ports } from './ports.ts';
-import { watchForRotation } from './rotation.ts';
 import { CopyKinds } from './templates/kinds.ts';
 import { TemplateReconciler } from './templates/reconciler.ts';
-import { WorkerDeploymentReconciler } from './worker-deployments.ts';
+import { watchForDrift } from './worker-deployment/drift.ts';
+import { WorkerDeploymentReconciler } from './worker-deployment/reconciler.ts';
 
 const PASSES_PER_TEMPORAL_NAMESPACE = 48;
 const OTHER_PASSES = 8;

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { EnvVar } from 'kubernetes-types/core/v1';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
-import { workerDeployments } from '../controller/cluster.ts';
+import { workerDeployments } from '../model/resources.ts';
 import { renderTree } from '../plugin/screen/tree.ts';
 import { loadView } from '../plugin/view.ts';
 import { exampleWorkerCommand, type Sandbox } from '../sandbox/sandbox.ts';

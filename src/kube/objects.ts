@@ -40,3 +40,6 @@ export function isTerminating(object: KubeObject): boolean {
 export function hasFinalizer(object: KubeObject, finalizer: string): boolean {
   return object.metadata.finalizers?.includes(finalizer) ?? false;
 }
+
+/** The finalizer by which the garbage collector deletes an object's children first. */
+export const FOREGROUND = 'foregroundDeletion';

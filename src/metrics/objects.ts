@@ -2,7 +2,7 @@ import { Gauge, type Registry } from 'prom-client';
 import { DEFAULT_GROUP } from '../api/names.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { DeprecatedEntry } from '../api/worker-deployment-status.ts';
-import { reportedEntries } from '../plan/versions.ts';
+import { reportedEntries } from '../model/builds.ts';
 import { fromTimestamp } from '../support/time.ts';
 
 /** A value for each value of the gauge's own label, or for '' when it has none. Undefined makes no series. */

@@ -3,8 +3,8 @@ import type { SubjectAccessReview } from 'kubernetes-types/authorization/v1';
 import type { KubeClient } from '../kube/client.ts';
 import type { Stored } from '../kube/objects.ts';
 import { resource } from '../kube/resources.ts';
-import { sha256Hex } from '../render/hash.ts';
 import type { Clock } from '../support/clock.ts';
+import { sha256Hex } from '../support/hash.ts';
 
 const tokenReviews = resource<Stored<TokenReview>>('authentication.k8s.io/v1', 'TokenReview', 'tokenreviews');
 const accessReviews = resource<Stored<SubjectAccessReview>>(

@@ -1,33 +1,29 @@
-import { listed } from '../support/text.ts';
-import { type Action, isTemporalStep } from './actions.ts';
-import { scalerOf } from './attachments.ts';
-import { judgeAutoscaling, type ScalingFindings } from './autoscaling/findings.ts';
-import { ineligibleLimitReached } from './capacity.ts';
-import { planCommand } from './commands.ts';
-import { type ConfigFindings, findMissingConfig, planHolds } from './config.ts';
-import { Context } from './context.ts';
-import { planDeletion } from './deletion.ts';
-import type { Question } from './facts.ts';
-import { finalFateOf } from './fate.ts';
-import { planOwnFinalizer } from './finalizers.ts';
-import { planHeadroomForReturn } from './headroom.ts';
-import { planMoving } from './move.ts';
-import { findOutages, type Outage } from './outages.ts';
-import { judgeOverrides, type OverrideFindings } from './override-findings.ts';
-import { noteOwnVariables } from './own-variables.ts';
-import { planProgress } from './progress.ts';
-import type { Hold } from './records.ts';
-import { planRestart } from './restart.ts';
-import { planRetention, versionsInTheWay } from './retention.ts';
-import { planRevisions } from './revisions.ts';
-import type { Progress } from './rollout.ts';
-import { foreignManager, planClearRamp } from './routing.ts';
-import { judgeServerSupport } from './server-support.ts';
-import type { Snapshot } from './snapshot.ts';
-import type { Fate } from './sunset.ts';
-import { type Finding, rollingOut } from './verdict.ts';
-import type { Version } from './versions.ts';
-import { planWorkers } from './workers.ts';
+import { planCommand } from './commands/commands.ts';
+import { type Action, isTemporalStep } from './core/actions.ts';
+import { Context } from './core/context.ts';
+import type { Question } from './core/facts.ts';
+import type { Snapshot } from './core/snapshot.ts';
+import type { ConditionState, Progress } from './core/verdict.ts';
+import type { Version } from './core/versions.ts';
+import { planDeletion } from './deletion/deletion.ts';
+import { planOwnFinalizer } from './deletion/finalizers.ts';
+import { judgeAutoscaling, type ScalingFindings } from './health/autoscaling.ts';
+import { type ConfigFindings, findMissingConfig } from './health/missing-config.ts';
+import { findOutages, type Outage } from './health/outages.ts';
+import { judgeOverrides, type OverrideFindings } from './health/overrides.ts';
+import { judgeServerSupport } from './health/server-support.ts';
+import { noteIneffectiveFields, noteOwnVariables, noteReplicasBesideScaler } from './health/spec-notices.ts';
+import { ineligibleLimitReached } from './retirement/capacity.ts';
+import { fateOf } from './retirement/fate.ts';
+import { planPruning, versionsInTheWay, whileMakingRoom } from './retirement/pruning.ts';
+import type { RecordBlocker } from './retirement/records.ts';
+import type { Fate } from './retirement/sunset.ts';
+import { planWorkflowMove } from './retirement/workflow-move.ts';
+import { planProgress, planUnwantedRamp } from './rollout/dispatch.ts';
+import { planConfigFinalizers } from './workers/held-config.ts';
+import { planRestart } from './workers/restart.ts';
+import { planRevisions } from './workers/revisions.ts';
+import { planWorkers } from './workers/workers.ts';
 
 /** What the policies found. */
 interface Findings {
@@ -35,7 +31,7 @@ interface Findings {
   /** Absent when nothing can be said of the target, for want of a valid spec or of Temporal. */
   progress?: Progress;
   /** Absent when pruning did not get its turn. */
-  holds?: Hold[];
+  blockers?: RecordBlocker[];
 }
 
 export interface Plan extends Findings {
@@ -44,7 +40,7 @@ export interface Plan extends Findings {
   overrides: OverrideFindings;
   config: ConfigFindings;
   scaling: ScalingFindings;
-  serverSupport: Finding | null | undefined;
+  serverSupport: ConditionState | null | undefined;
   /** In the order to run them. */
   actions: Action[];
   /** Facts that the plan lacked. Until they are answered it is cautious, and with an essential one open it is void. */
@@ -59,7 +55,7 @@ export function plan(snapshot: Snapshot): Plan {
   planCommand(context);
   planRestart(context);
   const findings = context.deletion ? planDying(context) : planLiving(context);
-  planMoving(context);
+  planWorkflowMove(context);
   const scaling = judgeAutoscaling(context);
   const outages = findOutages(context, findings, scaling.blind);
   const config = findMissingConfig(context, findings.fates);
@@ -86,13 +82,13 @@ export function plan(snapshot: Snapshot): Plan {
 export function nextQuestions({ questions, actions, context }: Plan, retrying: boolean): Question[] {
   const essential = questions.filter((question) => question.essential);
   // Housekeeping may have to wait for its budget, and a rollout's next move must not wait with it.
-  const moveIsDue = !context.deletion && !retrying && actions.some(({ kind }) => kind === 'route');
-  return essential.length > 0 || moveIsDue ? essential : questions;
+  const routeChangeIsDue = !context.deletion && !retrying && actions.some(({ kind }) => kind === 'route');
+  return essential.length > 0 || routeChangeIsDue ? essential : questions;
 }
 
 function planDying(context: Context): Findings {
   const { fates, verdict } = planDeletion(context);
-  return { fates, progress: verdict && { verdict }, holds: [] };
+  return { fates, progress: verdict && { verdict }, blockers: [] };
 }
 
 function planLiving(context: Context): Findings {
@@ -103,56 +99,19 @@ function planLiving(context: Context): Findings {
   noteOwnVariables(context);
 
   const inTheWay = versionsInTheWay(context);
-  const heldBack = ineligibleLimitReached(context);
+  const overLimit = ineligibleLimitReached(context);
   const fates = new Map(
-    context.versions.map((version) => [version, finalFateOf(context, version, inTheWay.includes(version))]),
+    context.versions.map((version) => [version, fateOf(context, version, inTheWay.includes(version))]),
   );
   const unsettled = [...fates].flatMap(
-    ([version, fate]) => planWorkers(context, version, fate, !(heldBack && version === target)).unsettled,
+    ([version, fate]) => planWorkers(context, version, fate, !(overLimit && version === target)).unsettled,
   );
   planRevisions(context, fates, true);
-  planHolds(context, fates);
+  planConfigFinalizers(context, fates);
 
   planUnwantedRamp(context);
 
-  const progress = heldBack ? { verdict: heldBack } : planProgress(context, { unsettled });
-  const holds = desired && temporal && planRetention(context, { desired, progress, inTheWay, fates });
-  return { fates, holds, progress: progress && whileMakingRoom(context, progress, inTheWay) };
-}
-
-/** Traffic leaves a build that is no longer wanted at once, whatever the health of the one that is. */
-function planUnwantedRamp(context: Context): void {
-  const { temporal, desired, target, wanted, rollout } = context;
-  const ramp = temporal?.routing.ramp;
-  if (!ramp || ramp.buildID === wanted?.buildID) return;
-  const ofTarget = ramp.buildID === target?.buildID;
-  // Under Manual, a ramp is a person's unless a command says otherwise.
-  if (!(desired && desired.strategy !== 'Manual') && !(rollout.aborted && (ofTarget || rollout.aborted.heldOn))) return;
-  planClearRamp(context, ofTarget ? 'its rollout is aborted' : 'it is not the target');
-  const ramping = context.versionNamed(ramp.buildID);
-  if (ramping && !foreignManager(context)) planHeadroomForReturn(context, ramping);
-}
-
-/** A full deployment needs no person while pruning is making room, unless that takes too long. */
-function whileMakingRoom(context: Context, progress: Progress, inTheWay: Version[]): Progress {
-  const { verdict, waitingSince = context.now } = progress;
-  if (verdict.reason !== 'VersionLimitReached' || inTheWay.length === 0) return progress;
-  if (context.reached(waitingSince + (context.desired?.progressDeadlineMs ?? 0))) return progress;
-  const message = `build ${context.wanted?.buildID} is waiting for room at Temporal's version limit: ${listed(inTheWay.map(({ buildID }) => `build ${buildID}`))} is being retired early, and its record can go once Temporal forgets its pollers`;
-  return { ...progress, verdict: rollingOut('WaitingForPollers', message) };
-}
-
-function noteIneffectiveFields({ desired, specIsReported, notices }: Context): void {
-  if (specIsReported) return;
-  for (const message of desired?.ineffective ?? [])
-    notices.push({ type: 'Warning', reason: 'FieldHasNoEffect', message, occurrence: message });
-}
-
-function noteReplicasBesideScaler({ desired, target, snapshot, notices }: Context): void {
-  for (const { name, replicas } of desired?.groups ?? []) {
-    const scaler = replicas && target && scalerOf(snapshot, target.buildID, name);
-    if (!scaler) continue;
-    const message = `replicas is ${replicas}, but ${scaler.kind} ${scaler.name} owns the count, so it is only what a build starts with. Remove replicas, or the autoscaler's WorkerResourceTemplate`;
-    notices.push({ type: 'Warning', reason: 'ReplicasBesideAutoscaler', message, occurrence: `${name} ${replicas}` });
-  }
+  const progress = overLimit ? { verdict: overLimit } : planProgress(context, { unsettled });
+  const blockers = desired && temporal && planPruning(context, { desired, progress, inTheWay, fates });
+  return { fates, blockers, progress: progress && whileMakingRoom(context, progress, inTheWay) };
 }

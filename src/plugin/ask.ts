@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import type { Command } from '../api/command.ts';
 import type { LastCommand } from '../api/rollout-status.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
-import { withPatience } from './patience.ts';
 import { sendCommand } from './send.ts';
 import type { Session } from './session.ts';
 import { warn } from './terminal.ts';
+import { withPatience } from './timeout.ts';
 
 type Unsigned<C> = C extends unknown ? Omit<C, 'nonce'> : never;
 export type Request = Unsigned<Command>;

@@ -2,8 +2,8 @@ import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasStatus, KubeError } from '../kube/errors.ts';
 import type { ObjectName } from '../kube/objects.ts';
+import { workerDeployments } from '../model/resources.ts';
 import { sleep, systemClock } from '../support/clock.ts';
-import { workerDeployments } from './resources.ts';
 
 export interface Following<T> {
   /** Ends it, with no result. */

@@ -1,8 +1,7 @@
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
-import { buildOf } from '../plan/pods.ts';
-import type { Revision } from '../plan/snapshot.ts';
+import { buildsOf, imagesOf } from '../model/builds.ts';
+import { buildOf, type Revision } from '../model/deployments.ts';
 import { readRevision } from '../render/revision.ts';
-import { buildsOf, imagesOf } from './state.ts';
 
 export interface HistoryEntry {
   buildID: string;

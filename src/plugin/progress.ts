@@ -1,6 +1,7 @@
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import { imagesOf, isObserved, templatesOf } from '../model/builds.ts';
+import { conditionOf } from '../model/conditions.ts';
 import { listed } from '../support/text.ts';
-import { conditionOf, imagesOf, isObserved, templatesOf } from './state.ts';
 
 /** With neither, whatever the spec asks for. */
 export interface Wanted {
@@ -37,14 +38,14 @@ export function progressOf(object: WorkerDeployment | undefined, wanted: Wanted,
 /** How far the build that the spec asks for has got. */
 function progressOfSpec(object: WorkerDeployment): Omit<Progress, 'asked'> {
   const { phase = '', message: said, targetVersion, currentVersion } = object.status ?? {};
-  const ready = conditionOf(object, 'Ready');
+  const ready = conditionOf(object.status, 'Ready');
   // While Temporal cannot be read, the controller may leave the last verdict standing.
   if (!isObserved(object) || !ready || ready.observedGeneration !== object.metadata.generation)
     return { state: 'waiting', message: UNSEEN };
 
   const message = `${phase}: ${said}`;
   if (phase === 'Degraded') {
-    const mayArrive = conditionOf(object, 'Reconciling')?.status === 'True';
+    const mayArrive = conditionOf(object.status, 'Reconciling')?.status === 'True';
     return { state: mayArrive ? 'faltering' : 'failed', message };
   }
   const isCurrent = !!targetVersion && targetVersion.buildID === currentVersion?.buildID;

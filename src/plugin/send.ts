@@ -4,11 +4,12 @@ import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasStatus, KubeError } from '../kube/errors.ts';
 import type { ObjectName } from '../kube/objects.ts';
+import { workerDeployments } from '../model/resources.ts';
 import { sleep, systemClock } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
+import { answerTo, obstacleTo, patchOf, unanswered } from './command-annotation.ts';
 import { follow } from './follow.ts';
-import { answerTo, obstacleTo, patchOf, unanswered } from './mailbox.ts';
-import { notFound, workerDeployments } from './resources.ts';
+import { notFound } from './lookup.ts';
 
 export interface Sending {
   /** Gives up waiting. Its reason says why. */

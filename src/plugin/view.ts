@@ -1,13 +1,13 @@
-import { LABEL } from '../api/names.ts';
 import type { ResourceTemplate } from '../api/resource-template.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { KubeClient, Selection } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
 import type { KubeObject, ObjectName } from '../kube/objects.ts';
 import { deployments, type Resource } from '../kube/resources.ts';
-import type { Deployment } from '../plan/snapshot.ts';
-import { nameLabelValue } from '../render/names.ts';
-import { readWorkerDeployment, resourceTemplates, workerNameOf } from './resources.ts';
+import type { Deployment } from '../model/deployments.ts';
+import { childSelection, resourceTemplates } from '../model/resources.ts';
+import { workerNameOf } from '../model/templates.ts';
+import { readWorkerDeployment } from './lookup.ts';
 
 /** Everything that `get` shows. A list is absent when the user may not read it. */
 export interface View {
@@ -24,14 +24,10 @@ export async function loadView(kube: KubeClient, name: ObjectName): Promise<View
 
 export async function loadRelated(kube: KubeClient, name: ObjectName): Promise<Omit<View, 'object'>> {
   const [children, templates] = await Promise.all([
-    listIfAllowed(kube, deployments, childrenOf(name)),
+    listIfAllowed(kube, deployments, childSelection(name)),
     listIfAllowed(kube, resourceTemplates, { namespace: name.namespace }),
   ]);
   return { deployments: children, templates: templates?.filter((template) => workerNameOf(template) === name.name) };
-}
-
-export function childrenOf({ namespace, name }: ObjectName): Selection {
-  return { namespace, labelSelector: `${LABEL.name}=${nameLabelValue(name)}` };
 }
 
 /** Undefined when it is forbidden. A kind whose CRD is not installed has no objects. */

@@ -1,8 +1,8 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { DEFAULT_GROUP } from '../api/names.ts';
+import { fnv1a32, sha256Hex } from '../support/hash.ts';
 import { memoised } from '../support/memo.ts';
 import { compareBytewise, goString } from './go-json.ts';
-import { fnv1a32, sha256Hex } from './hash.ts';
 import { parseImage } from './image.ts';
 import { templateJson } from './template-json.ts';
 

@@ -1,5 +1,5 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
-import type { ConfigRef } from '../api/care-status.ts';
+import type { ConfigRef } from '../api/old-build-status.ts';
 import { memoised } from '../support/memo.ts';
 
 export interface ConfigUse extends ConfigRef {

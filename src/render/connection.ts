@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Container, EnvVar, PodTemplateSpec, Volume, VolumeMount } from 'kubernetes-types/core/v1';
 import { DEFAULT_TOKEN_SECONDS, namesFiles, type Security, workerSecurity } from '../api/connection.ts';
 import { ANNOTATION, ENV } from '../api/names.ts';
+import { sha256Hex } from '../support/hash.ts';
 import type { Endpoint } from '../temporal/model.ts';
-import { sha256Hex } from './hash.ts';
 
 // What a Connection puts into a pod template. Names, paths and order are those of Temporal's Go controller.
 

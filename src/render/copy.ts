@@ -2,10 +2,10 @@ import type { OwnerReference } from 'kubernetes-types/meta/v1';
 import { fillTokens, metricLabels } from '../api/metric-labels.ts';
 import { ANNOTATION, API_VERSION, DEFAULT_GROUP, temporalNameOf } from '../api/names.ts';
 import type { ResourceTemplateSpec } from '../api/resource-template.ts';
-import { couldStrand, metricSelectors, scalesToZero, temporalTriggers, TRIGGER_KEYS } from '../api/template-rules.ts';
+import { couldStrand, metricSelectors, scalesToZero, TRIGGER_KEYS, temporalTriggers } from '../api/template-rules.ts';
 import { controllerOf, type KubeObject, type StoredMeta } from '../kube/objects.ts';
+import { sha256Hex } from '../support/hash.ts';
 import { isEmptyMap, type JsonMap, mapAt, mapStrings, mapsWithin, sortedJson, valueAt } from '../support/json.ts';
-import { sha256Hex } from './hash.ts';
 import { dnsName } from './names.ts';
 import { type Slot, selectorLabels } from './pod-template.ts';
 

@@ -1,5 +1,5 @@
 import { DEFAULT_GROUP } from '../api/names.ts';
-import { sha256Hex } from './hash.ts';
+import { sha256Hex } from '../support/hash.ts';
 
 const MAX_LABEL_VALUE_LENGTH = 63;
 /** Leaves room, within 63 characters, for the two suffixes that Kubernetes adds to name a pod. */

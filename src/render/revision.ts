@@ -4,9 +4,9 @@ import { z } from 'zod';
 import { podTemplate } from '../api/fields.ts';
 import { LABEL, REVISION_FINALIZER } from '../api/names.ts';
 import type { StoredMeta } from '../kube/objects.ts';
+import { sha256Hex } from '../support/hash.ts';
 import { memoised, memoisedLoosely } from '../support/memo.ts';
 import { ownerReference } from './deployment.ts';
-import { sha256Hex } from './hash.ts';
 import { nameLabelValue } from './names.ts';
 
 /** A build's pod templates by group name, as they run: with everything injected. */

@@ -1,15 +1,14 @@
 import type { Condition } from '../api/fields.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
-import { capacityOf, describeSlots } from '../plan/capacity.ts';
-import type { Context } from '../plan/context.ts';
+import { conditionOf, nextCondition } from '../model/conditions.ts';
+import { hasAvailablePods, wantedPods } from '../model/deployments.ts';
+import type { Context } from '../plan/core/context.ts';
+import type { ConditionState, Verdict } from '../plan/core/verdict.ts';
 import type { Plan } from '../plan/plan.ts';
-import { hasAvailablePods, wantedPods } from '../plan/pods.ts';
-import type { Finding, Verdict } from '../plan/verdict.ts';
-import { counted, listed, printable } from '../support/text.ts';
-import { toTimestamp } from '../support/time.ts';
+import { capacityOf, describeSlots } from '../plan/retirement/capacity.ts';
+import { counted, listed } from '../support/text.ts';
 import { accessFault, describeOutages } from './verdict.ts';
 
-export const LONGEST_MESSAGE = 2000;
 const NEAR_LIMIT = 0.8;
 const TYPES = [
   'Ready',
@@ -28,7 +27,7 @@ const TYPES = [
 ];
 
 /** By type. A condition with no finding stays as it was. One whose feature is not in use is null, and goes. */
-type Findings = Record<string, Finding | null | undefined>;
+type Findings = Record<string, ConditionState | null | undefined>;
 
 export function conditionsOf(
   { context, outages, overrides, config, scaling, serverSupport }: Plan,
@@ -50,35 +49,33 @@ export function conditionsOf(
 
 export function conditionsFrom(findings: Findings, object: WorkerDeployment, now: number): Condition[] {
   return TYPES.flatMap((type) => {
-    const previous = object.status?.conditions?.find((condition) => condition.type === type);
+    const previous = conditionOf(object.status, type);
     const finding = findings[type];
     if (!finding) return (finding === undefined && previous) || [];
     const [holds, reason, message = ''] = finding;
-    const status = holds ? 'True' : 'False';
-    return {
-      type,
-      status,
-      reason,
-      message: printable(message, LONGEST_MESSAGE),
-      observedGeneration: object.metadata.generation,
-      lastTransitionTime: previous?.status === status ? previous.lastTransitionTime : toTimestamp(now),
-    };
+    const { generation } = object.metadata;
+    return nextCondition({ type, status: holds ? 'True' : 'False', reason, message }, previous, { generation, now });
   });
 }
 
 /** GitOps tools read Progressing=False without Ready=True as a fault, and Stalled=True as one that needs a person. */
-export function fromVerdict(verdict: Verdict): Record<string, Finding> {
+export function fromVerdict(verdict: Verdict): Record<string, ConditionState> {
   const { phase, reason, message } = verdict;
-  const says = (holds: boolean): Finding => [holds, reason, message];
-  const complete: Finding = [true, 'RolloutComplete', message];
-  const notStalled: Finding = [false, 'ReconcileSucceeded'];
-  const conditions = (Ready: Finding, Progressing: Finding, Reconciling: Finding, Stalled: Finding) => ({
+  const says = (holds: boolean): ConditionState => [holds, reason, message];
+  const complete: ConditionState = [true, 'RolloutComplete', message];
+  const notStalled: ConditionState = [false, 'ReconcileSucceeded'];
+  const conditions = (
+    Ready: ConditionState,
+    Progressing: ConditionState,
+    Reconciling: ConditionState,
+    Stalled: ConditionState,
+  ) => ({
     Ready,
     Progressing,
     Reconciling,
     Stalled,
     RolloutComplete: Ready,
-    Deleting: phase === 'Deleting' ? says(true) : ([false, 'NotDeleting'] satisfies Finding),
+    Deleting: phase === 'Deleting' ? says(true) : ([false, 'NotDeleting'] satisfies ConditionState),
   });
   switch (verdict.phase) {
     case 'Deleting': {
@@ -100,7 +97,7 @@ export function fromVerdict(verdict: Verdict): Record<string, Finding> {
 }
 
 /** Ready speaks of routing. This speaks of the pods behind it. */
-function podsAvailable({ current }: Context): Finding {
+function podsAvailable({ current }: Context): ConditionState {
   if (!current) return [false, 'NoCurrentVersion'];
   const running = current.deployments.filter((deployment) => wantedPods(deployment) > 0);
   if (running.length === 0) return [false, 'NoPods', `current build ${current.buildID} has no pods`];
@@ -110,7 +107,7 @@ function podsAvailable({ current }: Context): Finding {
     : [true, 'PodsAvailable'];
 }
 
-function versionCapacity(context: Context, verdict: Verdict | undefined): Finding | undefined {
+function versionCapacity(context: Context, verdict: Verdict | undefined): ConditionState | undefined {
   if (!context.temporal) return undefined;
   const { count, limit } = capacityOf(context);
   const usage = `Temporal holds ${counted(count, 'version record')} of the ${limit} that it allows`;
@@ -122,7 +119,7 @@ function versionCapacity(context: Context, verdict: Verdict | undefined): Findin
   ];
 }
 
-function connectionHealthy({ snapshot, workerAccessFault }: Context): Finding | undefined {
+function connectionHealthy({ snapshot, workerAccessFault }: Context): ConditionState | undefined {
   const fault = accessFault(snapshot) ?? workerAccessFault;
   if (!fault && snapshot.temporal.outcome === 'read') return [true, 'ConnectionHealthy'];
   return fault && [false, fault.reason, fault.message];

@@ -1,10 +1,8 @@
 import type { Connection, ConnectionStatus } from '../api/connection.ts';
 import type { Condition } from '../api/fields.ts';
-import type { Context } from '../plan/context.ts';
-import { printable } from '../support/text.ts';
-import { toTimestamp } from '../support/time.ts';
+import { conditionOf, nextCondition } from '../model/conditions.ts';
+import type { Context } from '../plan/core/context.ts';
 import type { Fault } from '../temporal/model.ts';
-import { LONGEST_MESSAGE } from './conditions.ts';
 import { accessFault } from './verdict.ts';
 
 /** What one WorkerDeployment's pass learned about its Connection. */
@@ -38,18 +36,12 @@ export function connectionStatus(
   secretFault: Fault | undefined,
   now: number,
 ): ConnectionStatus {
-  const previous = status?.conditions?.find(({ type }) => type === 'Ready');
+  const previous = conditionOf(status, 'Ready');
   const found = users.length > 0 ? fromUsers(users, spec?.hostPort) : whileUnused(secretFault);
   // So that a restart of the controller writes nothing.
   if (!found && status && previous?.observedGeneration === generation) return status;
   const ready = found ?? { status: 'Unknown', reason: 'Connecting', message: 'waiting for Temporal to answer' };
-  const condition: Condition = {
-    type: 'Ready',
-    ...ready,
-    message: printable(ready.message, LONGEST_MESSAGE),
-    observedGeneration: generation,
-    lastTransitionTime: previous?.status === ready.status ? previous.lastTransitionTime : toTimestamp(now),
-  };
+  const condition = nextCondition({ type: 'Ready', ...ready }, previous, { generation, now });
   return { observedGeneration: generation, conditions: [condition] };
 }
 

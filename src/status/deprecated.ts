@@ -2,9 +2,8 @@ import type { Condition } from '../api/fields.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { isTerminating, type KubeObject } from '../kube/objects.ts';
+import { LONGEST_MESSAGE, nextCondition } from '../model/conditions.ts';
 import { printable } from '../support/text.ts';
-import { toTimestamp } from '../support/time.ts';
-import { LONGEST_MESSAGE } from './conditions.ts';
 
 type Reporting = KubeObject & { status?: { conditions?: Condition[] } };
 interface Cause {
@@ -22,14 +21,7 @@ export function conditionsWith(
   const present = status?.conditions ?? [];
   const set = Object.entries(wanted).map(([type, holds]) => {
     const same = present.find((found) => found.type === type && found.status === holds && found.reason === reason);
-    return {
-      type,
-      status: holds,
-      reason,
-      message: printable(message, LONGEST_MESSAGE),
-      observedGeneration: metadata.generation,
-      lastTransitionTime: same?.lastTransitionTime ?? toTimestamp(now),
-    };
+    return nextCondition({ type, status: holds, reason, message }, same, { generation: metadata.generation, now });
   });
   return [...set, ...present.filter(({ type }) => !Object.hasOwn(wanted, type))];
 }

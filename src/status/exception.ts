@@ -1,10 +1,11 @@
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { isTerminating } from '../kube/objects.ts';
-import { blocked } from '../plan/finalizers.ts';
-import { degraded } from '../plan/verdict.ts';
+import { LONGEST_MESSAGE } from '../model/conditions.ts';
+import { degraded } from '../plan/core/verdict.ts';
+import { blocked } from '../plan/deletion/finalizers.ts';
 import { printable } from '../support/text.ts';
-import { conditionsFrom, fromVerdict, LONGEST_MESSAGE } from './conditions.ts';
+import { conditionsFrom, fromVerdict } from './conditions.ts';
 
 export const EXCEPTION_REASON = 'PlanGenerationFailed';
 

@@ -1,13 +1,14 @@
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
-import { capacityOf } from '../plan/capacity.ts';
+import { LONGEST_MESSAGE } from '../model/conditions.ts';
+import { buildOf, sumOf } from '../model/deployments.ts';
+import type { Verdict } from '../plan/core/verdict.ts';
+import { hasDeployments } from '../plan/core/versions.ts';
 import type { Plan } from '../plan/plan.ts';
-import { buildOf, sumOf } from '../plan/pods.ts';
-import type { Verdict } from '../plan/verdict.ts';
-import { hasDeployments } from '../plan/versions.ts';
+import { capacityOf } from '../plan/retirement/capacity.ts';
 import { asStored } from '../support/json.ts';
 import { printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
-import { conditionsOf, LONGEST_MESSAGE } from './conditions.ts';
+import { conditionsOf } from './conditions.ts';
 import { deprecatedEntries, targetEntry, versionEntry } from './versions.ts';
 
 const MOST_HELD_RECORDS = 10;
@@ -64,7 +65,7 @@ function rolloutState({ context, progress }: Plan): WorkerDeploymentStatus['roll
   return rollout.aborted ? { ...state, step: undefined, paused: undefined, pausedSince: undefined } : state;
 }
 
-function temporalFields({ context, holds }: Plan): WorkerDeploymentStatus {
+function temporalFields({ context, blockers }: Plan): WorkerDeploymentStatus {
   const { temporal, reported, versions } = context;
   if (!temporal) {
     const { versionCount, versionRecords, versionConflictToken, lastModifierIdentity, managerIdentity } = reported;
@@ -72,8 +73,9 @@ function temporalFields({ context, holds }: Plan): WorkerDeploymentStatus {
   }
   const { count, limit, configuredLimit } = capacityOf(context);
   const held =
-    holds?.slice(0, MOST_HELD_RECORDS).map((hold) => ({ ...hold, message: printable(hold.message, 500) })) ??
-    reported.versionRecords?.held;
+    blockers
+      ?.slice(0, MOST_HELD_RECORDS)
+      .map((blocker) => ({ ...blocker, message: printable(blocker.message, 500) })) ?? reported.versionRecords?.held;
   return {
     versionCount: count || undefined,
     versionRecords: {

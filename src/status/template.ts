@@ -1,15 +1,15 @@
-import type { Condition } from '../api/fields.ts';
 import { DEFAULT_GROUP } from '../api/names.ts';
-import { type CopyEntry, type ResourceTemplateStatus, workerNameOf } from '../api/resource-template.ts';
+import type { CopyEntry, ResourceTemplateStatus } from '../api/resource-template.ts';
 import { couldStrand, isAutoscaler, scalesToZero } from '../api/template-rules.ts';
 import { isTerminating } from '../kube/objects.ts';
-import type { Notice } from '../plan/context.ts';
+import { conditionOf, nextCondition } from '../model/conditions.ts';
+import type { Notice } from '../model/notice.ts';
+import { workerNameOf } from '../model/templates.ts';
 import type { Copy, CopyFault, CopyPlan, TemplatePlan, TemplateSnapshot } from '../plan/templates/model.ts';
 import { manifestHash, resultHash } from '../render/copy.ts';
 import { type JsonMap, valueAt } from '../support/json.ts';
 import { listed, printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
-import { LONGEST_MESSAGE } from './conditions.ts';
 
 /** A copy after its action. `live` is as that left it. */
 export type CopyOutcome = CopyPlan & { fault?: CopyFault };
@@ -41,18 +41,12 @@ export function templateStatus(plan: TemplatePlan, outcomes: CopyOutcome[]): Res
     .map((outcome) => entryOf(outcome, plan.snapshot))
     .sort((a, b) => (order(a) < order(b) ? -1 : 1));
   const { state, reason, message } = findingOf(plan, outcomes, versions);
-  const condition = (type: string, holds: boolean): Condition => {
-    const previous = template.status?.conditions?.find((candidate) => candidate.type === type);
-    const status = holds ? 'True' : 'False';
-    return {
-      type,
-      status,
-      reason,
-      message: holds || type === 'Ready' ? printable(message, LONGEST_MESSAGE) : '',
-      observedGeneration: generation,
-      lastTransitionTime: previous?.status === status ? previous.lastTransitionTime : toTimestamp(now),
-    };
-  };
+  const condition = (type: string, holds: boolean) =>
+    nextCondition(
+      { type, status: holds ? 'True' : 'False', reason, message: holds || type === 'Ready' ? message : '' },
+      conditionOf(template.status, type),
+      { generation, now },
+    );
   const status: ResourceTemplateStatus = {
     observedGeneration: generation,
     conditions: [
@@ -138,9 +132,7 @@ function findingOf(
 
 /** One Event for each new fault or remark. */
 export function templateNotices({ snapshot, remarks }: TemplatePlan, after: ResourceTemplateStatus): Notice[] {
-  const readyIn = (status: ResourceTemplateStatus | undefined) =>
-    status?.conditions?.find(({ type }) => type === 'Ready');
-  const [was, is] = [readyIn(snapshot.template.status), readyIn(after)];
+  const [was, is] = [conditionOf(snapshot.template.status, 'Ready'), conditionOf(after, 'Ready')];
   if (!is) return [];
   const occurrence = JSON.stringify([after.observedGeneration, was]);
   const untold = is.status === 'True' ? remarks.filter(({ message }) => !was?.message.includes(message)) : [];

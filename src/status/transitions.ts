@@ -1,6 +1,7 @@
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
-import type { Notice } from '../plan/context.ts';
-import type { Verdict } from '../plan/verdict.ts';
+import { conditionOf } from '../model/conditions.ts';
+import type { Notice } from '../model/notice.ts';
+import type { Verdict } from '../plan/core/verdict.ts';
 
 /** A change of status, and the verdict that the new one stands on. */
 interface Change {
@@ -14,9 +15,6 @@ type Telling = Pick<Notice, 'type' | 'reason'> & Partial<Notice>;
 
 const normal = (reason: string): Telling => ({ type: 'Normal', reason });
 const warning = (reason: string): Telling => ({ type: 'Warning', reason });
-
-const conditionOf = (status: WorkerDeploymentStatus, type: string) =>
-  status.conditions?.find((candidate) => candidate.type === type);
 
 /** The Events that a change of status deserves. Actions tell of themselves, so this covers only waits and faults. */
 export function transitions(

@@ -1,10 +1,11 @@
 import { referredConnection } from '../api/connection-ref.ts';
-import { credentialFault, presentedCredentials } from '../plan/access.ts';
-import { blocked, deleting, WAY_OUT } from '../plan/finalizers.ts';
-import type { Outage } from '../plan/outages.ts';
+import { conditionOf } from '../model/conditions.ts';
+import { credentialFault, presentedCredentials } from '../plan/core/access.ts';
+import type { Snapshot } from '../plan/core/snapshot.ts';
+import { degraded, type FaultReason, rollingOut, type Verdict } from '../plan/core/verdict.ts';
+import { blocked, deleting, WAY_OUT } from '../plan/deletion/finalizers.ts';
+import type { Outage } from '../plan/health/outages.ts';
 import type { Plan } from '../plan/plan.ts';
-import type { Snapshot } from '../plan/snapshot.ts';
-import { degraded, type FaultReason, rollingOut, type Verdict } from '../plan/verdict.ts';
 import { listed } from '../support/text.ts';
 import { needsPerson } from '../temporal/model.ts';
 
@@ -114,7 +115,7 @@ export function accessFault({ object, connection, temporal, now, settings }: Sna
 
 function livingWithoutTemporal({ context, progress }: Plan, unknown: Verdict | undefined): Verdict | undefined {
   const { reported, specIsReported, snapshot, target } = context;
-  const lastReason = reported.conditions?.find(({ type }) => type === 'Ready')?.reason as FaultReason;
+  const lastReason = conditionOf(reported, 'Ready')?.reason as FaultReason;
   const lastStands = specIsReported && !JUDGED_WITHOUT_TEMPORAL.includes(lastReason);
   if (progress?.verdict.phase === 'Degraded') return progress.verdict;
   if (!progress && lastStands && reported.phase === 'Degraded') return undefined;

@@ -1,11 +1,10 @@
 import { DEFAULT_GROUP } from '../api/names.ts';
 import type { DeprecatedEntry, TargetEntry, VersionEntry } from '../api/worker-deployment-status.ts';
-import { isEligibleForDeletion } from '../plan/capacity.ts';
+import { availableSince, type Deployment, groupOf } from '../model/deployments.ts';
+import { hasDeployments, type Version } from '../plan/core/versions.ts';
 import type { Plan } from '../plan/plan.ts';
-import { availableSince, groupOf } from '../plan/pods.ts';
-import type { Deployment } from '../plan/snapshot.ts';
-import { needsWorkers } from '../plan/sunset.ts';
-import { hasDeployments, type Version } from '../plan/versions.ts';
+import { isEligibleForDeletion } from '../plan/retirement/capacity.ts';
+import { needsWorkers } from '../plan/retirement/sunset.ts';
 import { printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
 

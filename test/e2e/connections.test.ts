@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { clusterConnections, connections } from '../../src/controller/cluster.ts';
+import { clusterConnections, connections } from '../../src/model/resources.ts';
 import { requestToken } from '../../src/sandbox/resources.ts';
 import { authority, issue, tlsSecretData } from '../support/certificates.ts';
 import { eventually } from '../support/eventually.ts';

@@ -1,4 +1,5 @@
-import { type Bounds, resized, size, type Trend } from '../../src/plan/autoscaling/size.ts';
+import type { Trend } from '../../src/plan/core/trend.ts';
+import { type Bounds, resized, size } from '../../src/plan/workers/autoscaling/size.ts';
 import { seededRandom } from './seeded.ts';
 
 // A task queue and its pods, around the real sizing rule. Times are in seconds.

@@ -1,8 +1,13 @@
 import fc from 'fast-check';
 import type { Analysis } from '../../src/api/desired.ts';
 import type { AnalysisStatus } from '../../src/api/rollout-status.ts';
-import { nextMeasurementAt, ruling, withMeasurement, withTraffic } from '../../src/plan/measurements.ts';
-import { judgeWorkflows } from '../../src/plan/workflow-check.ts';
+import {
+  nextMeasurementAt,
+  ruling,
+  withMeasurement,
+  withTraffic,
+} from '../../src/plan/rollout/analysis/measurements.ts';
+import { judgeWorkflows } from '../../src/plan/rollout/analysis/workflow-check.ts';
 import { seededRandom } from './seeded.ts';
 
 const MINUTE = 60_000;

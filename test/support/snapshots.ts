@@ -1,6 +1,6 @@
-import type { Question } from '../../src/plan/facts.ts';
+import type { Question } from '../../src/plan/core/facts.ts';
+import type { Snapshot } from '../../src/plan/core/snapshot.ts';
 import { nextQuestions, plan } from '../../src/plan/plan.ts';
-import type { Snapshot } from '../../src/plan/snapshot.ts';
 import { renderDeployment } from '../../src/render/deployment.ts';
 import { workerTemplate } from '../../src/render/pod-template.ts';
 import { renderRevision } from '../../src/render/revision.ts';

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { customResourceDefinitions } from '../../src/api/crds.ts';
-import { workerDeployments } from '../../src/controller/cluster.ts';
 import { resource } from '../../src/kube/resources.ts';
+import { workerDeployments } from '../../src/model/resources.ts';
 import { soon } from './eventually.ts';
 import { conditionOf, progressive, standIn } from './specs.ts';
 import { Tenant } from './tenant.ts';

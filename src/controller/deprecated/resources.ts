@@ -3,7 +3,7 @@ import { API_VERSION } from '../../api/names.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { ObjectName } from '../../kube/objects.ts';
 import { deployments, resource } from '../../kube/resources.ts';
-import { childSelection, resourceTemplates } from '../cluster.ts';
+import { childSelection, resourceTemplates } from '../../model/resources.ts';
 
 export const oldWorkers = resource<OldWorker>(API_VERSION, OLD_WORKER_KIND, 'temporalworkerdeployments');
 export const oldConnections = resource<OldConnection>(API_VERSION, OLD_CONNECTION_KIND, 'temporalconnections');

@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { TypeName } from '../../api/allowed-resources.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
-import { type ResourceTemplate, workerNameOf } from '../../api/resource-template.ts';
+import type { ResourceTemplate } from '../../api/resource-template.ts';
 import { WatchCache } from '../../kube/cache.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import { controllerOf, keyOf } from '../../kube/objects.ts';
 import { type Resource, resource } from '../../kube/resources.ts';
+import { childSelection } from '../../model/resources.ts';
+import { workerNameOf } from '../../model/templates.ts';
 import { entriesOf } from '../../plan/templates/copies.ts';
 import { type Copy, type CopyFault, isCopyOf, type KindReading } from '../../plan/templates/model.ts';
 import { progressOf } from '../../status/template.ts';
 import { messageOf } from '../../support/errors.ts';
-import { childSelection } from '../cluster.ts';
 import type { Ports } from '../ports.ts';
 
 interface Watched {

@@ -1,18 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { TemplateSettings } from '../../api/allowed-resources.ts';
-import { type ResourceTemplate, workerKeyOf, workerNameOf } from '../../api/resource-template.ts';
+import type { ResourceTemplate } from '../../api/resource-template.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { EventRecorder } from '../../kube/events.ts';
 import { replacing } from '../../kube/merge-patch.ts';
 import { keyOf } from '../../kube/objects.ts';
+import { resourceTemplates } from '../../model/resources.ts';
+import { workerKeyOf, workerNameOf } from '../../model/templates.ts';
 import { kindsToRead } from '../../plan/templates/copies.ts';
 import type { TemplatePlan, Workers } from '../../plan/templates/model.ts';
 import { planTemplate } from '../../plan/templates/plan.ts';
 import { type CopyOutcome, templateNotices, templateStatus } from '../../status/template.ts';
 import { jitteredBackoff } from '../../support/clock.ts';
-import { type Cluster, resourceTemplates } from '../cluster.ts';
+import type { Cluster } from '../cluster.ts';
 import type { Ports } from '../ports.ts';
-import { EVENT_SOURCE } from '../report.ts';
+import { EVENT_SOURCE } from '../worker-deployment/report.ts';
 import { actOnCopy } from './act.ts';
 import type { CopyKinds } from './kinds.ts';
 

@@ -1,9 +1,8 @@
 import { ANNOTATION } from '../../api/names.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { controllerOf, isTerminating } from '../../kube/objects.ts';
-import { wantedPods } from '../../plan/pods.ts';
-import type { Deployment } from '../../plan/snapshot.ts';
-import { reportedEntries } from '../../plan/versions.ts';
+import { reportedEntries } from '../../model/builds.ts';
+import { type Deployment, wantedPods } from '../../model/deployments.ts';
 
 /** All that templates read of their workers. Each pass lists copies, so pods that come and go must not cause one. */
 export function templateInputs(object: WorkerDeployment | undefined, deployments: Deployment[]): string {

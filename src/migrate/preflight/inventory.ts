@@ -8,7 +8,7 @@ import type { KubeClient, Selection } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import type { KubeObject, Stored } from '../../kube/objects.ts';
 import { controllerRevisions, deployments, type Resource, resource } from '../../kube/resources.ts';
-import type { Deployment, Revision } from '../../plan/snapshot.ts';
+import type { Deployment, Revision } from '../../model/deployments.ts';
 import { messageOf } from '../../support/errors.ts';
 
 export type WebhookConfiguration = Stored<ValidatingWebhookConfiguration>;

@@ -5,12 +5,11 @@ import { API_VERSION, DEFAULT_GROUP } from '../../api/names.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { TargetEntry } from '../../api/worker-deployment-status.ts';
 import { controllerOf, isTerminating, type KubeObject } from '../../kube/objects.ts';
+import { buildOf, type Deployment } from '../../model/deployments.ts';
 import { ownerReference } from '../../render/deployment.ts';
 import { templateJson } from '../../render/template-json.ts';
 import { isMap } from '../../support/json.ts';
-import { buildOf } from '../pods.ts';
-import type { Deployment } from '../snapshot.ts';
-import { REASONS_WITH_A_BUILD, specHash } from '../target.ts';
+import { REASONS_WITH_A_BUILD, specHash } from '../core/target.ts';
 
 // How a WorkerDeployment succeeds the TemporalWorkerDeployment of its name.
 

@@ -4,8 +4,8 @@ import { ANNOTATION } from '../../api/names.ts';
 import type { CopyEntry, ResourceTemplate } from '../../api/resource-template.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { controllerOf, type KubeObject } from '../../kube/objects.ts';
+import type { Deployment, Revision } from '../../model/deployments.ts';
 import type { CopyManifest } from '../../render/copy.ts';
-import type { Deployment, Revision } from '../snapshot.ts';
 
 export type Copy = KubeObject & TypeName & { status?: unknown };
 

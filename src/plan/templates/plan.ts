@@ -1,22 +1,17 @@
 import { nameOfType } from '../../api/allowed-resources.ts';
 import { DEFAULT_GROUP, FINALIZER, TEMPLATE_FINALIZER } from '../../api/names.ts';
-import {
-  groupsOf,
-  type ResourceTemplate,
-  type ResourceTemplateSpec,
-  workerNameOf,
-} from '../../api/resource-template.ts';
+import type { ResourceTemplate, ResourceTemplateSpec } from '../../api/resource-template.ts';
 import { isAutoscaler, TEMPLATE_WARNINGS } from '../../api/template-rules.ts';
-import { controllerOf, hasFinalizer, isTerminating } from '../../kube/objects.ts';
+import { controllerOf, FOREGROUND, hasFinalizer, isTerminating } from '../../kube/objects.ts';
+import { groupOf } from '../../model/deployments.ts';
+import { foreignOwnersOf, isOwnedByWorkers } from '../../model/template-owners.ts';
+import { groupsOf, workerNameOf } from '../../model/templates.ts';
 import { renderCopy } from '../../render/copy.ts';
 import { listed } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
-import { deletionPolicyOf } from '../context.ts';
-import { FOREGROUND } from '../finalizers.ts';
-import { groupOf } from '../pods.ts';
+import { deletionPolicyOf } from '../core/deletion-policy.ts';
 import { entriesOf, knownCopies, removal, writeFor } from './copies.ts';
 import type { CopyPlan, TemplatePlan, TemplateProblem, TemplateSnapshot } from './model.ts';
-import { foreignOwnersOf, isOwnedByWorkers } from './ownership.ts';
 import { Targets } from './targets.ts';
 import { checkTemplate } from './validity.ts';
 

@@ -1,14 +1,15 @@
 import { type Desired, readSpec } from '../../api/desired.ts';
 import { ANNOTATION, ENV } from '../../api/names.ts';
-import { groupsOf, type ResourceTemplate, type ResourceTemplateSpec } from '../../api/resource-template.ts';
+import type { ResourceTemplate, ResourceTemplateSpec } from '../../api/resource-template.ts';
 import { isAutoscaler } from '../../api/template-rules.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { isTerminating } from '../../kube/objects.ts';
+import { impliesWork, reportedEntries } from '../../model/builds.ts';
+import { conditionOf } from '../../model/conditions.ts';
+import { buildOf, type Deployment, groupOf, wantedPods } from '../../model/deployments.ts';
+import { groupsOf } from '../../model/templates.ts';
 import { type CopyTarget, copyName } from '../../render/copy.ts';
 import { injectedValue } from '../../render/pod-template.ts';
-import { buildOf, groupOf, wantedPods } from '../pods.ts';
-import type { Deployment } from '../snapshot.ts';
-import { impliesWork, reportedEntries } from '../versions.ts';
 import type { Workers } from './model.ts';
 
 /** Which builds get a copy. It goes by the WorkerDeployment's status, and so never calls Temporal. */
@@ -61,8 +62,7 @@ export class Targets {
 
   /** A build needs a pod to register and to ramp. On a server that is too old, nothing would wake it from zero. */
   private needsPod(buildID: string, status: string | undefined): boolean {
-    const conditions = this.workers.object?.status?.conditions ?? [];
-    if (conditions.some(({ type, status }) => type === 'ServerSupport' && status === 'False')) return true;
+    if (conditionOf(this.workers.object?.status, 'ServerSupport')?.status === 'False') return true;
     return !status || status === 'Ramping' || (this.isWanted(buildID) && status !== 'Current');
   }
 

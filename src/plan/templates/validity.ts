@@ -1,8 +1,9 @@
 import { allowedEntry, nameOfType, notAllowedAdvice } from '../../api/allowed-resources.ts';
 import { describeIssues } from '../../api/desired.ts';
 import { metricDeploymentName } from '../../api/metric-labels.ts';
-import { type ResourceTemplateSpec, resourceTemplateSpec, workerNameOf } from '../../api/resource-template.ts';
+import { type ResourceTemplateSpec, resourceTemplateSpec } from '../../api/resource-template.ts';
 import { metricSelectors, templateRules } from '../../api/template-rules.ts';
+import { workerNameOf } from '../../model/templates.ts';
 import type { TemplateProblem, TemplateSnapshot } from './model.ts';
 
 export type Validity =

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import { contextNames, readKubeconfig } from '../../kube/kubeconfig.ts';
 import { controllerRevisions, namespaces } from '../../kube/resources.ts';
-import { buildOf } from '../../plan/pods.ts';
+import { buildOf } from '../../model/deployments.ts';
+import { childSelection, workerDeployments } from '../../model/resources.ts';
 import { type Question, questionOf } from '../completion/question.ts';
 import { unlessAborted } from '../follow.ts';
-import { workerDeployments } from '../resources.ts';
 import type { Session } from '../session.ts';
-import { childrenOf } from '../view.ts';
 
 /** The shell is frozen meanwhile. */
 const TIMEOUT_MS = 5_000;
@@ -35,7 +34,7 @@ async function candidatesFor({ source, cluster, name }: Question): Promise<strin
   }
   const lookUp = async ({ kube, namespace }: Session) => {
     if (source === 'builds')
-      return name ? (await kube.list(controllerRevisions, childrenOf({ namespace, name }))).items.map(buildOf) : [];
+      return name ? (await kube.list(controllerRevisions, childSelection({ namespace, name }))).items.map(buildOf) : [];
     const { items } = await (source === 'names' ? kube.list(workerDeployments, { namespace }) : kube.list(namespaces));
     return items.map(({ metadata }) => metadata.name);
   };

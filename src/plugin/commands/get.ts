@@ -1,6 +1,6 @@
 import { renderData, withoutManagedFields } from '../data.ts';
+import { readWorkerDeployment } from '../lookup.ts';
 import type { GetOptions } from '../options.ts';
-import { readWorkerDeployment } from '../resources.ts';
 import { renderTree } from '../screen/tree.ts';
 import type { Session } from '../session.ts';
 import { screenWidth, wantsColour } from '../terminal.ts';

@@ -1,14 +1,15 @@
 import { controllerRevisions } from '../../kube/resources.ts';
+import { childSelection } from '../../model/resources.ts';
 import { renderData } from '../data.ts';
 import { type HistoryEntry, historyOf } from '../history.ts';
+import { readWorkerDeployment } from '../lookup.ts';
 import type { DataFormat } from '../options.ts';
-import { readWorkerDeployment } from '../resources.ts';
 import { stateWord } from '../screen/paint.ts';
 import { renderTable } from '../screen/table.ts';
 import { since } from '../screen/time.ts';
 import type { Session } from '../session.ts';
 import { wantsColour, warn } from '../terminal.ts';
-import { childrenOf, listIfAllowed } from '../view.ts';
+import { listIfAllowed } from '../view.ts';
 
 const HEADINGS = ['REVISION', 'BUILD', 'STATUS', 'PINNED', 'AGE', 'IMAGES'];
 
@@ -19,7 +20,7 @@ export async function history(
 ): Promise<boolean> {
   const [object, revisions] = await Promise.all([
     readWorkerDeployment(kube, { namespace, name }),
-    listIfAllowed(kube, controllerRevisions, childrenOf({ namespace, name })),
+    listIfAllowed(kube, controllerRevisions, childSelection({ namespace, name })),
   ]);
   if (!revisions) warn('You may not list ControllerRevisions, so retired builds and images are left out.');
   const entries = historyOf(object, revisions ?? []);

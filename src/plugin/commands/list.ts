@@ -1,7 +1,7 @@
 import { hasStatus } from '../../kube/errors.ts';
+import { workerDeployments } from '../../model/resources.ts';
 import { renderData, withoutManagedFields } from '../data.ts';
 import type { ListOptions } from '../options.ts';
-import { workerDeployments } from '../resources.ts';
 import { renderList } from '../screen/list.ts';
 import type { Session } from '../session.ts';
 import { say, wantsColour, warn } from '../terminal.ts';

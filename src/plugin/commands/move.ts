@@ -1,13 +1,13 @@
 import { createInterface } from 'node:readline';
-import type { MoveStatus } from '../../api/care-status.ts';
+import type { MoveStatus } from '../../api/old-build-status.ts';
+import { isObserved } from '../../model/builds.ts';
 import { ask } from '../ask.ts';
 import { follow } from '../follow.ts';
 import type { MoveOptions } from '../options.ts';
-import { withPatience } from '../patience.ts';
-import { describeMove } from '../screen/care.ts';
+import { describeMove } from '../screen/old-builds.ts';
 import type { Session } from '../session.ts';
-import { isObserved } from '../state.ts';
 import { say, warn } from '../terminal.ts';
+import { withPatience } from '../timeout.ts';
 
 export async function move(session: Session, name: string, options: MoveOptions): Promise<boolean> {
   const { from, to, timeout } = options;

@@ -1,9 +1,9 @@
 import { follow } from '../follow.ts';
 import type { StatusOptions } from '../options.ts';
-import { withPatience } from '../patience.ts';
 import { type Progress, progressOf } from '../progress.ts';
 import type { Session } from '../session.ts';
 import { say, warn } from '../terminal.ts';
+import { withPatience } from '../timeout.ts';
 
 /** For the rest of an apply to arrive, and the controller to see it. */
 const FALTERING_MS = 10_000;

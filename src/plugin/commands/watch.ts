@@ -5,10 +5,10 @@ import { messageOf } from '../../support/errors.ts';
 import { renderData, withoutManagedFields } from '../data.ts';
 import { openDisplay } from '../display.ts';
 import { follow, unlessAborted } from '../follow.ts';
+import { readWorkerDeployment } from '../lookup.ts';
 import type { DataFormat } from '../options.ts';
-import { withPatience } from '../patience.ts';
-import { readWorkerDeployment } from '../resources.ts';
 import { say, warn } from '../terminal.ts';
+import { withPatience } from '../timeout.ts';
 import { loadRelated, loadView } from '../view.ts';
 
 const FRAME_MS = 250;

@@ -1,5 +1,6 @@
 import { Environment } from '@marcbachmann/cel-js';
-import { errorAt, isRecord, type Path, type Remark } from './finding.ts';
+import { isMap } from '../../support/json.ts';
+import { errorAt, type Path, type Remark } from './finding.ts';
 import { type CelRule, type Schema, schemaOfField } from './schema.ts';
 
 // The CRDs' own rules are run as they are, so that lint cannot drift from the API server.
@@ -43,7 +44,7 @@ export function checkRules(
     );
   const inner = Array.isArray(value)
     ? value.flatMap((item, index) => checkRules(item, schema.items, isBroken, [...path, index]))
-    : Object.entries(isRecord(value) ? value : {}).flatMap(([key, field]) =>
+    : Object.entries(isMap(value) ? value : {}).flatMap(([key, field]) =>
         checkRules(field, schemaOfField(schema, key), isBroken, [...path, key]),
       );
   return [...own, ...inner];
@@ -61,7 +62,7 @@ function holds(rule: CelRule, self: unknown): boolean {
 function toCel(value: unknown, schema: Schema | undefined): unknown {
   if (typeof value === 'number') return Number.isInteger(value) && schema?.type !== 'number' ? BigInt(value) : value;
   if (Array.isArray(value)) return value.map((item) => toCel(item, schema?.items));
-  if (!isRecord(value)) return value;
+  if (!isMap(value)) return value;
   return new Map(
     Object.entries(value).map(([key, field]) => [
       schema?.properties && RESERVED.has(key) ? `__${key}__` : key,

@@ -24,10 +24,6 @@ export interface Finding extends Partial<Position> {
 export const errorAt = (path: Path, message: string): Remark => ({ severity: 'error', path, message });
 export const warningAt = (path: Path, message: string): Remark => ({ severity: 'warning', path, message });
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
-}
-
 export function fieldOf(path: Path): string {
   const step = (key: Path[number]) => (typeof key === 'string' && /^[\w-]+$/.test(key) ? `.${key}` : `[${key}]`);
   return path.map(step).join('').replace(/^\./, '');

@@ -1,9 +1,10 @@
 import type { Connection } from '../../api/connection.ts';
 import type { ResourceTemplate } from '../../api/resource-template.ts';
+import { resourceTemplates } from '../../model/resources.ts';
+import { isMap } from '../../support/json.ts';
 import { counted } from '../../support/text.ts';
-import { resourceTemplates } from '../resources.ts';
 import { adviceFor } from './advice.ts';
-import { type Finding, fieldOf, isRecord, type Remark } from './finding.ts';
+import { type Finding, fieldOf, type Remark } from './finding.ts';
 import { type Manifest, readManifests } from './manifests.ts';
 import { checkForeign, checkObject, kindOf } from './object.ts';
 
@@ -61,6 +62,6 @@ function firstOf(remarks: Remark[]): Remark[] {
 
 function findingOf(file: string, manifest: Manifest, { severity, path, message }: Remark): Finding {
   const { kind, metadata } = manifest.value;
-  const object = [kind, isRecord(metadata) && metadata.name].filter((part) => typeof part === 'string').join('/');
+  const object = [kind, isMap(metadata) && metadata.name].filter((part) => typeof part === 'string').join('/');
   return { file, ...manifest.locate(path), severity, object, field: fieldOf(path), message };
 }

@@ -1,9 +1,10 @@
 import { Composer, type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node } from 'yaml';
 import { messageOf } from '../../support/errors.ts';
+import { isMap as isJsonMap } from '../../support/json.ts';
 import { mendLineBreaks, needsMending, withPlainBreaks } from '../yaml/line-breaks.ts';
 import { KUBECTL_TAGS } from '../yaml/scalars.ts';
 import { Bounds, Refusal, tokensOf } from './bounds.ts';
-import { isRecord, type Path, type Position } from './finding.ts';
+import type { Path, Position } from './finding.ts';
 
 /** One object of a file. */
 export interface Manifest {
@@ -78,9 +79,9 @@ function hintFor(source: string): string {
 function collect(value: unknown, at: Path, locate: Manifest['locate'], reading: Reading): void {
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) collect(item, [...at, index], locate, reading);
-  } else if (isRecord(value) && Array.isArray(value.items)) {
+  } else if (isJsonMap(value) && Array.isArray(value.items)) {
     collect(value.items, [...at, 'items'], locate, reading);
-  } else if (isRecord(value)) {
+  } else if (isJsonMap(value)) {
     reading.manifests.push({ value, locate: (path) => locate([...at, ...path]) });
   } else if (value !== null && at.length === 0) {
     reading.problems.push({ ...locate(at), message: 'this is not a Kubernetes object' });

@@ -3,9 +3,9 @@ import { API_GROUP } from '../../api/names.ts';
 import { resourceTemplateSpec } from '../../api/resource-template.ts';
 import { type TemplateRule, templateRules } from '../../api/template-rules.ts';
 import { workerDeploymentSpec } from '../../api/worker-deployment.ts';
-import { type JsonMap, mapAt } from '../../support/json.ts';
+import { isMap, type JsonMap, mapAt } from '../../support/json.ts';
 import { checkRules } from './cel.ts';
-import { errorAt, fieldOf, isRecord, type Path, type Remark, warningAt } from './finding.ts';
+import { errorAt, fieldOf, type Path, type Remark, warningAt } from './finding.ts';
 import { KINDS, type Kind } from './kinds.ts';
 import { closest } from './spelling.ts';
 import { checkStructure, withDefaults } from './structure.ts';
@@ -43,7 +43,7 @@ export function checkObject(given: Fields, { kind, schema }: Kind): { stored: Fi
   const stored = withDefaults({ ...given, metadata: given.metadata ?? {} }, schema) as Fields;
   const malformed = checkStructure(stored, schema);
   const { metadata } = stored;
-  if (isRecord(metadata) && metadata.name === undefined && !metadata.generateName)
+  if (isMap(metadata) && metadata.name === undefined && !metadata.generateName)
     malformed.push(errorAt(['metadata', 'name'], 'is required'));
   // A rule on a field with a malformed part would only repeat that error in other words.
   const broken = new Set(malformed.flatMap(({ path }) => [path, ...holdersOf(path)]).map(fieldOf));

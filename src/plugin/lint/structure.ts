@@ -1,4 +1,5 @@
-import { errorAt, isRecord, type Path, type Remark } from './finding.ts';
+import { isMap } from '../../support/json.ts';
+import { errorAt, type Path, type Remark } from './finding.ts';
 import { type Schema, schemaOfField } from './schema.ts';
 import { closest } from './spelling.ts';
 
@@ -8,7 +9,7 @@ import { closest } from './spelling.ts';
 export function withDefaults(value: unknown, schema: Schema | undefined): unknown {
   if (!schema) return value;
   if (Array.isArray(value)) return value.map((item) => withDefaults(item, schema.items));
-  if (!isRecord(value)) return value;
+  if (!isMap(value)) return value;
   const defaults = Object.entries(schema.properties ?? {}).map(([key, field]) => [key, field.default] as const);
   const given = Object.entries(value).filter(([key, field]) => field !== null || !schemaOfField(schema, key));
   return Object.fromEntries(
@@ -24,11 +25,11 @@ export function checkStructure(value: unknown, schema: Schema, path: Path = []):
   if (wrongType) return [errorAt(path, wrongType)];
   const own = boundProblems(value, schema).map((message) => errorAt(path, message));
   if (Array.isArray(value)) return [...own, ...checkItems(value, schema, path)];
-  return isRecord(value) ? [...own, ...checkFields(value, schema, path)] : own;
+  return isMap(value) ? [...own, ...checkFields(value, schema, path)] : own;
 }
 
 const TYPES: Record<string, [name: string, test: (value: unknown) => boolean]> = {
-  object: ['a map of fields', isRecord],
+  object: ['a map of fields', isMap],
   array: ['a list', Array.isArray],
   string: ['a string', (value) => typeof value === 'string'],
   integer: ['a whole number', Number.isInteger],
@@ -40,7 +41,7 @@ function typeProblem(value: unknown, schema: Schema): string | undefined {
   const allowed = schema['x-kubernetes-int-or-string'] ? ['integer', 'string'] : [schema.type ?? ''];
   const types = allowed.map((type) => TYPES[type]).filter((type) => type !== undefined);
   if (types.length === 0 || types.some(([, test]) => test(value))) return undefined;
-  const found = Array.isArray(value) ? 'a list' : isRecord(value) ? 'a map' : JSON.stringify(value).slice(0, 60);
+  const found = Array.isArray(value) ? 'a list' : isMap(value) ? 'a map' : JSON.stringify(value).slice(0, 60);
   const quotable = allowed.includes('string') && ['number', 'boolean'].includes(typeof value);
   const unquotable =
     typeof value === 'string' &&
@@ -81,7 +82,7 @@ function boundProblems(value: unknown, schema: Schema): string[] {
   }
   const entries = (limit: string) => `the number of entries must be ${limit}`;
   if (Array.isArray(value)) return within(value.length, schema.minItems, schema.maxItems, entries);
-  return isRecord(value) ? within(Object.keys(value).length, schema.minProperties, schema.maxProperties, entries) : [];
+  return isMap(value) ? within(Object.keys(value).length, schema.minProperties, schema.maxProperties, entries) : [];
 }
 
 const isNamePattern = (pattern = '') => /^\^\(?\[a-z0-9\]\(\[-a-z0-9/.test(pattern);
@@ -94,7 +95,7 @@ function checkItems(items: unknown[], schema: Schema, path: Path): Remark[] {
     const remarks = checkStructure(item, schema.items ?? {}, [...path, index]);
     if (!unique || remarks.length > 0) return remarks;
     const identity =
-      keys && isRecord(item)
+      keys && isMap(item)
         ? keys.map((key) => `${key} ${JSON.stringify(item[key])}`).join(' and ')
         : JSON.stringify(item);
     if (seen.has(identity))

@@ -1,6 +1,6 @@
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import type { Build } from '../../model/builds.ts';
 import { counted } from '../../support/text.ts';
-import type { Build } from '../state.ts';
 import { timeLeft } from './time.ts';
 
 /** What happens to a build next, read from the status. Nothing, for one that simply stays. */

@@ -1,10 +1,11 @@
 import type { Check } from '../../api/rollout-status.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { isObserved } from '../../model/builds.ts';
+import { conditionOf } from '../../model/conditions.ts';
 import { counted, listed } from '../../support/text.ts';
-import { conditionOf, isObserved } from '../state.ts';
 import type { View } from '../view.ts';
-import { moveLines, restartLines } from './care.ts';
 import { labelled, type Paragraph, type Row } from './layout.ts';
+import { moveLines, restartLines } from './old-builds.ts';
 import { type Span, stateWord, styled } from './paint.ts';
 import { since, timeLeft } from './time.ts';
 
@@ -78,12 +79,12 @@ function abortion({ metadata, status }: WorkerDeployment, now: number): Paragrap
 }
 
 function warnings({ object, templates = [] }: View): Paragraph[] {
-  const ours = SIDE_CONDITIONS.map((type) => conditionOf(object, type)).flatMap((condition) =>
+  const ours = SIDE_CONDITIONS.map((type) => conditionOf(object.status, type)).flatMap((condition) =>
     condition?.status === 'False' && condition.message ? condition.message : [],
   );
   // One that failed for a build is shown under that build.
   const attached = templates.flatMap((template) => {
-    const ready = conditionOf(template, 'Ready');
+    const ready = conditionOf(template.status, 'Ready');
     const shown = template.status?.versions?.some(({ applyError }) => applyError);
     return ready?.status === 'False' && !shown
       ? `WorkerResourceTemplate ${template.metadata.name}: ${ready.message || ready.reason}`

@@ -1,6 +1,6 @@
 import { parseDuration } from '../../../src/api/duration.ts';
 import { isTerminating } from '../../../src/kube/objects.ts';
-import { isAsleep } from '../../../src/plan/pods.ts';
+import { isAsleep } from '../../../src/model/deployments.ts';
 import { SUNSETS } from '../manifests.ts';
 import type { Workflow } from '../model/workflows.ts';
 import { buildOf, type World } from '../world.ts';

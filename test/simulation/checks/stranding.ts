@@ -1,6 +1,6 @@
 import { FINALIZER } from '../../../src/api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
-import { isAsleep } from '../../../src/plan/pods.ts';
+import { isAsleep } from '../../../src/model/deployments.ts';
 import { TENANT } from '../manifests.ts';
 import type { Workflow } from '../model/workflows.ts';
 import { buildOf, type World } from '../world.ts';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readSpec } from '../../../src/api/desired.ts';
 import { resourceTemplateSpec } from '../../../src/api/resource-template.ts';
-import { attachmentOf } from '../../../src/plan/attachments.ts';
+import { attachmentOf } from '../../../src/plan/core/attachments.ts';
 import { workerTemplate } from '../../../src/render/pod-template.ts';
 import { readRevision, renderRevision } from '../../../src/render/revision.ts';
 import { isDeeperThan, mapsWithin } from '../../../src/support/json.ts';

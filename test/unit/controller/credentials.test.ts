@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { Keyring } from '../../../src/controller/keyring.ts';
-import { parseCredentials } from '../../../src/controller/parse-credentials.ts';
+import { Keyring } from '../../../src/controller/connection/keyring.ts';
+import { parseCredentials } from '../../../src/controller/connection/parse-credentials.ts';
 import { KubeError } from '../../../src/kube/errors.ts';
 import { systemClock } from '../../../src/support/clock.ts';
 import { authority, issue, tlsSecretData } from '../../support/certificates.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { WorkerDeploymentReconciler } from '../../../src/controller/worker-deployments.ts';
+import { WorkerDeploymentReconciler } from '../../../src/controller/worker-deployment/reconciler.ts';
 import { KubeError } from '../../../src/kube/errors.ts';
 import { createLog } from '../../../src/support/log.ts';
 import { decide, snapshotOf } from '../../support/snapshots.ts';

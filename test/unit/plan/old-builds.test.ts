@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { factKey } from '../../../src/plan/facts.ts';
+import { factKey } from '../../../src/plan/core/facts.ts';
 import { type Build, decide, MINUTE, NOW, type Scene, stepsOf, summarised } from '../../support/snapshots.ts';
 import { conditionOf, oldVersion, standIn } from '../../support/specs.ts';
 

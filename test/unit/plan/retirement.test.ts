@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { factKey } from '../../../src/plan/facts.ts';
+import { factKey } from '../../../src/plan/core/facts.ts';
 import { toTimestamp } from '../../../src/support/time.ts';
 import { type Build, decide, HOUR, MINUTE, NOW, type Scene, stepsOf } from '../../support/snapshots.ts';
 import { progressive } from '../../support/specs.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { answerFrom, longestUnknownFirst } from '../../../src/plan/facts.ts';
+import { answerFrom, longestUnknownFirst } from '../../../src/plan/core/facts.ts';
 import { transitions } from '../../../src/status/transitions.ts';
 import { toTimestamp } from '../../../src/support/time.ts';
 import { type Build, decide, HOUR, MINUTE, NOW, type Scene, stepsOf } from '../../support/snapshots.ts';

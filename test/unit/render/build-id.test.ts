@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { describe, expect, it } from 'vitest';
 import { buildHash, computedBuildID, disambiguatedBuildID, templateHash } from '../../../src/render/build-id.ts';
-import { sha256Hex } from '../../../src/render/hash.ts';
+import { sha256Hex } from '../../../src/support/hash.ts';
 
 const HEX = '0123456789abcdef'.repeat(4);
 const ungrouped = (template: PodTemplateSpec) => [{ name: 'default', template }];

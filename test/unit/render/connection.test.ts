@@ -6,8 +6,8 @@ import {
   credentialUseIn,
   reconnected,
 } from '../../../src/render/connection.ts';
-import { sha256Hex } from '../../../src/render/hash.ts';
 import { workerTemplate } from '../../../src/render/pod-template.ts';
+import { sha256Hex } from '../../../src/support/hash.ts';
 
 const endpoint = { hostPort: 'temporal:7233', namespace: 'payments' };
 const elsewhere = { ...endpoint, hostPort: 'cloud:7233' };

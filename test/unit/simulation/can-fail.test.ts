@@ -3,25 +3,25 @@ import { loadSimulation, type Mutation } from '../../simulation/bundle.ts';
 
 const WITHOUT: Record<string, Mutation & { breaks: string }> = {
   'the pinned check': {
-    file: 'src/plan/sunset.ts',
+    file: 'src/plan/retirement/sunset.ts',
     from: 'if (count.value > 0) return',
     to: 'if (false) return',
     breaks: 'promise 1',
   },
   'the readiness check': {
-    file: 'src/plan/readiness.ts',
+    file: 'src/plan/rollout/readiness.ts',
     from: 'if (pending.length === 0) return undefined;',
     to: 'return undefined;',
     breaks: 'promise 2',
   },
   'the check for another manager': {
-    file: 'src/plan/routing.ts',
+    file: 'src/plan/core/routing.ts',
     from: 'const manager = temporal?.manager;',
     to: 'const manager = undefined;',
     breaks: 'promise 6',
   },
   'the check for a server that cannot wake a build': {
-    file: 'src/plan/autoscaling/autoscale.ts',
+    file: 'src/plan/workers/autoscaling/autoscale.ts',
     from: 'if (temporal.serverBefore130)',
     to: 'if (false)',
     breaks: 'promise 1',
@@ -48,6 +48,6 @@ test('a failure is shrunk, and told with its seed', async () => {
 });
 
 test('a safeguard that has moved is not taken for removed', async () => {
-  const moved = { file: 'src/plan/sunset.ts', from: 'no such line', to: '' };
+  const moved = { file: 'src/plan/retirement/sunset.ts', from: 'no such line', to: '' };
   await expect(loadSimulation(moved)).rejects.toThrow('src/plan/sunset.ts has this 0 times');
 });

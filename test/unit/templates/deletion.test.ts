@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { attachmentOf } from '../../../src/plan/attachments.ts';
+import { attachmentOf } from '../../../src/plan/core/attachments.ts';
 import { toTimestamp } from '../../../src/support/time.ts';
 import { decide, MINUTE, NOW } from '../../support/snapshots.ts';
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { parseAllowedResources } from '../../../src/api/allowed-resources.ts';
-import { attachmentOf } from '../../../src/plan/attachments.ts';
-import { replicasFor } from '../../../src/plan/scaling.ts';
+import { attachmentOf } from '../../../src/plan/core/attachments.ts';
 import { kindsToRead } from '../../../src/plan/templates/copies.ts';
 import { planTemplate } from '../../../src/plan/templates/plan.ts';
+import { replicasFor } from '../../../src/plan/workers/replicas.ts';
 import { copyName } from '../../../src/render/copy.ts';
 import { templateStatus } from '../../../src/status/template.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { moveWorkflows } from '../../../src/controller/move-workflows.ts';
+import { moveWorkflows } from '../../../src/controller/worker-deployment/move-workflows.ts';
 import { TemporalError, TooLarge } from '../../../src/temporal/errors.ts';
 import { oldestPinned } from '../../../src/temporal/oldest.ts';
 

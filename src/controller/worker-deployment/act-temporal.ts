@@ -1,0 +1,70 @@
+import type { TemporalStep } from '../../plan/core/actions.ts';
+import type { Context } from '../../plan/core/context.ts';
+import { factKey } from '../../plan/core/facts.ts';
+import { faultOf } from '../../temporal/errors.ts';
+import type { Fault } from '../../temporal/model.ts';
+import { readGateInput } from './gate-input.ts';
+import { gatewayOf } from './gateway.ts';
+import { moveWorkflows } from './move-workflows.ts';
+import type { Pass } from './observe.ts';
+
+const GATE_TIMEOUT_SECONDS = 3600;
+
+/** Housekeeping that fails is noted in memory for the planner, and resolves to its fault. Anything else rejects. */
+export async function actOnTemporal(
+  { ports, memory }: Pass,
+  context: Context,
+  step: TemporalStep,
+): Promise<Fault | undefined> {
+  const { temporal, temporalName: deploymentName, snapshot } = context;
+  if (!temporal || !snapshot.connection) throw new Error(`${step.kind} was planned without reading Temporal`);
+  const gateway = gatewayOf(ports, memory);
+  const { conflictToken } = temporal;
+  const version = { deploymentName, buildID: 'buildID' in step ? step.buildID : '' };
+  const faultIn = (call: Promise<void>) => call.then(() => undefined, faultOf);
+  // Even a write that fails may have happened.
+  memory.forgetReading();
+
+  switch (step.kind) {
+    case 'route':
+      await gateway.route({ ...step, deploymentName, conflictToken });
+      return undefined;
+    case 'claim':
+      await gateway.claim(deploymentName, conflictToken);
+      return undefined;
+    case 'startGate': {
+      const input = await readGateInput(ports.kube, snapshot.object.metadata.namespace, step.gate);
+      await gateway.startPinned({
+        ...step,
+        version,
+        workflowType: step.gate.workflowType,
+        input,
+        timeoutSeconds: GATE_TIMEOUT_SECONDS,
+      });
+      return undefined;
+    }
+    case 'moveWorkflows':
+      memory.sweep = await moveWorkflows(gateway, deploymentName, step, memory.sweep, () => ports.clock.now());
+      return undefined;
+    case 'deleteTemporalDeployment':
+      await gateway.deleteDeployment(deploymentName);
+      return undefined;
+    case 'setMetadata': {
+      const fault = await faultIn(gateway.setMetadata(version, step.entries));
+      if (fault) memory.metadataFailedAt = ports.clock.now();
+      else memory.answers.delete(factKey('version', { buildID: step.buildID }));
+      return fault;
+    }
+    case 'probeRegistration': {
+      const fault = await faultIn(gateway.createVersion(version, temporal.exists));
+      memory.probe = { buildID: step.buildID, at: ports.clock.now(), fault };
+      return fault;
+    }
+    case 'deleteVersion': {
+      const fault = await faultIn(gateway.deleteVersion(version, step.skipDrainage));
+      const times = (memory.refusals.get(step.buildID)?.times ?? 0) + 1;
+      if (fault && fault.kind !== 'busy') memory.refusals.set(step.buildID, { fault, times, at: ports.clock.now() });
+      return fault;
+    }
+  }
+}

@@ -1,0 +1,97 @@
+import { sleep } from '../../support/clock.ts';
+import type { Credentials } from '../../temporal/credentials.ts';
+import { faultOf } from '../../temporal/errors.ts';
+import {
+  type DeploymentState,
+  type DeploymentSummary,
+  type Endpoint,
+  needsPerson,
+  type Routing,
+} from '../../temporal/model.ts';
+import type { Ports } from '../ports.ts';
+import type { Memory } from './memory.ts';
+
+const INTERVAL_MS = 30_000;
+
+/** Finds changes that others make in Temporal, for a whole namespace with one List, so that settled objects need not poll. */
+export async function watchForDrift(
+  ports: Ports,
+  memories: ReadonlyMap<string, Memory>,
+  wake: (key: string) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const inFlight = new Map<string, Promise<void>>();
+  for (await sleep(ports.clock, INTERVAL_MS, signal); !signal.aborted; await sleep(ports.clock, INTERVAL_MS, signal)) {
+    for (const [id, group] of byEndpoint(memories)) {
+      // Not awaited, so that a server that hangs does not hold up the others.
+      if (!inFlight.has(id))
+        inFlight.set(
+          id,
+          checkNamespace(ports, group, wake).finally(() => inFlight.delete(id)),
+        );
+    }
+  }
+}
+
+/** Objects that reach one namespace with the same credentials. */
+interface Group {
+  endpoint: Endpoint;
+  credentials: Credentials;
+  members: Map<string, Memory>;
+}
+
+function byEndpoint(memories: ReadonlyMap<string, Memory>) {
+  const groups = new Map<string, Group>();
+  for (const [key, memory] of memories) {
+    const { endpoint, keys, reading } = memory;
+    const { credentials } = keys.controller;
+    // One that cannot read Temporal is retrying by itself.
+    if (!endpoint || !credentials || reading?.outcome !== 'read') continue;
+    const id = JSON.stringify([endpoint, credentials.id]);
+    const group = groups.get(id) ?? { endpoint, credentials, members: new Map<string, Memory>() };
+    groups.set(id, group);
+    group.members.set(key, memory);
+  }
+  return groups;
+}
+
+async function checkNamespace(
+  { temporal, log }: Ports,
+  { endpoint, credentials, members }: Group,
+  wake: (key: string) => void,
+): Promise<void> {
+  const lookAgain = (key: string, memory: Memory) => {
+    memory.forgetReading();
+    wake(key);
+  };
+  try {
+    // An object's key is also its name in Temporal. Absence from the List proves nothing.
+    for (const summary of await temporal.gatewayFor(endpoint, credentials).listDeployments()) {
+      const memory = members.get(summary.name);
+      if (memory?.reading?.outcome !== 'read') continue;
+      const drift = agrees(summary, memory.reading.state) ? '' : JSON.stringify(summary);
+      if (drift && drift !== memory.lastDrift) lookAgain(summary.name, memory);
+      memory.lastDrift = drift;
+    }
+    for (const memory of members.values()) memory.listRefused = false;
+  } catch (error) {
+    const { kind, message } = faultOf(error);
+    log.warn({ ...endpoint, error: message }, 'cannot list Worker Deployments');
+    if (kind === 'busy' || kind === 'internal') return;
+    const refused = needsPerson({ kind, message }) && kind !== 'namespaceNotFound';
+    for (const [key, memory] of members) {
+      // Credentials that may describe but not list would otherwise cost a look every time.
+      if (refused && memory.listRefused) continue;
+      memory.listRefused = refused;
+      lookAgain(key, memory);
+    }
+  }
+}
+
+function agrees({ routing, latestBuildID }: DeploymentSummary, state: DeploymentState): boolean {
+  const shares = ({ current, ramp }: Routing) => JSON.stringify([current, ramp?.buildID, ramp?.percentage]);
+  return (
+    shares(routing) === shares(state.routing) &&
+    (!latestBuildID || state.versions.some(({ buildID }) => buildID === latestBuildID))
+  );
+}

@@ -1,0 +1,108 @@
+import { temporalNameOf } from '../../api/names.ts';
+import { FOREGROUND, isTerminating, type KubeObject } from '../../kube/objects.ts';
+import { namespaces, pods, type Resource, resource } from '../../kube/resources.ts';
+import { buildOf, groupOf } from '../../model/deployments.ts';
+import { childSelection } from '../../model/resources.ts';
+import type { Fact, FactKind, FactTypes, HeldObject, Question } from '../../plan/core/facts.ts';
+import { findWorkflowAtWork } from '../../temporal/at-work.ts';
+import { faultOf } from '../../temporal/errors.ts';
+import type { Priority, TemporalGateway } from '../../temporal/gateway.ts';
+import { oldestPinned } from '../../temporal/oldest.ts';
+import { findQueuesInUse } from '../../temporal/queues-in-use.ts';
+import type { ClusterView } from '../cluster.ts';
+import type { Keys } from '../connection/keyring.ts';
+import type { Ports } from '../ports.ts';
+import { readConfig } from './config.ts';
+import { refusalOf } from './dry-run.ts';
+import { gatewayOf } from './gateway.ts';
+import type { Memory } from './memory.ts';
+import { schedulingFailureOf, troubleOf } from './pod-trouble.ts';
+
+const replicaSets = resource('apps/v1', 'ReplicaSet', 'replicasets');
+
+type Fetchers = {
+  [K in FactKind]: (about: FactTypes[K]['about'], priority: Priority) => Promise<FactTypes[K]['value']>;
+};
+
+/** Answers the planner's questions, by key. Never rejects: a failed read is a fact that is not known. */
+export async function fetchFacts(
+  ports: Ports,
+  view: ClusterView,
+  memory: Memory,
+  questions: Question[],
+): Promise<Map<string, Fact<unknown>>> {
+  const gateway = (as?: keyof Keys) => gatewayOf(ports, memory, as);
+  const fetchers = fetchersFor(ports, view, gateway, questions);
+  const fetch = <K extends FactKind>({ kind, about, essential }: Question<K>) =>
+    fetchers[kind](about, essential ? 'rollout' : 'housekeeping');
+  const answer = async (question: Question): Promise<[string, Fact<unknown>]> => {
+    try {
+      return [question.key, { known: true, value: await fetch(question) }];
+    } catch (error) {
+      return [question.key, { known: false, fault: faultOf(error) }];
+    }
+  };
+  return new Map(await Promise.all(questions.map(answer)));
+}
+
+function fetchersFor(
+  { kube, prometheus, clock }: Ports,
+  view: ClusterView,
+  gateway: (as?: keyof Keys) => TemporalGateway,
+  questions: Question[],
+): Fetchers {
+  const { metadata } = view.object;
+  const deploymentName = temporalNameOf(metadata);
+  const likelyZero = questions.flatMap((question) =>
+    question.kind === 'pinned' && question.likelyZero ? question.about.buildID : [],
+  );
+  let jointCount: Promise<number> | undefined;
+  const held = async (kind: Resource) => heldAmong(kind, (await kube.list(kind, childSelection(metadata))).items);
+  return {
+    async pinned({ buildID }, priority) {
+      if (likelyZero.includes(buildID)) {
+        jointCount ??= gateway().countPinned(deploymentName, likelyZero, priority, true);
+        if ((await jointCount) === 0 || likelyZero.length === 1) return jointCount;
+      }
+      return gateway().countPinned(deploymentName, [buildID], priority);
+    },
+    version: ({ buildID }, priority) => gateway().describeVersion({ deploymentName, buildID }, priority),
+    pollers: (queue, priority) => gateway().pollers(queue, priority),
+    load: ({ buildID }) => gateway().load({ deploymentName, buildID }),
+    queuesInUse: ({ buildID, use }) => findQueuesInUse(gateway(), { deploymentName, buildID }, use, clock.now()),
+    routing: async (other) => (await gateway().describeDeployment(other.deploymentName)).routing,
+    heartbeats: ({ buildID }) => gateway().heartbeats({ deploymentName, buildID }),
+    atWork: ({ buildID }) => findWorkflowAtWork(gateway(), { deploymentName, buildID }),
+    run: ({ workflowID }) => gateway().latestRun(workflowID),
+    workflows: (scope) => gateway().countWorkflows(deploymentName, scope),
+    metric: ({ query }) => prometheus.query(query),
+    workerAccess: () => gateway('workers').checkAccess(),
+    holders: ({ buildID, most }) => oldestPinned(gateway(), { deploymentName, buildID }, most, clock.now()),
+    refusal: (write) => refusalOf(kube, view, write),
+    config: (ref) => readConfig(kube, metadata.namespace, ref),
+    async pods() {
+      const { items } = await kube.list(pods, childSelection(metadata));
+      return items
+        .filter((pod) => !isTerminating(pod))
+        .map((pod) => ({
+          buildID: buildOf(pod),
+          group: groupOf(pod),
+          unschedulable: !!schedulingFailureOf(pod),
+          trouble: troubleOf(pod),
+        }));
+    },
+    heldObjects: async () => (await Promise.all([held(pods), held(replicaSets)])).flat(),
+    async namespaceTerminating() {
+      const namespace = await kube.get(namespaces, { name: metadata.namespace ?? '' });
+      return !namespace || isTerminating(namespace);
+    },
+  };
+}
+
+function heldAmong({ kind }: Resource, objects: KubeObject[]): HeldObject[] {
+  return objects
+    .filter(isTerminating)
+    .flatMap(({ metadata: { name, finalizers = [] } }) =>
+      finalizers.some((finalizer) => finalizer !== FOREGROUND) ? { kind, name, finalizers } : [],
+    );
+}

@@ -1,0 +1,76 @@
+import { needsLiveView } from '../../plan/core/actions.ts';
+import { answerFrom, longestUnknownFirst } from '../../plan/core/facts.ts';
+import type { Settings, TemporalReading } from '../../plan/core/snapshot.ts';
+import { isHeldByOldWorker } from '../../plan/deprecated/succession.ts';
+import { nextQuestions, type Plan, plan } from '../../plan/plan.ts';
+import type { Cluster, ClusterView } from '../cluster.ts';
+import type { Ports } from '../ports.ts';
+import { fetchFacts } from './fetch-facts.ts';
+import type { Memory } from './memory.ts';
+import { failedReading, readTemporal } from './read-temporal.ts';
+
+export interface Pass {
+  key: string;
+  ports: Ports;
+  settings: Settings;
+  cluster: Cluster;
+  memory: Memory;
+}
+
+/**
+ * Observes and plans. A plan made from caches and an earlier reading may do only what is harmless when they are out of
+ * date; any other is made again from live reads. Undefined when the object has been replaced or deleted meanwhile.
+ */
+export async function observeAndPlan(pass: Pass, cached: ClusterView): Promise<Plan | undefined> {
+  const { ports, cluster, memory, key } = pass;
+  const { uid, generation } = cached.object.metadata;
+  const reusable =
+    ports.clock.now() < memory.readingExpiresAt && memory.readingGeneration === generation ? memory.reading : undefined;
+  const reading = reusable ?? (await read(pass, cached));
+  const first = await planWithFacts(pass, cached, reading);
+  // In a deletion even an adoption can hurt: it could undo the garbage collector's `--cascade=orphan`.
+  if (!first.actions.some((action) => first.context.deletion || needsLiveView(action))) return first;
+
+  const judged = first.context.snapshot.temporal;
+  const fresh = reusable?.outcome === 'read' && judged.outcome === 'read' ? await read(pass, cached) : judged;
+  const live = await cluster.liveView(key);
+  // After an edit the reading may be of another server. The edit has queued a pass of its own.
+  if (live?.object.metadata.uid !== uid || live.object.metadata.generation !== generation) return undefined;
+  // The view leaves out Deployments that have just gone back to the deprecated kind, and the plan would replace them.
+  if (cluster.deployments.indexed(key).some((child) => isHeldByOldWorker(child, live.object.metadata.name)))
+    return undefined;
+  return planWithFacts(pass, { ...live, connection: cached.connection }, fresh);
+}
+
+async function read({ ports, memory }: Pass, view: ClusterView): Promise<TemporalReading> {
+  memory.reading = await readTemporal(ports, view, memory);
+  memory.readingGeneration = view.object.metadata.generation;
+  memory.readingExpiresAt = Infinity;
+  return memory.reading;
+}
+
+async function planWithFacts(
+  { ports, settings, memory }: Pass,
+  view: ClusterView,
+  reading: TemporalReading,
+): Promise<Plan> {
+  // One instant for all rounds, so that no answer can run out between two of them.
+  const now = ports.clock.now();
+  let temporal = reading;
+  for (;;) {
+    const { answers } = memory;
+    const result = plan({ ...view, now, settings, temporal, ...memory.forPlanner });
+    const questions = nextQuestions(result, !!memory.failure);
+    if (questions.length === 0) {
+      if (temporal.outcome === 'read') memory.unreadableSince = undefined;
+      return result;
+    }
+
+    const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
+    const facts = await fetchFacts(ports, view, memory, longestUnknownFirst(questions, answers));
+    for (const [key, fact] of facts) answers.set(key, answerFrom(fact, answers.get(key), now, serial));
+    const essential = questions.filter((question) => question.essential);
+    const fault = essential.map(({ key }) => facts.get(key)?.fault).find((found) => found !== undefined);
+    if (fault) temporal = memory.reading = failedReading(fault, memory, now);
+  }
+}

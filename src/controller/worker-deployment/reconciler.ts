@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Connection } from '../../api/connection.ts';
+import { REVISION_FINALIZER } from '../../api/names.ts';
+import { controllerOf, hasFinalizer, keyOf, parseKey } from '../../kube/objects.ts';
+import { workerDeployments } from '../../model/resources.ts';
+import type { Settings } from '../../plan/core/snapshot.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { releaseOf } from '../../plan/workers/revisions.ts';
+import { accessFindingOf } from '../../status/connection.ts';
+import { jitteredBackoff } from '../../support/clock.ts';
+import { type Cluster, type ClusterView, connectionKeyOf } from '../cluster.ts';
+import { type Keyring, sameKeys } from '../connection/keyring.ts';
+import type { Ports } from '../ports.ts';
+import { act } from './act.ts';
+import { changeRevision } from './act-kubernetes.ts';
+import { Memory } from './memory.ts';
+import { observeAndPlan, type Pass } from './observe.ts';
+import { report, reportException } from './report.ts';
+
+const STALE_RETRY_MS = 200;
+const FRESH_KEYS_MS = 250;
+
+function withWorkerFault({ connection, ...view }: ClusterView, { keys }: Memory): ClusterView {
+  return { ...view, connection: connection && { ...connection, workerFault: keys.workers?.fault } };
+}
+
+export class WorkerDeploymentReconciler {
+  readonly memories = new Map<string, Memory>();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly settings: Settings,
+    private readonly cluster: Cluster,
+    private readonly keyring: Keyring,
+    private readonly onAccessChange: (connectionKey: string) => void,
+  ) {}
+
+  /** Makes one pass, and resolves to the time of the next. */
+  async reconcile(key: string): Promise<number | undefined> {
+    try {
+      return await this.runPass(key);
+    } catch (error) {
+      this.memories.get(key)?.forgetReading();
+      // If this fails too, the first error is the one to log.
+      await reportException({ ports: this.ports, cluster: this.cluster, key }, error).catch(() => {});
+      throw error;
+    }
+  }
+
+  /** Observe, plan, act, report. */
+  private async runPass(key: string): Promise<number | undefined> {
+    const { ports, settings, cluster } = this;
+    await this.releaseStrayRevisions(key);
+    const view = cluster.cachedView(key);
+    if (!view) {
+      this.memories.delete(key);
+      ports.telemetry.forget(parseKey(key));
+      return undefined;
+    }
+    const pass: Pass = { key, ports, settings, cluster, memory: this.memoryFor(key, view) };
+    const connection = cluster.connectionAt(connectionKeyOf(view.object));
+    await this.takeKeys(pass, view);
+    const plan = await observeAndPlan(pass, withWorkerFault(view, pass.memory));
+    if (!plan) return this.startOver(pass);
+    // A key that is refused may have been replaced a moment ago. That is not worth a report.
+    const troubled = plan.context.snapshot.temporal.outcome === 'failed' || plan.context.workerAccessFault;
+    if (troubled && (await this.takeKeys(pass, view, FRESH_KEYS_MS))) return this.startOver(pass);
+    if (connection) this.noteAccess(pass, plan, connection);
+    const outcome = await act(pass, plan);
+    pass.memory.failure = outcome.failure;
+    const nextPassAt = this.prepareNextPass(pass, plan);
+    return (await report(pass, plan, outcome)) ? nextPassAt : this.startOver(pass);
+  }
+
+  private memoryFor(key: string, { object, connection }: ClusterView): Memory {
+    const held = this.memories.get(key);
+    if (held?.uid === object.metadata.uid && isDeepStrictEqual(held.endpoint, connection?.endpoint)) return held;
+    const memory = new Memory(object.metadata.uid, connection?.endpoint);
+    this.memories.set(key, memory);
+    this.ports.telemetry.track(object.metadata);
+    return memory;
+  }
+
+  /** Resolves to whether they differ from those in use until now. */
+  private async takeKeys({ memory }: Pass, { object, connection }: ClusterView, maxAgeMs?: number): Promise<boolean> {
+    const keys = await this.keyring.keysFor(object.metadata.namespace, connection?.security, maxAgeMs);
+    if (sameKeys(keys, memory.keys)) return false;
+    memory.keys = keys;
+    memory.unreadableSince = undefined;
+    memory.forgetReading();
+    return true;
+  }
+
+  private noteAccess({ memory }: Pass, { context }: Plan, { metadata }: Connection): void {
+    const finding = accessFindingOf(context);
+    const access = finding && { connection: { uid: metadata.uid, generation: metadata.generation }, finding };
+    if (!access || isDeepStrictEqual(access, memory.access)) return;
+    memory.access = access;
+    this.onAccessChange(keyOf(metadata));
+  }
+
+  private startOver({ memory, ports }: Pass): number {
+    memory.forgetReading();
+    return ports.clock.now() + STALE_RETRY_MS;
+  }
+
+  private prepareNextPass({ memory, ports: { clock } }: Pass, { actions, context, wakeAt }: Plan): number {
+    for (const key of memory.answers.keys())
+      if (context.temporal && !context.facts.used.has(key)) memory.answers.delete(key);
+    for (const buildID of memory.refusals.keys()) {
+      if (context.temporal?.versions.every((record) => record.buildID !== buildID)) memory.refusals.delete(buildID);
+    }
+
+    memory.trends = new Map(
+      context.decisions.flatMap(({ deployment, trend }) => (trend ? [[deployment.metadata.uid, trend]] : [])),
+    );
+
+    const { temporal } = context.snapshot;
+    const now = clock.now();
+    const retryAt =
+      temporal.outcome === 'failed' ? now + Math.min(Math.max((now - temporal.since) / 4, 500), 10_000) : Infinity;
+    memory.readingExpiresAt = Math.min(memory.readingExpiresAt, wakeAt, retryAt);
+
+    // Actions that fail, or that something keeps undoing, come up again and are tried less and less often.
+    const signature = actions.map(({ why }) => why).join('\n');
+    memory.repeats = signature === memory.lastActions ? memory.repeats + 1 : 0;
+    memory.lastActions = signature;
+    if (actions.length === 0) return memory.readingExpiresAt;
+    return Math.min(
+      memory.readingExpiresAt,
+      now + (memory.repeats > 0 ? jitteredBackoff(clock, memory.repeats, 100, 10_000) : 0),
+    );
+  }
+
+  /** When somebody forces an object's deletion, nothing else would take our finalizer off its revisions. */
+  private async releaseStrayRevisions(key: string): Promise<void> {
+    const { ports, cluster } = this;
+    const straysOf = (ownerUID: string | undefined) =>
+      cluster.revisions.indexed(key).filter((revision) => {
+        const recordedOwner = controllerOf(revision)?.uid ?? ownerUID;
+        return hasFinalizer(revision, REVISION_FINALIZER) && (ownerUID === undefined || recordedOwner !== ownerUID);
+      });
+    if (straysOf(cluster.workerDeployments.get(key)?.metadata.uid).length === 0) return;
+    // The caches may be behind, and the object may be another shard's.
+    const name = parseKey(key);
+    const owner = await ports.kube.get(workerDeployments, name);
+    for (const revision of straysOf(owner?.metadata.uid))
+      await changeRevision({ ports, cluster }, name.namespace, releaseOf(revision, undefined));
+  }
+}

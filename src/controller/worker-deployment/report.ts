@@ -1,0 +1,96 @@
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import type { WorkerDeploymentStatus } from '../../api/worker-deployment-status.ts';
+import { hasStatus, KubeError } from '../../kube/errors.ts';
+import { type EventInput, EventRecorder } from '../../kube/events.ts';
+import { replacing } from '../../kube/merge-patch.ts';
+import { isTerminating, type KubeObject } from '../../kube/objects.ts';
+import { workerDeployments } from '../../model/resources.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { EXCEPTION_REASON, statusAfterException } from '../../status/exception.ts';
+import { statusOf } from '../../status/status.ts';
+import { transitions } from '../../status/transitions.ts';
+import { overallVerdict } from '../../status/verdict.ts';
+import { messageOf } from '../../support/errors.ts';
+import { isSameJson } from '../../support/json.ts';
+import { printable } from '../../support/text.ts';
+import type { Outcome } from './act.ts';
+import type { Pass } from './observe.ts';
+
+/** Event filters written for Temporal's Go controller match on this. */
+export const EVENT_SOURCE = 'temporal-worker-controller';
+
+/** Writes the Events, and the status if it changed. Resolves to false when the object changed under us. */
+export async function report(
+  { ports, cluster, memory }: Pass,
+  plan: Plan,
+  { view: { object }, notices, failure }: Outcome,
+): Promise<boolean> {
+  const { reported } = plan.context;
+  const verdict = overallVerdict(plan, failure);
+  const status = statusOf(plan, verdict);
+
+  const standing = plan.context.notices.map((notice) => ({ notice, id: `${notice.reason} ${notice.occurrence}` }));
+  const untold = standing.filter(({ id }) => !memory.noticesTold.has(id)).map(({ notice }) => notice);
+  memory.noticesTold = new Set(standing.map(({ id }) => id));
+  // Events first: a crash in between then repeats one, under the same name, instead of losing it.
+  const recorder = new EventRecorder(ports, EVENT_SOURCE);
+  for (const notice of [...notices, ...untold, ...transitions(reported, status, verdict)]) {
+    ports.telemetry.event(object.metadata, notice.reason, plan.context.now - plan.context.rolloutStartedAt);
+    await recorder.record(object, { ...notice, message: printable(notice.message, 1024) });
+  }
+
+  return writeStatus({ ports, cluster }, object, reported, status);
+}
+
+/** Tells of an exception that ended a pass before its report. One that comes from an outage or a race passes by itself. */
+export async function reportException(
+  { ports, cluster, key }: Pick<Pass, 'ports' | 'cluster' | 'key'>,
+  error: unknown,
+): Promise<void> {
+  const object = cluster.workerDeployments.get(key);
+  const isTransient = error instanceof KubeError && error.transient;
+  // A status that is refused has had its Warning.
+  if (!object || isTransient || hasStatus(error, 422)) return;
+  const status = statusAfterException(object, messageOf(error), ports.clock.now());
+  if (status.message === object.status?.message) return;
+  await new EventRecorder(ports, EVENT_SOURCE).record(object, {
+    type: 'Warning',
+    reason: EXCEPTION_REASON,
+    message: printable(status.message, 1024),
+    occurrence: `${object.metadata.generation} ${status.message}`,
+  });
+  await writeStatus({ ports, cluster }, object, object.status ?? {}, status);
+}
+
+async function writeStatus(
+  { ports, cluster }: Pick<Pass, 'ports' | 'cluster'>,
+  object: WorkerDeployment,
+  reported: WorkerDeploymentStatus,
+  status: WorkerDeploymentStatus,
+): Promise<boolean> {
+  const { namespace, name, resourceVersion, finalizers } = object.metadata;
+  if (isSameJson(status, reported) || (isTerminating(object) && !finalizers?.length)) return true;
+  try {
+    const patch = { metadata: { resourceVersion }, status: replacing(reported, status) };
+    cluster.workerDeployments.record(
+      await ports.kube.patch(workerDeployments, { namespace, name, subresource: 'status' }, patch),
+    );
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 409) || hasStatus(error, 404)) return false;
+    if (hasStatus(error, 422))
+      await new EventRecorder(ports, EVENT_SOURCE).record(object, statusRefused(object, error));
+    throw error;
+  }
+}
+
+/** Before 1.33 the API server refuses the status of an object whose stored spec breaks a rule of the CRD. */
+function statusRefused({ metadata }: KubeObject, error: unknown): EventInput {
+  const message = `the status is out of date, because Kubernetes refuses to store it. Mend what it names: ${messageOf(error)}`;
+  return {
+    type: 'Warning',
+    reason: 'StatusRefused',
+    message: printable(message, 1024),
+    occurrence: `${metadata.generation}`,
+  };
+}

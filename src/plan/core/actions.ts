@@ -1,0 +1,79 @@
+import type { ControllerRevision, DeploymentSpec, Deployment as KubernetesDeployment } from 'kubernetes-types/apps/v1';
+import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import type { ConfigRef } from '../../api/old-build-status.ts';
+import type { Gate } from '../../api/rollout-spec.ts';
+import type { StoredMeta } from '../../kube/objects.ts';
+
+export type ObjectRef = Pick<StoredMeta, 'name' | 'uid' | 'resourceVersion'>;
+
+export function refTo({ metadata: { name, uid, resourceVersion } }: { metadata: StoredMeta }): ObjectRef {
+  return { name, uid, resourceVersion };
+}
+
+/** Only what is named changes. Null removes a key. */
+export interface DeploymentChange {
+  owners?: OwnerReference[];
+  labels?: Record<string, string | null>;
+  annotations?: Record<string, string | null>;
+  spec?: Partial<DeploymentSpec>;
+  /** It takes pods away on the strength of what was read. */
+  guarded?: boolean;
+}
+
+export type KubernetesStep =
+  | { kind: 'setFinalizers'; finalizers: string[] }
+  | { kind: 'createDeployment'; deployment: KubernetesDeployment; fallbackNames: string[] }
+  | { kind: 'updateDeployment'; ref: ObjectRef; change: DeploymentChange }
+  | { kind: 'deleteDeployment'; ref: ObjectRef }
+  | { kind: 'deleteTemplate'; name: string; uid: string }
+  | { kind: 'holdConfig'; config: ConfigRef; finalizer: string; held: boolean }
+  | { kind: 'createRevision'; revision: ControllerRevision }
+  | { kind: 'updateRevision'; ref: ObjectRef; owners: OwnerReference[]; finalizers: string[] }
+  | { kind: 'deleteRevision'; ref: ObjectRef; finalizers: string[] };
+
+export type TemporalStep =
+  | { kind: 'route'; buildID: string; percentage?: number; claim: boolean; ignoreMissingTaskQueues: boolean }
+  | { kind: 'claim' }
+  | {
+      kind: 'startGate';
+      buildID: string;
+      workflowID: string;
+      taskQueue: string;
+      gate: Gate;
+      memo: Record<string, string>;
+      replace: boolean;
+    }
+  | { kind: 'moveWorkflows'; nonce: string; buildID: string; toBuildID: string; taskQueues: string[] }
+  | { kind: 'setMetadata'; buildID: string; entries: Record<string, string> }
+  | { kind: 'probeRegistration'; buildID: string }
+  | { kind: 'deleteVersion'; buildID: string; skipDrainage: boolean }
+  | { kind: 'deleteTemporalDeployment' };
+
+export type Action = (KubernetesStep | TemporalStep) & {
+  /** What is done and why, as an instruction: "make build v2 current". */
+  why: string;
+  /** The reason of the Event that tells of it. Bookkeeping has none. */
+  event?: string;
+};
+
+const TEMPORAL_KINDS: Record<TemporalStep['kind'], true> = {
+  route: true,
+  claim: true,
+  startGate: true,
+  moveWorkflows: true,
+  setMetadata: true,
+  probeRegistration: true,
+  deleteVersion: true,
+  deleteTemporalDeployment: true,
+};
+
+export function isTemporalStep(action: Action): action is Action & TemporalStep {
+  return action.kind in TEMPORAL_KINDS;
+}
+
+/** Whether doing this on an outdated view could hurt. Such a plan is made again from live reads before it runs. */
+export function needsLiveView(action: Action): boolean {
+  if (action.kind === 'updateDeployment')
+    return !!action.change.guarded || action.change.spec?.replicas === 0 || action.change.spec?.template !== undefined;
+  return action.kind !== 'createRevision' && action.kind !== 'updateRevision';
+}

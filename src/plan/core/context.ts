@@ -1,0 +1,162 @@
+import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import { type Desired, readSpec } from '../../api/desired.ts';
+import { temporalNameOf } from '../../api/names.ts';
+import type { ConfigRef, MoveStatus, RestartStatus } from '../../api/old-build-status.ts';
+import type { LastCommand, RolloutStatus } from '../../api/rollout-status.ts';
+import type { DeletionPolicy } from '../../api/worker-deployment.ts';
+import type { WorkerDeploymentStatus } from '../../api/worker-deployment-status.ts';
+import { controllerOf, isTerminating, type KubeObject } from '../../kube/objects.ts';
+import type { Notice } from '../../model/notice.ts';
+import { ownerReference } from '../../render/deployment.ts';
+import { sha256Hex } from '../../support/hash.ts';
+import { fromTimestamp, toTimestamp } from '../../support/time.ts';
+import type { DeploymentState } from '../../temporal/model.ts';
+import type { Decision } from '../workers/autoscaling/decision.ts';
+import { workerSecretFault } from './access.ts';
+import type { Action } from './actions.ts';
+import { deletionPolicyOf } from './deletion-policy.ts';
+import { FactSheet } from './facts.ts';
+import type { Snapshot } from './snapshot.ts';
+import { adoptedSpecHash, chooseBuildID, conflictWithRunning } from './target.ts';
+import type { Verdict } from './verdict.ts';
+import { collectVersions, type Version } from './versions.ts';
+
+/** The snapshot as the policies read it, and the plan that they fill in. It lives for one call of `plan`. */
+export class Context {
+  readonly now: number;
+  readonly temporalName: string;
+  /** The status that we last wrote. */
+  readonly reported: WorkerDeploymentStatus;
+  /** Absent while the spec is invalid. */
+  readonly desired?: Desired;
+  /** Why the spec's build cannot be rolled out. */
+  readonly specProblem?: string;
+  /** How the object is being deleted, if it is. */
+  readonly deletion?: DeletionPolicy;
+  /** Absent unless it was read. */
+  readonly temporal?: DeploymentState;
+  readonly versions: Version[];
+  /** With an invalid spec, the last valid one's. */
+  readonly target?: Version;
+  readonly adoptedSpecHash?: string;
+  readonly facts: FactSheet;
+
+  readonly actions: Action[] = [];
+  readonly notices: Notice[] = [];
+  /** Trouble that leaves the phase alone, and is added to its message. */
+  readonly asides: string[] = [];
+  /** Why the overrides of a Deployment cannot be applied. */
+  readonly refusedOverrides: { version: Version; message: string }[] = [];
+  readonly decisions: Decision[] = [];
+  // State that lives in the status, as it will be written.
+  rollout: RolloutStatus;
+  restart?: RestartStatus;
+  move?: MoveStatus;
+  heldConfig: ConfigRef[];
+  /** Whether that holds a decision that must be stored before anything is done about it. */
+  uncommitted = false;
+  lastCommand?: LastCommand;
+  /** Why pods cannot use their own credentials, while the controller can use its. */
+  workerAccessFault?: Verdict;
+  private earliestWake = Infinity;
+
+  constructor(readonly snapshot: Snapshot) {
+    const { object, now, temporal } = snapshot;
+    const { desired, problem } = readSpec(object);
+    this.now = now;
+    this.temporalName = temporalNameOf(object.metadata);
+    this.reported = object.status ?? {};
+    this.desired = desired;
+    this.deletion = isTerminating(object) ? deletionPolicyOf(snapshot) : undefined;
+    this.temporal = temporal.outcome === 'read' && this.deletion !== 'Orphan' ? temporal.state : undefined;
+
+    const { targetVersion } = this.reported;
+    this.adoptedSpecHash = desired ? adoptedSpecHash(snapshot, desired) : targetVersion?.adoptedSpecHash;
+    const targetID = desired && !this.adoptedSpecHash ? chooseBuildID(snapshot, desired) : targetVersion?.buildID;
+    this.versions = collectVersions(snapshot, this.temporal, targetID);
+    this.target = this.versionNamed(targetID);
+    this.specProblem = problem ?? (desired && this.target && conflictWithRunning(snapshot, this.target, desired));
+    this.workerAccessFault = workerSecretFault(snapshot);
+
+    const { rollout, lastCommand, restart, move, heldConfig = [] } = this.reported;
+    this.rollout =
+      rollout && rollout.buildID === targetID ? { ...rollout } : { buildID: targetID, startedAt: toTimestamp(now) };
+    this.lastCommand = lastCommand;
+    this.restart = restart;
+    this.move = move;
+    this.heldConfig = heldConfig;
+
+    const offsetMs = Number.parseInt(sha256Hex(object.metadata.uid).slice(0, 6), 16);
+    const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
+    this.facts = new FactSheet(snapshot.answers, { now, serial, offsetMs });
+  }
+
+  /** The build that should get the traffic: the target, unless it is aborted or the object is being deleted. */
+  get wanted(): Version | undefined {
+    const { aborted } = this.rollout;
+    if (this.deletion) return undefined;
+    return aborted ? this.versionNamed(aborted.heldOn) : this.target;
+  }
+
+  /** The object is being deleted without waiting for its workflows, so their workers are no longer ours to look after. */
+  get isLettingGo(): boolean {
+    return this.deletion === 'Immediate' || this.deletion === 'Orphan';
+  }
+
+  get rolloutStartedAt(): number {
+    return fromTimestamp(this.rollout.startedAt) ?? this.now;
+  }
+
+  get current(): Version | undefined {
+    return this.versions.find(({ status }) => status === 'Current');
+  }
+
+  /** Whether the stored status was written for the spec as it is now. */
+  get specIsReported(): boolean {
+    return this.reported.observedGeneration === this.snapshot.object.metadata.generation;
+  }
+
+  get nextWake(): number {
+    return Math.min(this.earliestWake, this.facts.expiresAt);
+  }
+
+  versionNamed(buildID: string | undefined): Version | undefined {
+    return this.versions.find((version) => version.buildID === buildID);
+  }
+
+  /** Makes this pass only write the status. The next one acts on it. */
+  commit(rollout = this.rollout): void {
+    this.rollout = rollout;
+    this.uncommitted = true;
+    this.wakeAt(this.now + 1);
+  }
+
+  /** Tells of trouble that is no verdict on the spec: in one Event, and in the message for as long as it lasts. `false` when it has had its Event. */
+  warn(reason: string, message: string, occurrence: string | false): void {
+    if (occurrence !== false) this.notices.push({ type: 'Warning', reason, message, occurrence });
+    this.asides.push(message);
+  }
+
+  act(action: Action): void {
+    this.actions.push(action);
+  }
+
+  wakeAt(time: number): void {
+    this.earliestWake = Math.min(this.earliestWake, time);
+  }
+
+  /** Whether the time has come. If not, the pass runs again when it does. */
+  reached(time: number): boolean {
+    if (time > this.now) this.wakeAt(time);
+    return time <= this.now;
+  }
+
+  /** The owners that a child should have: ours among them, unless it is being orphaned. */
+  ownersFor(child: KubeObject | undefined, blockOwnerDeletion: boolean): OwnerReference[] {
+    const { metadata } = this.snapshot.object;
+    const present = child?.metadata.ownerReferences ?? [];
+    const others = present.filter(({ uid }) => uid !== metadata.uid);
+    if (this.deletion === 'Orphan') return others;
+    return child && controllerOf(child) ? present : [...others, ownerReference(metadata, blockOwnerDeletion)];
+  }
+}

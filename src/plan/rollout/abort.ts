@@ -1,0 +1,26 @@
+import { toTimestamp } from '../../support/time.ts';
+import type { Context } from '../core/context.ts';
+import { foreignManager } from '../core/routing.ts';
+import { degraded, type Verdict } from '../core/verdict.ts';
+
+/** Only records the decision. The next pass clears the ramp, so a crash in between cannot bring the build back. */
+export function abort(context: Context, by: 'Analysis' | 'Gate' | 'Deadline', message: string): Verdict {
+  context.commit({ ...context.rollout, aborted: { time: toTimestamp(context.now), by, message } });
+  return abortedVerdict(context);
+}
+
+/** `goingBack` says how far an undo has got. */
+export function abortedVerdict(context: Context, goingBack?: string): Verdict {
+  const { rollout, target, snapshot } = context;
+  const { namespace, name } = snapshot.object.metadata;
+  const manager = foreignManager(context);
+  const sentences = [`the rollout of build ${target?.buildID} is aborted: ${rollout.aborted?.message}`];
+  const heldOn = rollout.aborted?.heldOn;
+  if (heldOn) sentences.push(goingBack ? `Going back: ${goingBack}` : `The routing is held on build ${heldOn}`);
+  else if (target?.status === 'Current')
+    sentences.push('It has become current all the same; `shiftboss undo` goes back');
+  else if (target?.status === 'Ramping' && manager)
+    sentences.push(`It keeps its share while ${manager} manages the routing`);
+  sentences.push(`Ship another build, or run \`shiftboss retry ${name} -n ${namespace}\``);
+  return degraded('RolloutAborted', sentences.join('. '));
+}

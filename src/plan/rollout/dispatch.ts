@@ -1,0 +1,129 @@
+import type { Desired } from '../../api/desired.ts';
+import { groupOf } from '../../model/deployments.ts';
+import { buildHash } from '../../render/build-id.ts';
+import { toExactTimestamp } from '../../support/time.ts';
+import type { Context } from '../core/context.ts';
+import { awaitHandBack, foreignManager, handBackCommand, planClearRamp } from '../core/routing.ts';
+import { type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
+import { savedTemplates, type Version } from '../core/versions.ts';
+import { planHeadroomForReturn } from '../workers/headroom.ts';
+import type { WorkerChanges } from '../workers/workers.ts';
+import { abortedVerdict } from './abort.ts';
+import { planRollout } from './rollout.ts';
+import { planServing } from './serving.ts';
+import { isPaused, trackPause } from './steps.ts';
+
+/** Hands the target to the policy for its situation. Undefined when nothing can be said, for want of a spec or of Temporal. */
+export function planProgress(context: Context, workers: WorkerChanges): Progress | undefined {
+  const { desired, temporal, target, specProblem, reported } = context;
+  if (!desired || !target || specProblem) return undefined;
+  if (context.rollout.aborted) return planAborted(context, desired, workers);
+
+  const unwanted = unwantedRamp(context, target, desired);
+  if (unwanted) return unwanted.verdict && { verdict: unwanted.verdict };
+
+  // Pods can be judged without Temporal, provided that this very build was in place when we last looked.
+  if (target.status === 'Current' && (temporal || reported.targetVersion?.buildID === target.buildID)) {
+    // What operators asked of the rollout is done. It must not apply again if the routing is moved by hand.
+    const { buildID, startedAt, waitingSince, retries, analysis } = context.rollout;
+    context.rollout = { buildID, startedAt, waitingSince, retries, analysis };
+    return planServing(context, target, desired);
+  }
+
+  trackTemplates(context, desired);
+  trackPause(context, target.status === 'Ramping' ? temporal?.routing.ramp : undefined);
+  if (!temporal) return undefined;
+  context.rollout.step = undefined;
+  const progress = planRollout(context, target, desired, workers);
+  if (!isPaused(context) || progress.verdict.phase === 'Degraded') return progress;
+  const until = desired.paused ? 'spec.rollout.paused is removed' : '`shiftboss resume`';
+  return {
+    ...progress,
+    verdict: {
+      phase: 'Paused',
+      reason: 'RolloutPaused',
+      message: `paused until ${until}: ${progress.verdict.message}`,
+    },
+  };
+}
+
+/** A custom build ID can get new code in the middle of a ramp, and the old code's trial says nothing about it. */
+function trackTemplates({ rollout, now }: Context, { customBuildID, groups }: Desired): void {
+  const templateHash = customBuildID && buildHash(groups).slice(0, 16);
+  if (rollout.templateHash && templateHash && rollout.templateHash !== templateHash) {
+    Object.assign(rollout, {
+      templateChangedAt: toExactTimestamp(now),
+      analysis: undefined,
+      promotedStep: undefined,
+      promotedTo: undefined,
+      pausedFor: undefined,
+    });
+  }
+  rollout.templateHash = templateHash;
+}
+
+/** While another build keeps a share of the traffic the spec is not met, and nothing may hold up taking it away. */
+function unwantedRamp(context: Context, target: Version, desired: Desired): { verdict?: Verdict } | undefined {
+  const ramping = context.versions.find((version) => version.status === 'Ramping' && version !== target);
+  if (!ramping || desired.strategy === 'Manual') return undefined;
+  if (!context.temporal) return {};
+  const manager = foreignManager(context);
+  if (!manager)
+    return { verdict: rollingOut('WaitingForPromotion', `the ramp to build ${ramping.buildID} is being cleared`) };
+  if (target.status !== 'Current') return undefined;
+  awaitHandBack(context);
+  const message = `build ${ramping.buildID} keeps ${context.temporal.routing.ramp?.percentage}% of the traffic, because ${manager} manages the routing. To hand it back, run ${handBackCommand(context)}`;
+  return { verdict: { phase: 'Paused', reason: 'ManagedElsewhere', message } };
+}
+
+function planAborted(context: Context, desired: Desired, workers: WorkerChanges): Progress {
+  const { wanted, temporal } = context;
+  if (foreignManager(context)) awaitHandBack(context);
+  if (context.rollout.aborted?.heldOn === undefined || wanted?.status === 'Current')
+    return { verdict: abortedVerdict(context) };
+  if (!wanted || !temporal)
+    return {
+      verdict: abortedVerdict(
+        context,
+        wanted ? 'waiting for Temporal to answer' : 'nothing is left of the earlier build',
+      ),
+    };
+  // Clearing a ramp must not depend on any read about the earlier build.
+  if (context.actions.some(({ kind }) => kind === 'route'))
+    return { verdict: abortedVerdict(context, 'clearing the ramp') };
+  const { verdict, waitingSince } = planRollout(context, wanted, asItRan(wanted, desired), workers);
+  if (verdict.phase === 'Degraded') {
+    const occurrence = `${context.rollout.startedAt} ${verdict.reason}`;
+    context.notices.push({ type: 'Warning', reason: 'UndoStalled', message: verdict.message, occurrence });
+  }
+  return { verdict: abortedVerdict(context, verdict.message), waitingSince };
+}
+
+/** An earlier build must be ready in the groups that it had, which need not be the spec's. */
+function asItRan(version: Version, desired: Desired): Desired {
+  const templates = new Map([
+    ...savedTemplates(version),
+    ...version.deployments.map((deployment) => [groupOf(deployment), deployment.spec?.template ?? {}] as const),
+  ]);
+  const groups = [...templates].map(([name, template]) => ({
+    settings: {},
+    labels: {},
+    ...desired.groups.find((group) => group.name === name),
+    name,
+    template,
+  }));
+  return { ...desired, groups };
+}
+
+/** Traffic leaves a build that is no longer wanted at once, whatever the health of the one that is. */
+export function planUnwantedRamp(context: Context): void {
+  const { temporal, desired, target, wanted, rollout } = context;
+  const ramp = temporal?.routing.ramp;
+  if (!ramp || ramp.buildID === wanted?.buildID) return;
+  const ofTarget = ramp.buildID === target?.buildID;
+  // Under Manual, a ramp is a person's unless a command says otherwise.
+  if (!(desired && desired.strategy !== 'Manual') && !(rollout.aborted && (ofTarget || rollout.aborted.heldOn))) return;
+  planClearRamp(context, ofTarget ? 'its rollout is aborted' : 'it is not the target');
+  const ramping = context.versionNamed(ramp.buildID);
+  if (ramping && !foreignManager(context)) planHeadroomForReturn(context, ramping);
+}

@@ -1,0 +1,100 @@
+import type { Desired } from '../../api/desired.ts';
+import { gateIDPrefix } from '../../api/names.ts';
+import type { Gate } from '../../api/rollout-spec.ts';
+import type { TestWorkflow } from '../../api/worker-deployment-status.ts';
+import { templateHash } from '../../render/build-id.ts';
+import { sha256Hex } from '../../support/hash.ts';
+import { listed } from '../../support/text.ts';
+
+import type { Context } from '../core/context.ts';
+import { degraded, rollingOut, type Verdict } from '../core/verdict.ts';
+import type { Version } from '../core/versions.ts';
+import { pollSoon, QUEUE_GRACE_MS, type Ready } from './readiness.ts';
+
+/** Memo key for what a run checked. The workflow ID is fixed, and names only the build and the queue. */
+const CHECKED = 'shiftboss/gate';
+const RECHECK_FAILED_MS = 16_000;
+
+export interface GateOutcome {
+  runs: TestWorkflow[];
+  /** Absent once the gate has passed. */
+  verdict?: Verdict;
+  /** Once it cannot pass, why. */
+  failure?: string;
+}
+
+/** Runs the gate once on each of the target's workflow queues, and again on a retry, or when the gate or the pod templates change. */
+export function planGate(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  { gate, step }: { gate: Gate; step?: number },
+  ready: Ready,
+): GateOutcome {
+  const { buildID } = target;
+  const queues = ready.queues.filter(({ type }) => type === 'workflow');
+  if (queues.length === 0) {
+    pollSoon(context, ready.readySince);
+    const message = `build ${buildID} polls no workflow task queue, so gate ${gate.workflowType} cannot run. Remove rollout.gate, or have the worker poll for workflows`;
+    const late = context.reached(ready.readySince + Math.min(QUEUE_GRACE_MS, desired.progressDeadlineMs));
+    return {
+      runs: [],
+      failure: late ? message : undefined,
+      verdict: late ? degraded('GateFailed', message) : rollingOut('WaitingForPollers', message),
+    };
+  }
+
+  const { retries = 0 } = context.rollout;
+  const templateHashes = desired.groups.map(({ template }) => templateHash(template));
+  const fingerprint = sha256Hex(JSON.stringify([gate, templateHashes, retries])).slice(0, 16);
+  const runs = queues.flatMap(
+    ({ name: taskQueue }) => findOrStartRun(context, buildID, { gate, step, taskQueue, fingerprint }) ?? [],
+  );
+
+  const failed = runs.filter(({ status }) => status !== 'Running' && status !== 'Completed');
+  if (failed.length > 0) {
+    context.wakeAt(context.facts.endOfPeriod(RECHECK_FAILED_MS));
+    const endings = listed(failed.map(({ workflowID, status }) => `${workflowID} ended ${status}`));
+    const failure = `build ${buildID} failed its gate: workflow ${endings}`;
+    const message = `${failure}. Ship a fix or revert, or run it again with \`shiftboss retry\``;
+    return { runs, failure, verdict: { ...degraded('GateFailed', message), event: 'GateWorkflowFailed' } };
+  }
+  const open = queues.filter(
+    ({ name }) => !runs.some(({ taskQueue, status }) => taskQueue === name && status === 'Completed'),
+  );
+  if (open.length === 0) return { runs };
+  pollSoon(
+    context,
+    Math.max(ready.readySince, context.rolloutStartedAt, context.temporal?.routing.ramp?.changedAt ?? 0),
+  );
+  const message = `build ${buildID} is waiting for gate ${gate.workflowType} to complete on ${listed(open.map(({ name }) => name))}`;
+  return { runs, verdict: rollingOut(target.status === 'Ramping' ? 'Ramping' : 'WaitingForPromotion', message) };
+}
+
+/** The run that checks this very gate and code on one queue. Where there is none, this starts it. */
+function findOrStartRun(
+  context: Context,
+  buildID: string,
+  { gate, step, taskQueue, fingerprint }: { gate: Gate; step?: number; taskQueue: string; fingerprint: string },
+): TestWorkflow | undefined {
+  const workflowID = `${gateIDPrefix(context.temporalName)}${buildID}-${taskQueue}${step === undefined ? '' : `-at-${step}`}`;
+  const { known, value: run } = context.facts.ask('run', { workflowID }, { essential: true });
+  if (!known) return undefined;
+  // A run that Temporal's Go controller started has no fingerprint, and stands until a retry.
+  const checked = run?.memo[CHECKED] ?? (context.rollout.retries ? '' : fingerprint);
+  // A run that has been moved ends on another build's workers, and proves nothing of this one.
+  if (run && checked === fingerprint && (run.pinnedTo ?? buildID) === buildID)
+    return { workflowID, runID: run.runID, status: run.status, taskQueue };
+  context.act({
+    kind: 'startGate',
+    buildID,
+    workflowID,
+    taskQueue,
+    gate,
+    memo: { [CHECKED]: fingerprint },
+    replace: !!run,
+    why: `start gate workflow ${workflowID}`,
+    event: 'GateStarted',
+  });
+  return undefined;
+}

@@ -1,0 +1,196 @@
+import type { Desired, Group } from '../../api/desired.ts';
+import { DEFAULT_GROUP } from '../../api/names.ts';
+import {
+  availableSince,
+  type Deployment,
+  groupOf,
+  hasAvailablePods,
+  hasOutdatedPods,
+  isObserved,
+} from '../../model/deployments.ts';
+import { listed } from '../../support/text.ts';
+import { queuesNotIn, type TaskQueue } from '../../temporal/model.ts';
+import type { Context } from '../core/context.ts';
+import { isPolling } from '../core/pollers.ts';
+import { isPrivateQueue, isSystemQueue } from '../core/private-queues.ts';
+import { degraded, rollingOut } from '../core/verdict.ts';
+import { isRegistered, type Version } from '../core/versions.ts';
+import type { WorkerChanges } from '../workers/workers.ts';
+import type { Wait } from './deadline.ts';
+import { judgeDrop, namesOf } from './dropped-queues.ts';
+import { diagnoseRegistration } from './registration.ts';
+import { lacksOnlyExtraPods } from './shortfall.ts';
+
+export interface Ready {
+  ready: true;
+  queues: TaskQueue[];
+  readySince: number;
+  /** The current build's queues that it does not poll. */
+  dropped: TaskQueue[];
+  /** Whether Temporal must be told that leaving them behind is meant. */
+  ignoreMissingTaskQueues: boolean;
+}
+
+/** `timed`: the wait counts toward the progress deadline. */
+type NotReady = Wait & { ready: false; timed: boolean; queues?: TaskQueue[] };
+export type Readiness = Ready | NotReady;
+
+/** Queues register one by one. When we cannot tell which to expect, we give them this long. */
+const QUEUES_SETTLE_MS = 2_000;
+/** How long a queue of the current build's may be late before the target goes on without it, if it has no work. */
+const IDLE_QUEUE_GRACE_MS = 10_000;
+/** How long a queue that is needed may be late before that is a fault. */
+export const QUEUE_GRACE_MS = 60_000;
+/** A record this young was made by the pods that are running now. */
+const JUST_REGISTERED_MS = 60_000;
+
+/** Groups that should have pods, and have no Deployment that passes the test. */
+export function groupsLacking(target: Version, desired: Desired, passes: (deployment: Deployment) => boolean): Group[] {
+  const served = new Set(target.deployments.filter(passes).map(groupOf));
+  return desired.groups.filter(({ name, replicas }) => replicas !== 0 && !served.has(name));
+}
+
+export function inGroups(groups: Group[]): string {
+  const names = groups.map(({ name }) => name).filter((name) => name !== DEFAULT_GROUP);
+  return names.length > 0 ? ` in group${names.length > 1 ? 's' : ''} ${listed(names)}` : '';
+}
+
+export function podsReadySince({ deployments }: Version): number {
+  return Math.max(0, ...deployments.map((deployment) => availableSince(deployment) ?? 0));
+}
+
+function waiting(message: string, timed = true): NotReady {
+  return { ready: false, timed, verdict: rollingOut('WaitingForPollers', message) };
+}
+
+/** Whether the target can serve traffic. The server checks none of this when a version is promoted. */
+export function checkReadiness(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  workers: WorkerChanges,
+  goingBack: boolean,
+): Readiness {
+  return (
+    awaitAvailablePods(context, target, desired, workers) ??
+    awaitRegistration(context, target, desired) ??
+    checkQueues(context, target, desired, goingBack)
+  );
+}
+
+const wantsPods = ({ groups }: Desired) => groups.some(({ replicas }) => replicas !== 0);
+
+/** Whether a build that has registered polls the task queues that it should. */
+function checkQueues(context: Context, target: Version, desired: Desired, goingBack: boolean): Readiness {
+  const build = `build ${target.buildID}`;
+  const { current } = context;
+  const queues = queuesOf(context, target);
+  const currentQueues = current ? queuesOf(context, current) : [];
+  const registeredAt = Math.max(podsReadySince(target), target.record?.createdAt ?? 0);
+  const stillRegistering = (message: string): Readiness => {
+    pollSoon(context, registeredAt);
+    return waiting(message);
+  };
+  if (!queues?.length) return stillRegistering(`${build} is waiting for its task queues to register`);
+  if (!currentQueues)
+    return stillRegistering(`${build} is waiting for Temporal to list the task queues of the current build`);
+
+  const dropped = queuesNotIn(currentQueues, queues).filter((queue) => !isSystemQueue(queue));
+  // Going back is held only by Temporal's own check, when the routing is changed.
+  const mustJudge = dropped.length > 0 && !desired.allowRemovedTaskQueues && !goingBack;
+  const drop = current && mustJudge ? checkDrop(context, target, current, dropped, registeredAt) : undefined;
+  if (drop && 'verdict' in drop) return { ...drop, queues };
+
+  if (mayRegisterMore(context, target, desired, dropped) && !context.reached(registeredAt + QUEUES_SETTLE_MS))
+    return waiting(`${build} is waiting for its task queues to register`);
+  if (wantsPods(desired) && !isKnownToPoll(context, target, queues))
+    return stillRegistering(`${build} has ready pods and is waiting for them to poll Temporal`);
+  const ignoreMissingTaskQueues = desired.allowRemovedTaskQueues || !!drop?.takenOver;
+  return { ready: true, queues, readySince: registeredAt, dropped, ignoreMissingTaskQueues };
+}
+
+/** Whether the current build's queues fail to tell us that all of the target's have registered. A gate needs every one. */
+function mayRegisterMore({ current }: Context, target: Version, desired: Desired, dropped: TaskQueue[]): boolean {
+  return target.status !== 'Ramping' && (dropped.length > 0 || !current || desired.gate !== undefined);
+}
+
+function awaitAvailablePods(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  { unsettled }: WorkerChanges,
+): NotReady | undefined {
+  // Old pods can keep a Deployment Available while its new ones never start, so a roll in place must finish first.
+  const pending = groupsLacking(
+    target,
+    desired,
+    (deployment) =>
+      (hasAvailablePods(deployment) || lacksOnlyExtraPods(context, target, desired, deployment)) &&
+      isObserved(deployment) &&
+      !hasOutdatedPods(deployment) &&
+      !unsettled.includes(deployment),
+  );
+  if (pending.length === 0) return undefined;
+  const forPods = `waiting for available pods${inGroups(pending)}`;
+  if (target.status !== 'Ramping') return waiting(`build ${target.buildID} is ${forPods}`);
+  const message = `build ${target.buildID} is held at ${context.temporal?.routing.ramp?.percentage}%, ${forPods}`;
+  return { ready: false, timed: true, verdict: rollingOut('Ramping', message) };
+}
+
+function awaitRegistration(context: Context, target: Version, desired: Desired): NotReady | undefined {
+  if (isRegistered(target)) return undefined;
+  if (!wantsPods(desired))
+    return waiting(`build ${target.buildID} has replicas: 0, so no worker can register it; raise replicas`, false);
+  const readySince = podsReadySince(target);
+  pollSoon(context, readySince);
+  return { ready: false, timed: true, verdict: diagnoseRegistration(context, target, readySince) };
+}
+
+/** Holds the target while a queue that it lacks may still register, or has work that would find no worker. */
+function checkDrop(
+  context: Context,
+  target: Version,
+  current: Version,
+  dropped: TaskQueue[],
+  registeredAt: number,
+): NotReady | { takenOver: boolean } {
+  const build = `build ${target.buildID}`;
+  const awaiting = (queues: TaskQueue[]) => {
+    pollSoon(context, registeredAt);
+    return waiting(`${build} is waiting for its workers to poll ${namesOf(queues)}, which the current build serves`);
+  };
+  const expected = target.status === 'Ramping' ? [] : dropped.filter((queue) => !isPrivateQueue(queue, current));
+  if (expected.length > 0 && !context.reached(registeredAt + IDLE_QUEUE_GRACE_MS)) return awaiting(expected);
+
+  const { stranded, takenOver, doubt } = judgeDrop(context, current, dropped, registeredAt);
+  if (stranded.length === 0 && !doubt) return { takenOver };
+  const lacking = stranded.length > 0 ? stranded : dropped;
+  const work =
+    stranded.length > 0
+      ? 'They have work, or had lately, and no other worker'
+      : `Whether they have work cannot be told${doubt?.fault ? `: ${doubt.fault.message}` : ' yet'}`;
+  const message = `${build} is held because it does not poll ${namesOf(lacking)}, which current build ${current.buildID} serves. ${work}. Poll them, or set rollout.allowRemovedTaskQueues`;
+  const overdue = degraded('TaskQueuesMissing', message);
+  const wait = { ...awaiting(lacking), overdue };
+  // Queues register one by one, so at first this is no fault.
+  return context.reached(registeredAt + QUEUE_GRACE_MS) ? { ...wait, verdict: overdue } : wait;
+}
+
+/** Undefined until fetched, and when the server does not find the version: that must not read as having no queues. */
+function queuesOf(context: Context, { buildID }: Version): TaskQueue[] | undefined {
+  return context.facts.ask('version', { buildID }, { essential: true }).value?.taskQueues;
+}
+
+/** A record outlasts its pollers: those of a build that comes back, and those that stop in the middle of a ramp. */
+function isKnownToPoll(context: Context, { buildID, status, record }: Version, queues: TaskQueue[]): boolean {
+  if (status === 'Inactive' && record && context.now - record.createdAt < JUST_REGISTERED_MS) return true;
+  return queues.some((queue) =>
+    isPolling(context, context.facts.ask('pollers', queue, { essential: true }).value ?? [], buildID),
+  );
+}
+
+/** Temporal has no watch. Looks often while the end of a wait is likely to be near, and less as it drags on. */
+export function pollSoon(context: Context, since: number): void {
+  const waitedMs = context.now - since;
+  context.wakeAt(context.now + (waitedMs > 120_000 ? 10_000 : Math.min(Math.max(waitedMs / 10, 250), 2_000)));
+}

@@ -1,0 +1,163 @@
+import type { Desired } from '../../api/desired.ts';
+import type { TaskQueue } from '../../temporal/model.ts';
+import type { Context } from '../core/context.ts';
+import { isPolling } from '../core/pollers.ts';
+import { awaitHandBack, foreignManager, handBackCommand, planRouteChange } from '../core/routing.ts';
+import { type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
+import type { Version } from '../core/versions.ts';
+import { planHeadroom } from '../workers/headroom.ts';
+import type { WorkerChanges } from '../workers/workers.ts';
+import { abort } from './abort.ts';
+import { underDeadline, type Wait } from './deadline.ts';
+import { namesOf, noteDrop } from './dropped-queues.ts';
+import { planGate } from './gate.ts';
+import { describeStep, type Stage, waitAtStep, watchRamp } from './ramp.ts';
+import { checkReadiness, type Ready } from './readiness.ts';
+import { isFastRollback } from './rollback.ts';
+import { awaitShares } from './shortfall.ts';
+import { activeStep, isPaused, type Position } from './steps.ts';
+
+/** How a build is to get its traffic. */
+interface Course {
+  /** It is the earlier build that an undo goes back to, and not the target. */
+  isUndo: boolean;
+  /** By an undo, or by a revert within `rollbackWindow`. */
+  goingBack: boolean;
+  /** Whether it must pass its gate. */
+  onTrial: boolean;
+  takesSteps: boolean;
+  /** A person decides when it gets traffic. */
+  isManual: boolean;
+}
+
+function courseOf(context: Context, target: Version, desired: Desired): Course {
+  const { promotedTo, retries } = context.rollout;
+  const isUndo = target !== context.target;
+  const manualStrategy = desired.strategy === 'Manual';
+  const isRevert =
+    !manualStrategy && !retries && isFastRollback(target, context.versions, desired.rollbackWindowMs, context.now);
+  const goingBack = isUndo || isRevert;
+  const onTrial = !goingBack && promotedTo !== 'Full';
+  return {
+    isUndo,
+    goingBack,
+    onTrial,
+    takesSteps: onTrial && desired.strategy === 'Progressive',
+    isManual: manualStrategy && !isUndo && !promotedTo,
+  };
+}
+
+const rampOf = ({ temporal }: Context, { status }: Version) =>
+  status === 'Ramping' ? temporal?.routing.ramp : undefined;
+
+/** Moves traffic toward a build that is not current yet: the target, or the earlier one that an undo goes back to. */
+export function planRollout(context: Context, target: Version, desired: Desired, workers: WorkerChanges): Progress {
+  const course = courseOf(context, target, desired);
+  const ramp = rampOf(context, target);
+  const { stage, aborted } = course.takesSteps && ramp ? watchRamp(context, target, desired, ramp) : {};
+  if (aborted) return { verdict: aborted };
+
+  const readiness = checkReadiness(context, target, desired, workers, course.goingBack);
+  const { queues } = readiness;
+  if (!readiness.ready) {
+    if (!readiness.timed) return { queues, verdict: readiness.verdict };
+    return { queues, ...awaitPods(context, target, desired, readiness, course.goingBack) };
+  }
+
+  const gate = course.onTrial ? desired.gate : undefined;
+  const gated = gate && planGate(context, target, desired, { gate }, readiness);
+  const progress: Progress = gated?.verdict
+    ? { verdict: gated.verdict }
+    : planTraffic(context, target, desired, { course, stage, ready: readiness });
+  return { ...progress, queues, gateRuns: [...(gated?.runs ?? []), ...(progress.gateRuns ?? [])] };
+}
+
+/** Gives more traffic to a build that is ready and has passed its gate, unless a person or a step holds that. */
+function planTraffic(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  { course, stage, ready }: { course: Course; stage: Stage | undefined; ready: Ready },
+): Progress {
+  if (course.isManual || foreignManager(context)) return { verdict: leftToHuman(context, target, course.isManual) };
+  const held = stage && waitAtStep(context, target, desired, stage, ready);
+  if (held) return held;
+  const ramp = rampOf(context, target);
+  if (!course.isUndo && isPaused(context)) {
+    const state = ramp ? `at ${ramp.percentage}%` : 'ready';
+    return { verdict: rollingOut('WaitingForPromotion', `build ${target.buildID} is ${state}`) };
+  }
+
+  const steps = course.takesSteps && hasTrafficToTakeOver(context, target, ready.queues) ? desired.steps : [];
+  const index = stage ? stage.index + 1 : (activeStep(steps, ramp?.percentage ?? 0)?.index ?? 0);
+  const step = steps[index];
+  return planNextRouteChange(context, target, desired, {
+    next: step && { index, step },
+    goingBack: course.goingBack,
+    ready,
+  });
+}
+
+/** To the given step, or with none to current. */
+function planNextRouteChange(
+  context: Context,
+  target: Version,
+  desired: Desired,
+  { next, goingBack, ready }: { next: Position | undefined; goingBack: boolean; ready: Ready },
+): Progress {
+  const build = `build ${target.buildID}`;
+  const percentage = next?.step.percentage;
+  const moving = (message: string) =>
+    rollingOut(target.status === 'Ramping' ? 'Ramping' : 'WaitingForPromotion', message);
+  const shares = planHeadroom(context, target, desired, percentage ?? 100);
+  // Going back does not wait for the extra pods: the bad build may hold the very room that they need.
+  const wait = goingBack ? undefined : awaitShares(context, target, desired, shares, percentage ?? 100);
+  if (wait) return awaitPods(context, target, desired, wait, goingBack);
+  noteDrop(context, target, ready.dropped);
+  const leaving = ready.dropped.length > 0 ? `, leaving ${namesOf(ready.dropped)} behind` : '';
+  const move = (why: string, event: string) =>
+    planRouteChange(context, {
+      buildID: target.buildID,
+      percentage,
+      ignoreMissingTaskQueues: ready.ignoreMissingTaskQueues,
+      why: `${why}${leaving}`,
+      event,
+    });
+  if (next) move(`ramp ${build} to ${describeStep(next, desired)}`, 'Ramped');
+  else if (goingBack) move(`make ${build} current again, skipping any gate and steps`, 'RolledBack');
+  else move(`make ${build} current`, 'Promoted');
+  return {
+    verdict: moving(next ? `${build} is moving to ${describeStep(next, desired)}` : `${build} is being made current`),
+  };
+}
+
+/** Aborting a rollback would leave the traffic on the very build that it is getting away from. */
+function awaitPods(context: Context, target: Version, desired: Desired, wait: Wait, goingBack: boolean): Progress {
+  const { missed, ...progress } = underDeadline(context, target, desired, wait);
+  return missed && desired.progressDeadlineAbort && !goingBack
+    ? { verdict: abort(context, 'Deadline', missed) }
+    : progress;
+}
+
+/** With no current build, a ramp leaves the rest of the traffic to unversioned workers, so they must cover every queue. */
+function hasTrafficToTakeOver(context: Context, target: Version, queues: TaskQueue[]): boolean {
+  if (context.current || target.status === 'Ramping') return true;
+  const pollers = queues
+    .filter(({ type }) => type !== 'nexus')
+    .map((queue) => context.facts.ask('pollers', queue, { essential: true }));
+  return pollers.length > 0 && pollers.every(({ value = [] }) => isPolling(context, value, undefined));
+}
+
+function leftToHuman(context: Context, { buildID, status }: Version, manual: boolean): Verdict {
+  const { temporal, snapshot } = context;
+  awaitHandBack(context);
+  const ramping = status === 'Ramping';
+  const state = `build ${buildID} is ${ramping ? `at ${temporal?.routing.ramp?.percentage}%` : 'ready'}`;
+  if (!manual) {
+    const message = `${state}, but ${temporal?.manager} manages the routing. To hand it back, run ${handBackCommand(context)}`;
+    return { phase: 'Paused', reason: 'ManagedElsewhere', message };
+  }
+  const { name, namespace } = snapshot.object.metadata;
+  const message = `${state} and the strategy is Manual. Run \`shiftboss promote ${name} -n ${namespace}\`, or change the routing in Temporal`;
+  return { phase: 'Paused', reason: ramping ? 'Ramping' : 'WaitingForPromotion', message };
+}

@@ -1,0 +1,133 @@
+import { isDeepStrictEqual } from 'node:util';
+import { DEFAULT_PROGRESS_DEADLINE_SECONDS } from '../../api/deployment-spec.ts';
+import { completeStrategy, type DeploymentSettings } from '../../api/desired.ts';
+import { ANNOTATION, LABEL } from '../../api/names.ts';
+import { type Deployment, wantedPods } from '../../model/deployments.ts';
+import { connectionHash, credentialUse } from '../../render/connection.ts';
+import { keyList } from '../../render/deployment.ts';
+import { counted } from '../../support/text.ts';
+import { toTimestamp } from '../../support/time.ts';
+import { refTo } from '../core/actions.ts';
+import type { Context } from '../core/context.ts';
+import { autoscale } from './autoscaling/autoscale.ts';
+import { groundsOf } from './autoscaling/decision.ts';
+import { templateChange } from './live-template.ts';
+import { replicasFor } from './replicas.ts';
+import type { Live, Part } from './workload.ts';
+
+const KUBERNETES_DEFAULTS: Required<DeploymentSettings> = {
+  strategy: completeStrategy({}),
+  minReadySeconds: 0,
+  progressDeadlineSeconds: DEFAULT_PROGRESS_DEADLINE_SECONDS,
+  revisionHistoryLimit: 10,
+  paused: false,
+};
+
+/**
+ * Brings what we own on a live Deployment in line, in one write: a new strategy then governs a restart in the same edit.
+ * Returns whether the Deployment is changing, or may be about to.
+ */
+export function planUpdate(context: Context, live: Live): boolean {
+  const { deployment, version } = live;
+  const parts = [ownership, replicas, inheritedCredentials, templateChange, settings, labels].map((part) =>
+    part(context, live),
+  );
+  const merged = <K extends 'labels' | 'annotations' | 'spec'>(key: K) =>
+    Object.assign({}, ...parts.map((part) => part[key])) as Part[K] & object;
+  const change = {
+    owners: parts.find((part) => part.owners)?.owners,
+    labels: differing(merged('labels'), deployment.metadata.labels),
+    annotations: differing(merged('annotations'), deployment.metadata.annotations),
+    spec: merged('spec'),
+    guarded: parts.some(({ guarded }) => guarded),
+  };
+  if (
+    !change.owners &&
+    [change.labels, change.annotations, change.spec].every((values) => Object.keys(values).length === 0)
+  )
+    return parts.some(({ undecided }) => undecided);
+
+  const what = parts.flatMap((part) => part.what ?? []).join(', ');
+  const event = change.spec.replicas === undefined ? 'DeploymentUpdated' : 'DeploymentScaled';
+  const why = `update Deployment ${deployment.metadata.name} of build ${version.buildID}${what && `: ${what}`}`;
+  context.act({ kind: 'updateDeployment', ref: refTo(deployment), change, why, event: what ? event : undefined });
+  return true;
+}
+
+function differing(
+  wanted: Record<string, string | null>,
+  present: Record<string, string> = {},
+): Record<string, string | null> {
+  return Object.fromEntries(
+    Object.entries(wanted).filter(([key, value]) => value !== (Object.hasOwn(present, key) ? present[key] : null)),
+  );
+}
+
+function managedKeys({ metadata }: Deployment, annotation: string): string[] {
+  return metadata.annotations?.[annotation]?.split(',') ?? [];
+}
+
+function ownership(context: Context, { deployment }: Live): Part {
+  const owners = context.ownersFor(deployment, true);
+  if (isDeepStrictEqual(owners, deployment.metadata.ownerReferences ?? [])) return {};
+  return { owners, what: context.deletion ? 'released, still running' : 'adopted' };
+}
+
+function replicas(context: Context, live: Live): Part {
+  const decision = autoscale(context, live);
+  const present = wantedPods(live.deployment);
+  const count = (decision ? decision.pods : replicasFor(context, live)) ?? present;
+  const awake = { [ANNOTATION.scaledDown]: null, [ANNOTATION.asleep]: null };
+  // One that somebody else took to zero relies on being woken just the same.
+  if (count === present) return { annotations: present > 0 ? awake : decision && { [ANNOTATION.asleep]: 'true' } };
+  return {
+    spec: { replicas: count },
+    annotations: {
+      ...awake,
+      ...(count === 0 && { [decision ? ANNOTATION.asleep : ANNOTATION.scaledDown]: 'true' }),
+      ...(present === 0 && { [ANNOTATION.wokenAt]: toTimestamp(context.now) }),
+    },
+    guarded: decision?.guarded,
+    what: `from ${present} to ${counted(count, 'pod')}${decision ? ` (${groundsOf(decision)})` : ''}`,
+  };
+}
+
+/** An inherited Deployment is taken to use its Secret as the Connection now says, so that only a later edit restarts it. */
+function inheritedCredentials({ snapshot: { connection } }: Context, { deployment }: Live): Part {
+  if (!connection || deployment.metadata.annotations?.[ANNOTATION.credentialUse]) return {};
+  const { endpoint, security } = connection;
+  const liveConnection = deployment.spec?.template.metadata?.annotations?.[ANNOTATION.connectionHash];
+  if (liveConnection !== connectionHash(endpoint, security)) return {};
+  return { annotations: { [ANNOTATION.credentialUse]: credentialUse(security) ?? null } };
+}
+
+function settings(context: Context, { deployment, version, group }: Live): Part {
+  if (!group) return {};
+  const managed = managedKeys(deployment, ANNOTATION.managedSettings);
+  const wanted = { ...group.settings };
+  if (version !== context.target) {
+    // Pausing is about the target. Resuming an old build could roll out a change that was held back on purpose.
+    delete wanted.paused;
+    if (managed.includes('paused')) wanted.paused = deployment.spec?.paused ?? false;
+  }
+  const changes = (Object.keys(KUBERNETES_DEFAULTS) as (keyof DeploymentSettings)[])
+    .filter((key) => wanted[key] !== undefined || managed.includes(key))
+    .map((key) => [key, wanted[key] ?? KUBERNETES_DEFAULTS[key]] as const)
+    .filter(([key, value]) => !isDeepStrictEqual(value, deployment.spec?.[key] ?? KUBERNETES_DEFAULTS[key]));
+  return {
+    spec: Object.fromEntries(changes),
+    annotations: { [ANNOTATION.managedSettings]: keyList(wanted) ?? null },
+    what: changes.length > 0 ? `set ${changes.map(([key]) => key).join(', ')}` : undefined,
+  };
+}
+
+function labels({ desired }: Context, { deployment, group }: Live): Part {
+  if (!desired) return {};
+  const wanted = group?.labels ?? desired.deploymentLabels;
+  const reserved: string[] = Object.values(LABEL);
+  const formerKeys = managedKeys(deployment, ANNOTATION.managedLabels).filter((key) => !reserved.includes(key));
+  return {
+    labels: { ...Object.fromEntries(formerKeys.map((key) => [key, null])), ...wanted },
+    annotations: { [ANNOTATION.managedLabels]: keyList(wanted) ?? null },
+  };
+}

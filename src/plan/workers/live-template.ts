@@ -1,0 +1,122 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import { ANNOTATION } from '../../api/names.ts';
+import { EVERY_OLD_BUILD } from '../../api/worker-deployment.ts';
+import { type Deployment, groupOf, templateHashOf } from '../../model/deployments.ts';
+import { templateHash } from '../../render/build-id.ts';
+import { connectionHash, connectsAs, credentialUse, reconnected } from '../../render/connection.ts';
+import { baseTemplateOf, overrideOn } from '../../render/override.ts';
+import { restartMarkOf, withRestartMark, workerTemplate } from '../../render/pod-template.ts';
+import type { Context } from '../core/context.ts';
+import { keepsCredentials, worksForPods } from '../core/pod-access.ts';
+import type { ConnectionInUse } from '../core/snapshot.ts';
+import type { Version } from '../core/versions.ts';
+import { entriesOf, patched, patchesFor } from './overrides.ts';
+import { restartDue } from './restart.ts';
+import type { Live, Part } from './workload.ts';
+
+// Any change here restarts the pods. So it is decided from annotations alone, and hand edits are left as they are.
+
+/** A live pod template has three layers: the build's own, its overrides, and the mark of the last restart. */
+export function templateChange(context: Context, live: Live): Part {
+  const { deployment, version, fate } = live;
+  const [running, base] = [deployment.spec?.template, baseTemplateOf(deployment)];
+  const leaving = context.deletion === 'Orphan' || fate.workers === 'scaleDown';
+  if (!running || !base || leaving) return {};
+
+  const restart = restartDue(context, version, deployment);
+  const own = ownChange(context, live, base, !!restart?.refreshConnection);
+  const overrides = overrideChange(context, live, base, own.spec?.template);
+  if (overrides === 'unchecked') return { undecided: true };
+  const template = overrides.spec?.template ?? own.spec?.template ?? (restart && running);
+  return {
+    spec: template && { template: withRestartMark(template, restart?.at ?? restartMarkOf(running)) },
+    annotations: { ...own.annotations, ...overrides.annotations },
+    what: [own.what, overrides.what, restart && 'restart its pods'].filter(Boolean).join(', ') || undefined,
+    undecided: own.undecided ?? overrides.undecided,
+  };
+}
+
+/** With patches that cannot be applied, the last ones that could stay. */
+function overrideChange(
+  context: Context,
+  { deployment, version }: Live,
+  base: PodTemplateSpec,
+  newBase: PodTemplateSpec | undefined,
+): Part | 'unchecked' {
+  const group = groupOf(deployment);
+  const applied = overrideOn(deployment)?.patches ?? [];
+  // Without Temporal an old build cannot be told from the current one: the last report may predate a promotion.
+  const undecidable = !context.temporal && entriesOf(context).some(({ buildID }) => buildID === EVERY_OLD_BUILD);
+  const wanted = undecidable ? applied : patchesFor(context, version, group);
+  for (const patches of [wanted, applied, []]) {
+    const unchanged = isDeepStrictEqual(patches, applied);
+    if (unchanged && (!newBase || patches.length === 0)) return {};
+    const result = patched(context, { version, group, base: newBase ?? base, deployment }, patches);
+    if (result === 'unchecked') return newBase ? result : { undecided: true };
+    if (result === 'refused') continue;
+    const what = unchanged ? undefined : `${patches.length > 0 ? 'apply' : 'undo'} its versionOverrides`;
+    return { spec: { template: result.template }, annotations: result.annotations, what };
+  }
+  return {};
+}
+
+/** New code under a custom build ID, or a new connection. `refresh`: a restart asks for today's connection. */
+function ownChange(context: Context, live: Live, base: PodTemplateSpec, refresh: boolean): Part {
+  const { deployment, version } = live;
+  const { connection } = context.snapshot;
+  if (!connection || !(followsSpec(context, version) || refresh)) return {};
+
+  const reconnect = refresh || hasOlderConnection(context, deployment);
+  // A fault in the pods' credentials decides against the change. Without one, the check is still to come.
+  if (reconnect && !worksForPods(context)) return { undecided: !context.workerAccessFault };
+  const newCode = codeChange(context, live, connection, refresh);
+  if (newCode) return newCode;
+  if (!reconnect || (!refresh && keepsCredentials(context, version.buildID, base))) return {};
+
+  const { endpoint, security } = connection;
+  const next = reconnected(base, endpoint, security);
+  if (isDeepStrictEqual(next, base)) return { annotations: credentialNote(connection) };
+  return replacing(next, connection, `new connection to ${endpoint.hostPort}`);
+}
+
+/** Whether a build's pods are kept in line with the spec and the Connection. An old build's stay as they are. */
+function followsSpec({ target, wanted, specProblem, deletion }: Context, version: Version): boolean {
+  // A build that an undo goes back to needs today's connection too, unless its workflows are on another server.
+  const isComingBack = version === wanted && version.missingSince === undefined;
+  return (version === target || version.status === 'Current' || isComingBack) && !specProblem && !deletion;
+}
+
+/** The spec's pod template, when that has changed under a custom build ID. */
+function codeChange(context: Context, live: Live, connection: ConnectionInUse, refresh: boolean): Part | undefined {
+  const { deployment, version, group } = live;
+  if (version !== context.target || !followsSpec(context, version) || !group || !context.desired?.customBuildID)
+    return undefined;
+  const [known, wanted] = [templateHashOf(deployment), templateHash(group.template)];
+  if (known === undefined) return refresh ? undefined : { annotations: { [ANNOTATION.assumedTemplateHash]: wanted } };
+  if (known === wanted || context.adoptedSpecHash) return undefined;
+  const slot = { owner: context.snapshot.object.metadata, buildID: version.buildID, group: groupOf(deployment) };
+  const next = workerTemplate(slot, group.template, connection.endpoint, connection.security);
+  return replacing(next, connection, 'new pod template');
+}
+
+const credentialNote = ({ security }: ConnectionInUse) => ({
+  [ANNOTATION.credentialUse]: credentialUse(security) ?? null,
+});
+
+function replacing(template: PodTemplateSpec, connection: ConnectionInUse, what: string): Part {
+  const annotations = { [ANNOTATION.assumedTemplateHash]: null, ...credentialNote(connection) };
+  return { spec: { template }, annotations, what };
+}
+
+/** Whether the Connection has changed since the Deployment's pods got theirs. */
+export function hasOlderConnection({ snapshot }: Context, deployment: Deployment): boolean {
+  const { endpoint, security } = snapshot.connection ?? {};
+  const base = baseTemplateOf(deployment);
+  const liveHash = base?.metadata?.annotations?.[ANNOTATION.connectionHash];
+  if (!endpoint || !base || liveHash === undefined) return false;
+  const use = credentialUse(security);
+  // An inherited hash can be stale while the pods are right.
+  const hashChanged = liveHash !== connectionHash(endpoint, security) && !connectsAs(base, endpoint, security);
+  return hashChanged || (deployment.metadata.annotations?.[ANNOTATION.credentialUse] ?? use) !== use;
+}

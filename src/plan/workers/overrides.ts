@@ -1,0 +1,103 @@
+import type { Deployment as Manifest } from 'kubernetes-types/apps/v1';
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import { ANNOTATION } from '../../api/names.ts';
+import { EVERY_OLD_BUILD } from '../../api/worker-deployment.ts';
+import type { Deployment } from '../../model/deployments.ts';
+import { overridden } from '../../render/override.ts';
+import { PatchError } from '../../render/strategic-merge.ts';
+import type { JsonMap } from '../../support/json.ts';
+import { listed } from '../../support/text.ts';
+import type { Context } from '../core/context.ts';
+import { getsTraffic, type Version } from '../core/versions.ts';
+
+/** What refuses a patch, such as an admission policy, may be mended without an edit of ours. */
+const RECHECK_REFUSAL_MS = 64_000;
+
+/** Read as stored, so that a mistake elsewhere in the spec does not take a hotfix away. */
+export function entriesOf({ snapshot }: Context) {
+  return (snapshot.object.spec?.versionOverrides ?? []).map((entry, index) => ({ ...entry, index }));
+}
+
+/** Those that apply to one group of a build: `*` first, so that a named build has the last word. */
+function entriesFor(context: Context, version: Version, group: string) {
+  const isOld = version !== context.target && version !== context.wanted && !getsTraffic(version);
+  const inGroup = entriesOf(context).filter(({ workerGroup }) => (workerGroup ?? group) === group);
+  return [...(isOld ? [EVERY_OLD_BUILD] : []), version.buildID].flatMap((name) =>
+    inGroup.filter(({ buildID }) => buildID === name),
+  );
+}
+
+export function patchesFor(context: Context, version: Version, group: string): JsonMap[] {
+  return entriesFor(context, version, group).map(({ patch }) => patch);
+}
+
+/** A pod template with patches applied, and the annotation that lets them be undone. Null removes it. */
+export interface Patched {
+  template: PodTemplateSpec;
+  annotations: Record<string, string | null>;
+}
+
+export interface Subject {
+  version: Version;
+  group: string;
+  base: PodTemplateSpec;
+  /** The live Deployment, or else the one that is about to be created. */
+  deployment: Deployment | Manifest;
+}
+
+/**
+ * The API server judges the result in a dry run first. A refusal of the real write would count as a failure of the
+ * rollout, and take with it whatever else that write changes.
+ */
+export function patched(context: Context, subject: Subject, patches: JsonMap[]): Patched | 'refused' | 'unchecked' {
+  const { version, group, base, deployment } = subject;
+  if (patches.length === 0) return { template: base, annotations: { [ANNOTATION.override]: null } };
+  const refuse = (problem: string) => {
+    const fields = listed(entriesFor(context, version, group).map(({ index }) => `spec.versionOverrides[${index}]`));
+    const message = `${fields || 'the last override'} cannot be applied to Deployment ${deployment.metadata?.name}: ${problem}`;
+    context.refusedOverrides.push({ version, message });
+  };
+  let template: PodTemplateSpec;
+  try {
+    template = overridden(base, patches);
+  } catch (error) {
+    refuse(error instanceof PatchError ? error.message : 'a field of the patch has the wrong type');
+    return 'refused';
+  }
+  const annotations = { [ANNOTATION.override]: JSON.stringify({ patches, base }) };
+  const uid = deployment.metadata?.uid;
+  const trial = uid
+    ? { metadata: { annotations }, spec: { selector: {}, template } }
+    : withPatched(deployment, { template, annotations });
+  const { known, value, fault } = context.facts.ask(
+    'refusal',
+    { deployment: trial, uid },
+    { everyMs: RECHECK_REFUSAL_MS },
+  );
+  if (fault) refuse(`the API server does not say whether it is valid: ${fault.message}`);
+  if (value !== undefined) refuse(value);
+  if (!known) return 'unchecked';
+  return value === undefined ? { template, annotations } : 'refused';
+}
+
+function withPatched(manifest: Manifest, { template, annotations }: Patched): Manifest {
+  const override = annotations[ANNOTATION.override];
+  if (!override || !manifest.spec) return manifest;
+  return {
+    ...manifest,
+    metadata: {
+      ...manifest.metadata,
+      annotations: { ...manifest.metadata?.annotations, [ANNOTATION.override]: override },
+    },
+    spec: { ...manifest.spec, template },
+  };
+}
+
+/** A Deployment that is about to be created, with its overrides. Undefined until it is known whether they are valid. */
+export function overriddenManifest(context: Context, version: Version, group: string, manifest: Manifest) {
+  const subject = { version, group, base: manifest.spec?.template ?? {}, deployment: manifest };
+  const result = patched(context, subject, patchesFor(context, version, group));
+  if (result === 'unchecked') return undefined;
+  // Workers without the hotfix serve more workflows than no workers.
+  return result === 'refused' ? manifest : withPatched(manifest, result);
+}

@@ -1,0 +1,31 @@
+import { COMMAND_ANNOTATION, readCommand } from '../api/command.ts';
+import type { LastCommand } from '../api/rollout-status.ts';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import { isObserved } from '../model/builds.ts';
+
+// The command annotation holds one command at a time.
+
+export function answerTo(nonce: string, { status }: WorkerDeployment): LastCommand | undefined {
+  return status?.lastCommand?.nonce === nonce ? status.lastCommand : undefined;
+}
+
+/** The command that the controller has yet to answer. One without a nonce has no sender waiting, and does not count. */
+export function unanswered(object: WorkerDeployment): { nonce: string; verb?: string } | undefined {
+  const annotation = object.metadata.annotations?.[COMMAND_ANNOTATION];
+  if (annotation === undefined) return undefined;
+  const reading = readCommand(annotation);
+  const nonce = reading.command ? reading.command.nonce : reading.nonce;
+  return nonce === undefined || answerTo(nonce, object) ? undefined : { nonce, verb: reading.command?.verb };
+}
+
+/** Why a command cannot be sent yet. */
+export function obstacleTo(object: WorkerDeployment): string | undefined {
+  if (!isObserved(object)) return 'the controller has not seen the latest spec';
+  const other = unanswered(object);
+  return other && `the controller has not answered an earlier ${other.verb ?? 'unreadable'} command`;
+}
+
+/** Fails with a conflict unless the object is still as it was read. `null` removes the command. */
+export function patchOf({ metadata: { resourceVersion } }: WorkerDeployment, annotation: string | null): object {
+  return { metadata: { resourceVersion, annotations: { [COMMAND_ANNOTATION]: annotation } } };
+}
