@@ -1,9 +1,13 @@
+import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
+import type { Notice } from '../model/notice.ts';
+import { toTimestamp } from '../support/time.ts';
 import { planCommand } from './commands/commands.ts';
-import { type Action, isTemporalStep } from './core/actions.ts';
-import { Context } from './core/context.ts';
+import { workerSecretFault } from './core/access.ts';
+import type { Action } from './core/actions.ts';
+import { Context, type Situation } from './core/context.ts';
 import type { Question } from './core/facts.ts';
 import type { Snapshot } from './core/snapshot.ts';
-import type { ConditionState, Progress } from './core/verdict.ts';
+import type { ConditionState, Progress, Verdict } from './core/verdict.ts';
 import type { Version } from './core/versions.ts';
 import { planDeletion } from './deletion/deletion.ts';
 import { planOwnFinalizer } from './deletion/finalizers.ts';
@@ -17,34 +21,44 @@ import { ineligibleLimitReached } from './retirement/capacity.ts';
 import { fateOf } from './retirement/fate.ts';
 import { planPruning, versionsInTheWay, whileMakingRoom } from './retirement/pruning.ts';
 import type { RecordBlocker } from './retirement/records.ts';
-import type { Fate } from './retirement/sunset.ts';
+import { type Fate, sunsetOf } from './retirement/sunset.ts';
 import { planWorkflowMove } from './retirement/workflow-move.ts';
 import { planProgress, planUnwantedRamp } from './rollout/dispatch.ts';
+import { combined, type WorkerChanges } from './workers/changes.ts';
 import { planConfigFinalizers } from './workers/held-config.ts';
 import { planRestart } from './workers/restart.ts';
 import { planRevisions } from './workers/revisions.ts';
 import { planWorkers } from './workers/workers.ts';
 
-/** What the policies found. */
-interface Findings {
+/** What the policies for a living object, or for one that is being deleted, found. */
+interface Decided {
   fates: Map<Version, Fate>;
+  workers: WorkerChanges;
   /** Absent when nothing can be said of the target, for want of a valid spec or of Temporal. */
   progress?: Progress;
   /** Absent when pruning did not get its turn. */
   blockers?: RecordBlocker[];
 }
 
-export interface Plan extends Findings {
-  context: Context;
+export interface Plan extends Decided {
+  situation: Situation;
+  /** The state that lives in the status, as it is to be written. */
+  stored: Pick<WorkerDeploymentStatus, 'rollout' | 'restart' | 'move' | 'heldConfig' | 'lastCommand'>;
   outages: Outage[];
   overrides: OverrideFindings;
   config: ConfigFindings;
   scaling: ScalingFindings;
   serverSupport: ConditionState | null | undefined;
+  /** Why pods cannot use their own credentials, while the controller can use its. */
+  podAccessFault?: Verdict;
+  notices: readonly Notice[];
+  asides: readonly string[];
   /** In the order to run them. */
   actions: Action[];
   /** Facts that the plan lacked. Until they are answered it is cautious, and with an essential one open it is void. */
   questions: Question[];
+  /** The keys of all the facts that it asked for. */
+  factsUsed: ReadonlySet<string>;
   wakeAt: number;
 }
 
@@ -54,44 +68,53 @@ export function plan(snapshot: Snapshot): Plan {
   context.wakeAt(context.facts.endOfPeriod(snapshot.settings.settledIntervalMs));
   planCommand(context);
   planRestart(context);
-  const findings = context.deletion ? planDying(context) : planLiving(context);
+  const decided = context.deletion ? planDying(context) : planLiving(context);
   planWorkflowMove(context);
-  const scaling = judgeAutoscaling(context);
-  const outages = findOutages(context, findings, scaling.blind);
-  const config = findMissingConfig(context, findings.fates);
-  const overrides = judgeOverrides(context);
-  const serverSupport = judgeServerSupport(context);
-  // A Temporal write may have to wait its turn, and should not hold up the rest.
-  const ordered = context.actions.toSorted((a, b) => Number(isTemporalStep(a)) - Number(isTemporalStep(b)));
-  const actions = context.uncommitted ? [] : ordered;
-  return {
-    ...findings,
-    context,
-    outages,
-    overrides,
-    config,
+
+  const scaling = judgeAutoscaling(context, decided.workers);
+  const health = {
     scaling,
-    serverSupport,
-    actions,
+    outages: findOutages(context, decided, scaling.blind),
+    config: findMissingConfig(context, decided.fates),
+    overrides: judgeOverrides(context, decided.workers),
+    serverSupport: judgeServerSupport(context),
+    podAccessFault: decided.workers.accessFault ?? workerSecretFault(snapshot),
+  };
+  return {
+    ...decided,
+    ...health,
+    ...context.conclude(),
+    situation: context,
+    stored: stateToStore(context, decided.progress),
+    notices: context.notices,
+    asides: context.asides,
     questions: [...context.facts.open.values()],
-    wakeAt: context.nextWake,
+    factsUsed: context.facts.used,
   };
 }
 
 /** The questions to answer before planning again. With none, the plan stands. `retrying`: its last actions failed. */
-export function nextQuestions({ questions, actions, context }: Plan, retrying: boolean): Question[] {
+export function nextQuestions({ questions, actions, situation }: Plan, retrying: boolean): Question[] {
   const essential = questions.filter((question) => question.essential);
-  // Housekeeping may have to wait for its budget, and a rollout's next move must not wait with it.
-  const routeChangeIsDue = !context.deletion && !retrying && actions.some(({ kind }) => kind === 'route');
+  // Housekeeping may have to wait for its budget, and a change of routing must not wait with it.
+  const routeChangeIsDue = !situation.deletion && !retrying && actions.some(({ kind }) => kind === 'route');
   return essential.length > 0 || routeChangeIsDue ? essential : questions;
 }
 
-function planDying(context: Context): Findings {
-  const { fates, verdict } = planDeletion(context);
-  return { fates, progress: verdict && { verdict }, blockers: [] };
+/** What a pass would do to the Deployments alone, for `preflight`, which cannot ask Temporal. */
+export function previewWorkers(snapshot: Snapshot): Pick<Plan, 'situation' | 'actions'> {
+  const context = new Context(snapshot);
+  for (const version of context.versions) planWorkers(context, version, sunsetOf(context, version, false), true);
+  return { situation: context, actions: context.conclude().actions };
 }
 
-function planLiving(context: Context): Findings {
+function planDying(context: Context): Decided {
+  const { fates, workers, verdict } = planDeletion(context);
+  return { fates, workers, progress: verdict && { verdict }, blockers: [] };
+}
+
+/** Each policy takes what it needs of the earlier ones as an argument: fates, then workers, then routing, then pruning. */
+function planLiving(context: Context): Decided {
   const { desired, temporal, target } = context;
   planOwnFinalizer(context);
   noteIneffectiveFields(context);
@@ -103,15 +126,27 @@ function planLiving(context: Context): Findings {
   const fates = new Map(
     context.versions.map((version) => [version, fateOf(context, version, inTheWay.includes(version))]),
   );
-  const unsettled = [...fates].flatMap(
-    ([version, fate]) => planWorkers(context, version, fate, !(overLimit && version === target)).unsettled,
+  const workers = combined(
+    [...fates].map(([version, fate]) => planWorkers(context, version, fate, !(overLimit && version === target))),
   );
   planRevisions(context, fates, true);
   planConfigFinalizers(context, fates);
 
   planUnwantedRamp(context);
-
-  const progress = overLimit ? { verdict: overLimit } : planProgress(context, { unsettled });
+  const progress = overLimit ? { verdict: overLimit } : planProgress(context, workers);
   const blockers = desired && temporal && planPruning(context, { desired, progress, inTheWay, fates });
-  return { fates, blockers, progress: progress && whileMakingRoom(context, progress, inTheWay) };
+  return { fates, workers, blockers, progress: progress && whileMakingRoom(context, progress, inTheWay) };
+}
+
+function stateToStore(context: Context, progress: Progress | undefined): Plan['stored'] {
+  const { target, deletion, rollout, rolloutState, specIsReported, restart, move, heldConfig, lastCommand } = context;
+  const stillWaiting = specIsReported ? rollout.waitingSince : undefined;
+  const waitingSince = progress ? toTimestamp(progress.waitingSince) : stillWaiting;
+  return {
+    rollout: target && !deletion ? rolloutState.toStore(waitingSince) : undefined,
+    lastCommand,
+    restart,
+    move,
+    heldConfig: heldConfig.length > 0 ? heldConfig : undefined,
+  };
 }

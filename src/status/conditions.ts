@@ -2,7 +2,7 @@ import type { Condition } from '../api/fields.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { conditionOf, nextCondition } from '../model/conditions.ts';
 import { hasAvailablePods, wantedPods } from '../model/deployments.ts';
-import type { Context } from '../plan/core/context.ts';
+import type { Situation } from '../plan/core/context.ts';
 import type { ConditionState, Verdict } from '../plan/core/verdict.ts';
 import type { Plan } from '../plan/plan.ts';
 import { capacityOf, describeSlots } from '../plan/retirement/capacity.ts';
@@ -30,21 +30,21 @@ const TYPES = [
 type Findings = Record<string, ConditionState | null | undefined>;
 
 export function conditionsOf(
-  { context, outages, overrides, config, scaling, serverSupport }: Plan,
+  { situation, outages, overrides, config, scaling, serverSupport, podAccessFault }: Plan,
   verdict: Verdict | undefined,
 ): Condition[] {
   const findings: Findings = {
     ...(verdict && fromVerdict(verdict)),
     PodsAvailable:
-      outages.length > 0 ? [false, 'WorkersUnavailable', describeOutages(outages)] : podsAvailable(context),
+      outages.length > 0 ? [false, 'WorkersUnavailable', describeOutages(outages)] : podsAvailable(situation),
     OverridesApplied: overrides.condition ?? null,
     ConfigPresent: config.condition ?? null,
     Autoscaling: scaling.condition ?? null,
     ServerSupport: serverSupport,
-    VersionCapacity: versionCapacity(context, verdict),
-    ConnectionHealthy: connectionHealthy(context),
+    VersionCapacity: versionCapacity(situation, verdict),
+    ConnectionHealthy: connectionHealthy(situation, podAccessFault),
   };
-  return conditionsFrom(findings, context.snapshot.object, context.now);
+  return conditionsFrom(findings, situation.snapshot.object, situation.now);
 }
 
 export function conditionsFrom(findings: Findings, object: WorkerDeployment, now: number): Condition[] {
@@ -97,7 +97,7 @@ export function fromVerdict(verdict: Verdict): Record<string, ConditionState> {
 }
 
 /** Ready speaks of routing. This speaks of the pods behind it. */
-function podsAvailable({ current }: Context): ConditionState {
+function podsAvailable({ current }: Situation): ConditionState {
   if (!current) return [false, 'NoCurrentVersion'];
   const running = current.deployments.filter((deployment) => wantedPods(deployment) > 0);
   if (running.length === 0) return [false, 'NoPods', `current build ${current.buildID} has no pods`];
@@ -107,20 +107,20 @@ function podsAvailable({ current }: Context): ConditionState {
     : [true, 'PodsAvailable'];
 }
 
-function versionCapacity(context: Context, verdict: Verdict | undefined): ConditionState | undefined {
-  if (!context.temporal) return undefined;
-  const { count, limit } = capacityOf(context);
+function versionCapacity(situation: Situation, verdict: Verdict | undefined): ConditionState | undefined {
+  if (!situation.temporal) return undefined;
+  const { count, limit } = capacityOf(situation);
   const usage = `Temporal holds ${counted(count, 'version record')} of the ${limit} that it allows`;
   if (count < limit * NEAR_LIMIT) return [true, 'RoomAvailable', usage];
   return [
     false,
     count >= limit && verdict?.reason === 'VersionLimitReached' ? 'VersionLimitReached' : 'NearVersionLimit',
-    `${usage}: ${describeSlots(context)}`,
+    `${usage}: ${describeSlots(situation)}`,
   ];
 }
 
-function connectionHealthy({ snapshot, workerAccessFault }: Context): ConditionState | undefined {
-  const fault = accessFault(snapshot) ?? workerAccessFault;
+function connectionHealthy({ snapshot }: Situation, podAccessFault: Verdict | undefined): ConditionState | undefined {
+  const fault = accessFault(snapshot) ?? podAccessFault;
   if (!fault && snapshot.temporal.outcome === 'read') return [true, 'ConnectionHealthy'];
   return fault && [false, fault.reason, fault.message];
 }

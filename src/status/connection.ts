@@ -1,7 +1,7 @@
 import type { Connection, ConnectionStatus } from '../api/connection.ts';
 import type { Condition } from '../api/fields.ts';
 import { conditionOf, nextCondition } from '../model/conditions.ts';
-import type { Context } from '../plan/core/context.ts';
+import type { Plan } from '../plan/plan.ts';
 import type { Fault } from '../temporal/model.ts';
 import { accessFault } from './verdict.ts';
 
@@ -15,12 +15,12 @@ export interface ConnectionUser {
 }
 
 /** Undefined when the pass learned nothing, or met a fault that is still too short to report. */
-export function accessFindingOf({ snapshot, workerAccessFault }: Context): AccessFinding | undefined {
+export function accessFindingOf({ situation: { snapshot }, podAccessFault }: Plan): AccessFinding | undefined {
   const { temporal } = snapshot;
   // A mistyped namespace is the WorkerDeployment's fault, and the server did answer.
   const answered =
     temporal.outcome === 'read' || (temporal.outcome === 'failed' && temporal.fault.kind === 'namespaceNotFound');
-  const fault = answered ? workerAccessFault : accessFault(snapshot);
+  const fault = answered ? podAccessFault : accessFault(snapshot);
   if (fault) return { reason: fault.reason, message: fault.message };
   return answered ? 'reached' : undefined;
 }

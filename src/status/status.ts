@@ -7,7 +7,6 @@ import type { Plan } from '../plan/plan.ts';
 import { capacityOf } from '../plan/retirement/capacity.ts';
 import { asStored } from '../support/json.ts';
 import { printable } from '../support/text.ts';
-import { toTimestamp } from '../support/time.ts';
 import { conditionsOf } from './conditions.ts';
 import { deprecatedEntries, targetEntry, versionEntry } from './versions.ts';
 
@@ -15,7 +14,7 @@ const MOST_HELD_RECORDS = 10;
 
 /** The whole status, from the snapshot that the plan was made from. With no verdict, the last one stands. */
 export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploymentStatus {
-  const { snapshot, reported, target, current, lastCommand, restart, move, heldConfig } = plan.context;
+  const { snapshot, reported, target, current } = plan.situation;
   const targetVersion = target && targetEntry(plan, target);
   const deprecated = deprecatedEntries(plan);
   const status: WorkerDeploymentStatus = {
@@ -30,19 +29,15 @@ export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploy
       taskQueues: current === target ? targetVersion?.taskQueues : undefined,
     },
     deprecatedVersions: deprecated.length > 0 ? deprecated : undefined,
-    rollout: rolloutState(plan),
-    lastCommand,
+    ...plan.stored,
     autoscaling: plan.scaling.entries.length > 0 ? plan.scaling.entries : undefined,
-    restart,
-    move,
-    heldConfig: heldConfig.length > 0 ? heldConfig : undefined,
     ...temporalFields(plan),
   };
   // So that the result can be compared with what is stored.
   return asStored(status) as WorkerDeploymentStatus;
 }
 
-function counters({ context: { snapshot, target } }: Plan): WorkerDeploymentStatus {
+function counters({ situation: { snapshot, target } }: Plan): WorkerDeploymentStatus {
   const { deployments } = snapshot;
   const [replicas, readyReplicas] = [sumOf(deployments, 'replicas'), sumOf(deployments, 'readyReplicas')];
   return {
@@ -57,21 +52,13 @@ function counters({ context: { snapshot, target } }: Plan): WorkerDeploymentStat
   };
 }
 
-function rolloutState({ context, progress }: Plan): WorkerDeploymentStatus['rollout'] {
-  const { target, rollout, specIsReported, deletion } = context;
-  if (!target || deletion) return undefined;
-  const stillWaiting = specIsReported ? rollout.waitingSince : undefined;
-  const state = { ...rollout, waitingSince: progress ? toTimestamp(progress.waitingSince) : stillWaiting };
-  return rollout.aborted ? { ...state, step: undefined, paused: undefined, pausedSince: undefined } : state;
-}
-
-function temporalFields({ context, blockers }: Plan): WorkerDeploymentStatus {
-  const { temporal, reported, versions } = context;
+function temporalFields({ situation, blockers }: Plan): WorkerDeploymentStatus {
+  const { temporal, reported, versions } = situation;
   if (!temporal) {
     const { versionCount, versionRecords, versionConflictToken, lastModifierIdentity, managerIdentity } = reported;
     return { versionCount, versionRecords, versionConflictToken, lastModifierIdentity, managerIdentity };
   }
-  const { count, limit, configuredLimit } = capacityOf(context);
+  const { count, limit, configuredLimit } = capacityOf(situation);
   const held =
     blockers
       ?.slice(0, MOST_HELD_RECORDS)

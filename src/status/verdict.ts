@@ -36,7 +36,7 @@ const JUDGED_WITHOUT_TEMPORAL: FaultReason[] = [
 /** Undefined means that the last report still stands. */
 export function overallVerdict(plan: Plan, failure: Failure | undefined): Verdict | undefined {
   const verdict = gravest(plan, failure);
-  const { asides } = plan.context;
+  const { asides } = plan;
   // An old build's trouble is no verdict on the spec, so it leaves the phase alone. It must be seen all the same.
   return verdict && asides.length > 0
     ? { ...verdict, message: `${verdict.message}. Also, ${listed(asides, 2, '; ')}` }
@@ -52,7 +52,7 @@ export function describeOutages(outages: Outage[]): string {
 }
 
 function gravest(plan: Plan, failure: Failure | undefined): Verdict | undefined {
-  const { snapshot, specProblem, deletion, now } = plan.context;
+  const { snapshot, specProblem, deletion, now } = plan.situation;
   const lasting = failure && (!failure.transient || now - failure.since >= PATIENCE_MS) ? failure : undefined;
   const access = accessFault(snapshot);
   if (deletion)
@@ -60,7 +60,7 @@ function gravest(plan: Plan, failure: Failure | undefined): Verdict | undefined 
 
   if (specProblem) return degraded('InvalidSpec', specProblem);
   if (access?.phase === 'Degraded') return access;
-  if (plan.context.workerAccessFault) return plan.context.workerAccessFault;
+  if (plan.podAccessFault) return plan.podAccessFault;
   if (lasting)
     return { ...degraded(lasting.reason, lasting.message), event: lasting.event, mayArrive: lasting.mayArrive };
   if (snapshot.temporal.outcome === 'read') return plan.progress?.verdict;
@@ -113,8 +113,8 @@ export function accessFault({ object, connection, temporal, now, settings }: Sna
   };
 }
 
-function livingWithoutTemporal({ context, progress }: Plan, unknown: Verdict | undefined): Verdict | undefined {
-  const { reported, specIsReported, snapshot, target } = context;
+function livingWithoutTemporal({ situation, progress }: Plan, unknown: Verdict | undefined): Verdict | undefined {
+  const { reported, specIsReported, snapshot, target } = situation;
   const lastReason = conditionOf(reported, 'Ready')?.reason as FaultReason;
   const lastStands = specIsReported && !JUDGED_WITHOUT_TEMPORAL.includes(lastReason);
   if (progress?.verdict.phase === 'Degraded') return progress.verdict;
@@ -126,8 +126,8 @@ function livingWithoutTemporal({ context, progress }: Plan, unknown: Verdict | u
   return rollingOut('WaitingForPollers', `build ${target?.buildID} is waiting for Temporal to answer${why}`);
 }
 
-function deletionWithoutTemporal({ context }: Plan, access: Verdict | undefined): Verdict | undefined {
+function deletionWithoutTemporal({ situation }: Plan, access: Verdict | undefined): Verdict | undefined {
   if (access) return blocked(`${access.message}. If that cannot be mended, ${WAY_OUT}`);
-  if (context.reported.phase === 'Deleting' && context.specIsReported) return undefined;
+  if (situation.reported.phase === 'Deleting' && situation.specIsReported) return undefined;
   return deleting('ResettingRouting', 'waiting for Temporal to answer');
 }

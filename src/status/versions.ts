@@ -9,15 +9,15 @@ import { printable } from '../support/text.ts';
 import { toTimestamp } from '../support/time.ts';
 
 export function targetEntry(plan: Plan, target: Version): TargetEntry {
-  const { context, progress } = plan;
-  const { temporal, reported } = context;
+  const { situation, progress } = plan;
+  const { temporal, reported } = situation;
   const last = reported.targetVersion?.buildID === target.buildID ? reported.targetVersion : undefined;
   const queues = progress?.queues?.filter(({ type }) => type === 'workflow').map(({ name }) => ({ name }));
-  const entry = target === context.wanted ? versionEntry(plan, target) : retiringEntry(plan, target);
-  const common = { ...entry, adoptedSpecHash: context.adoptedSpecHash, taskQueues: queues ?? last?.taskQueues };
+  const entry = target === situation.wanted ? versionEntry(plan, target) : retiringEntry(plan, target);
+  const common = { ...entry, adoptedSpecHash: situation.adoptedSpecHash, taskQueues: queues ?? last?.taskQueues };
   if (!temporal) return { ...last, ...common };
   const ramp = target.status === 'Ramping' ? temporal.routing.ramp : undefined;
-  const runs = target.status === 'Current' || context.deletion ? [] : (progress?.gateRuns ?? last?.testWorkflows);
+  const runs = target.status === 'Current' || situation.deletion ? [] : (progress?.gateRuns ?? last?.testWorkflows);
   return {
     ...common,
     testWorkflows: runs?.length ? runs : undefined,
@@ -31,18 +31,18 @@ export function targetEntry(plan: Plan, target: Version): TargetEntry {
 export function deprecatedEntries(plan: Plan): DeprecatedEntry[] {
   return [...plan.fates].flatMap(([version, fate]) => {
     const matters = hasDeployments(version) || needsWorkers(fate);
-    return matters && version !== plan.context.target && version.status !== 'Current'
+    return matters && version !== plan.situation.target && version.status !== 'Current'
       ? retiringEntry(plan, version)
       : [];
   });
 }
 
 function retiringEntry(plan: Plan, version: Version): DeprecatedEntry {
-  const { context, fates } = plan;
+  const { situation, fates } = plan;
   const fate = fates.get(version);
   return {
     ...versionEntry(plan, version),
-    drainedSince: context.temporal ? toTimestamp(version.record?.drainedAt) : version.reported?.drainedSince,
+    drainedSince: situation.temporal ? toTimestamp(version.record?.drainedAt) : version.reported?.drainedSince,
     supersededAt: toTimestamp(fate?.supersededAt),
     eligibleForDeletion: isEligibleForDeletion(version) || undefined,
     pinnedWorkflows: fate?.pinned,

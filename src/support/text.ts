@@ -3,7 +3,7 @@ export function counted(count: number, noun: string): string {
 }
 
 /** The first few, so that a message stays short however many there are. */
-export function listed(items: string[], most = 5, separator = ', '): string {
+export function listed(items: readonly string[], most = 5, separator = ', '): string {
   const rest = items.length - most;
   return items.slice(0, most).join(separator) + (rest > 0 ? ` and ${rest} more` : '');
 }

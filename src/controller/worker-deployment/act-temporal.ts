@@ -1,5 +1,5 @@
 import type { TemporalStep } from '../../plan/core/actions.ts';
-import type { Context } from '../../plan/core/context.ts';
+import type { Situation } from '../../plan/core/context.ts';
 import { factKey } from '../../plan/core/facts.ts';
 import { faultOf } from '../../temporal/errors.ts';
 import type { Fault } from '../../temporal/model.ts';
@@ -13,10 +13,10 @@ const GATE_TIMEOUT_SECONDS = 3600;
 /** Housekeeping that fails is noted in memory for the planner, and resolves to its fault. Anything else rejects. */
 export async function actOnTemporal(
   { ports, memory }: Pass,
-  context: Context,
+  situation: Situation,
   step: TemporalStep,
 ): Promise<Fault | undefined> {
-  const { temporal, temporalName: deploymentName, snapshot } = context;
+  const { temporal, temporalName: deploymentName, snapshot } = situation;
   if (!temporal || !snapshot.connection) throw new Error(`${step.kind} was planned without reading Temporal`);
   const gateway = gatewayOf(ports, memory);
   const { conflictToken } = temporal;

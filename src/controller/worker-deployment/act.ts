@@ -32,15 +32,15 @@ const FAILURE_EVENT: Partial<Record<Action['kind'], string>> = {
 };
 
 /** Runs the plan. One action's failure does not stop the others, since the planner never relies on one within a pass. */
-export async function act(pass: Pass, { actions, context }: Plan): Promise<Outcome> {
+export async function act(pass: Pass, { actions, situation }: Plan): Promise<Outcome> {
   const { ports, cluster, memory, key } = pass;
-  const outcome: Outcome = { view: { ...context.snapshot }, notices: [] };
+  const outcome: Outcome = { view: { ...situation.snapshot }, notices: [] };
   for (const action of actions) {
     // Even a write that fails may have happened.
     if (action.kind === 'holdConfig') memory.answers.delete(factKey('config', action.config));
     try {
       const fault = isTemporalStep(action)
-        ? await actOnTemporal(pass, context, action)
+        ? await actOnTemporal(pass, situation, action)
         : await actOnKubernetes({ ports, cluster, view: outcome.view }, action);
       if (fault) ports.log.info({ object: key, error: fault.message }, `cannot ${action.why}`);
       else if (action.event)
@@ -48,7 +48,7 @@ export async function act(pass: Pass, { actions, context }: Plan): Promise<Outco
           type: 'Normal',
           reason: action.event,
           message: action.why,
-          occurrence: `${context.now} ${action.why}`,
+          occurrence: `${situation.now} ${action.why}`,
         });
       else ports.log.debug({ object: key }, action.why);
       if (fault && action.kind === 'setMetadata') {
@@ -60,7 +60,7 @@ export async function act(pass: Pass, { actions, context }: Plan): Promise<Outco
         });
       }
     } catch (error) {
-      const failure = failureOf(action, error, memory.failure?.since ?? context.now);
+      const failure = failureOf(action, error, memory.failure?.since ?? situation.now);
       ports.log[failure.transient ? 'debug' : 'warn']({ object: key }, failure.message);
       outcome.failure ??= failure;
       // Nothing may be created before our finalizer is in place.

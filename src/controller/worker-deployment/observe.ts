@@ -29,9 +29,9 @@ export async function observeAndPlan(pass: Pass, cached: ClusterView): Promise<P
   const reading = reusable ?? (await read(pass, cached));
   const first = await planWithFacts(pass, cached, reading);
   // In a deletion even an adoption can hurt: it could undo the garbage collector's `--cascade=orphan`.
-  if (!first.actions.some((action) => first.context.deletion || needsLiveView(action))) return first;
+  if (!first.actions.some((action) => first.situation.deletion || needsLiveView(action))) return first;
 
-  const judged = first.context.snapshot.temporal;
+  const judged = first.situation.snapshot.temporal;
   const fresh = reusable?.outcome === 'read' && judged.outcome === 'read' ? await read(pass, cached) : judged;
   const live = await cluster.liveView(key);
   // After an edit the reading may be of another server. The edit has queued a pass of its own.

@@ -63,7 +63,7 @@ export class WorkerDeploymentReconciler {
     const plan = await observeAndPlan(pass, withWorkerFault(view, pass.memory));
     if (!plan) return this.startOver(pass);
     // A key that is refused may have been replaced a moment ago. That is not worth a report.
-    const troubled = plan.context.snapshot.temporal.outcome === 'failed' || plan.context.workerAccessFault;
+    const troubled = plan.situation.snapshot.temporal.outcome === 'failed' || plan.podAccessFault;
     if (troubled && (await this.takeKeys(pass, view, FRESH_KEYS_MS))) return this.startOver(pass);
     if (connection) this.noteAccess(pass, plan, connection);
     const outcome = await act(pass, plan);
@@ -91,8 +91,8 @@ export class WorkerDeploymentReconciler {
     return true;
   }
 
-  private noteAccess({ memory }: Pass, { context }: Plan, { metadata }: Connection): void {
-    const finding = accessFindingOf(context);
+  private noteAccess({ memory }: Pass, plan: Plan, { metadata }: Connection): void {
+    const finding = accessFindingOf(plan);
     const access = finding && { connection: { uid: metadata.uid, generation: metadata.generation }, finding };
     if (!access || isDeepStrictEqual(access, memory.access)) return;
     memory.access = access;
@@ -104,18 +104,18 @@ export class WorkerDeploymentReconciler {
     return ports.clock.now() + STALE_RETRY_MS;
   }
 
-  private prepareNextPass({ memory, ports: { clock } }: Pass, { actions, context, wakeAt }: Plan): number {
-    for (const key of memory.answers.keys())
-      if (context.temporal && !context.facts.used.has(key)) memory.answers.delete(key);
+  private prepareNextPass({ memory, ports: { clock } }: Pass, plan: Plan): number {
+    const { actions, situation, workers, factsUsed, wakeAt } = plan;
+    for (const key of memory.answers.keys()) if (situation.temporal && !factsUsed.has(key)) memory.answers.delete(key);
     for (const buildID of memory.refusals.keys()) {
-      if (context.temporal?.versions.every((record) => record.buildID !== buildID)) memory.refusals.delete(buildID);
+      if (situation.temporal?.versions.every((record) => record.buildID !== buildID)) memory.refusals.delete(buildID);
     }
 
     memory.trends = new Map(
-      context.decisions.flatMap(({ deployment, trend }) => (trend ? [[deployment.metadata.uid, trend]] : [])),
+      workers.decisions.flatMap(({ deployment, trend }) => (trend ? [[deployment.metadata.uid, trend]] : [])),
     );
 
-    const { temporal } = context.snapshot;
+    const { temporal } = situation.snapshot;
     const now = clock.now();
     const retryAt =
       temporal.outcome === 'failed' ? now + Math.min(Math.max((now - temporal.since) / 4, 500), 10_000) : Infinity;

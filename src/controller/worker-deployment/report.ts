@@ -25,17 +25,17 @@ export async function report(
   plan: Plan,
   { view: { object }, notices, failure }: Outcome,
 ): Promise<boolean> {
-  const { reported } = plan.context;
+  const { reported } = plan.situation;
   const verdict = overallVerdict(plan, failure);
   const status = statusOf(plan, verdict);
 
-  const standing = plan.context.notices.map((notice) => ({ notice, id: `${notice.reason} ${notice.occurrence}` }));
+  const standing = plan.notices.map((notice) => ({ notice, id: `${notice.reason} ${notice.occurrence}` }));
   const untold = standing.filter(({ id }) => !memory.noticesTold.has(id)).map(({ notice }) => notice);
   memory.noticesTold = new Set(standing.map(({ id }) => id));
   // Events first: a crash in between then repeats one, under the same name, instead of losing it.
   const recorder = new EventRecorder(ports, EVENT_SOURCE);
   for (const notice of [...notices, ...untold, ...transitions(reported, status, verdict)]) {
-    ports.telemetry.event(object.metadata, notice.reason, plan.context.now - plan.context.rolloutStartedAt);
+    ports.telemetry.event(object.metadata, notice.reason, plan.situation.now - plan.situation.rolloutStartedAt);
     await recorder.record(object, { ...notice, message: printable(notice.message, 1024) });
   }
 

@@ -11,12 +11,11 @@ import { buildOf } from '../../model/deployments.ts';
 import { workerKeyOf } from '../../model/templates.ts';
 import type { Action } from '../../plan/core/actions.ts';
 import { attachmentOf } from '../../plan/core/attachments.ts';
-import { Context } from '../../plan/core/context.ts';
+import type { Situation } from '../../plan/core/context.ts';
 import type { Snapshot } from '../../plan/core/snapshot.ts';
 import { inheritedTarget, isHeldByOldWorker } from '../../plan/deprecated/succession.ts';
 import { ownVariablesInSpec } from '../../plan/health/spec-notices.ts';
-import { sunsetOf } from '../../plan/retirement/sunset.ts';
-import { planWorkers } from '../../plan/workers/workers.ts';
+import { previewWorkers } from '../../plan/plan.ts';
 import { nameLabelValue } from '../../render/names.ts';
 import type { OwnVariable } from '../../render/own-variables.ts';
 import { fromTimestamp } from '../../support/time.ts';
@@ -34,16 +33,15 @@ export function checkWorker(object: WorkerDeployment, inventory: Inventory, choi
   const { problem } = readSpec(object);
   if (problem) return [hazard(`Shiftboss would leave the pods running but roll nothing out: ${problem}`)];
 
-  const context = new Context(snapshotOf(object, inventory, now));
-  const { snapshot, specProblem, desired, versions } = context;
+  const { situation, actions } = previewWorkers(snapshotOf(object, inventory, now));
+  const { snapshot, specProblem, desired } = situation;
   if (specProblem) return [hazard(`Shiftboss would leave the pods running but roll nothing out: ${specProblem}`)];
-  for (const version of versions) planWorkers(context, version, sunsetOf(context, version, false), true);
   const pruned = (desired?.minVersionsToKeep ?? choices.defaultMinVersionsToKeep) !== undefined;
   const manager = object.status?.managerIdentity;
   return [
-    ...describeTarget(context),
-    ...ownVariablesInSpec(context).map(describeVariable),
-    ...context.actions.flatMap((action) => describeAction(action, snapshot.deployments.length > 0)),
+    ...describeTarget(situation),
+    ...ownVariablesInSpec(situation).map(describeVariable),
+    ...actions.flatMap((action) => describeAction(action, snapshot.deployments.length > 0)),
     !snapshot.connection && hazard('its Connection does not exist; create it, or convert its TemporalConnection'),
     snapshot.deployments.some((child) => isHeldByOldWorker(child, object.metadata.name)) &&
       change(`takes its Deployments over from the ${OLD_WORKER_KIND} of its name`),
@@ -59,7 +57,7 @@ export function checkWorker(object: WorkerDeployment, inventory: Inventory, choi
   ].filter((finding) => finding !== false);
 }
 
-function describeTarget({ target, reported, adoptedSpecHash }: Context): Finding[] {
+function describeTarget({ target, reported, adoptedSpecHash }: Situation): Finding[] {
   if (!target?.deployments.length) return [];
   const percentage = target.status === 'Ramping' ? reported.targetVersion?.rampPercentage : undefined;
   return [

@@ -1,14 +1,13 @@
-import type { LastCommand, RolloutStatus } from '../../api/rollout-status.ts';
+import type { LastCommand } from '../../api/rollout-status.ts';
 import type { Context } from '../core/context.ts';
 
-/** An accepted command says what happens now, and how it changes the rollout's state. */
-export type Reply =
-  { refused: string } | ({ state?: RolloutStatus } & Pick<LastCommand, 'message' | 'pinned' | 'workflows'>);
+/** A command is refused, or says what happens now. */
+export type Reply = { refused: string } | Pick<LastCommand, 'message' | 'pinned' | 'workflows'>;
 
 export function unknownBuild(buildID: string): Reply {
   return { refused: `there is no build ${buildID}; \`shiftboss history\` lists those that are known` };
 }
 
-export function withoutTemporal({ snapshot: { temporal } }: Context): Reply {
-  return { refused: `Temporal cannot be read${temporal.outcome === 'failed' ? `: ${temporal.fault.message}` : ''}` };
+export function whyUnreadable({ snapshot: { temporal } }: Context): string {
+  return `Temporal cannot be read${temporal.outcome === 'failed' ? `: ${temporal.fault.message}` : ''}`;
 }

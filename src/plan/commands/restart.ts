@@ -1,19 +1,19 @@
 import type { Command } from '../../api/command.ts';
 import { listed } from '../../support/text.ts';
 import type { Context } from '../core/context.ts';
-import { worksForPods } from '../core/pod-access.ts';
+import { podAccess } from '../core/pod-access.ts';
 import { getsTraffic, type Version } from '../core/versions.ts';
 import { oldestFirst } from '../retirement/records.ts';
 import { obstacleToRestart } from '../workers/restart.ts';
-import { type Reply, unknownBuild, withoutTemporal } from './reply.ts';
+import { type Reply, unknownBuild, whyUnreadable } from './reply.ts';
 
 export function replyToRestart(context: Context, command: Command & { verb: 'restart' }): Reply {
   const { at, scope, refreshConnection } = command;
   const chosen = chosenBuilds(context, command);
   if (!Array.isArray(chosen)) return chosen;
-  if (refreshConnection && !context.temporal) return withoutTemporal(context);
-  if (refreshConnection && !worksForPods(context) && context.workerAccessFault)
-    return { refused: context.workerAccessFault.message };
+  if (refreshConnection && !context.temporal) return { refused: whyUnreadable(context) };
+  const fault = refreshConnection && podAccess(context).fault;
+  if (fault) return { refused: fault.message };
 
   const obstacles = chosen.map((version) => obstacleToRestart(context, version, !!refreshConnection));
   const builds = chosen.filter((_, index) => !obstacles[index]).map(({ buildID }) => buildID);
@@ -26,7 +26,7 @@ export function replyToRestart(context: Context, command: Command & { verb: 'res
 
   const replaced = context.restart ? `. The restart of build ${listed(context.restart.builds)} is given up` : '';
   context.restart = { at, builds, refreshConnection };
-  context.commit();
+  context.storeBeforeActing();
   const how = `${scope === 'all' ? ', one build at a time' : ''}${refreshConnection ? ', with the Connection as it is now' : ''}`;
   return {
     message: `the pods of build ${listed(builds)} are being replaced${how}${leftOut && `. Left out: ${leftOut}`}${replaced}`,

@@ -6,7 +6,7 @@ import type { Context } from '../core/context.ts';
 import { isSystemQueue } from '../core/private-queues.ts';
 import { endMove, isMoving, movesToRemember, obstacleToMove } from '../retirement/workflow-move.ts';
 import { namesOf } from '../rollout/dropped-queues.ts';
-import { type Reply, unknownBuild, withoutTemporal } from './reply.ts';
+import { type Reply, unknownBuild } from './reply.ts';
 
 // The commands about a build's pinned workflows. Each answer is undefined until its facts are known.
 
@@ -14,7 +14,6 @@ export function replyToWorkflows(
   context: Context,
   { buildID, limit, nonce }: Command & { verb: 'workflows' },
 ): Reply | undefined {
-  if (!context.temporal) return withoutTemporal(context);
   const holders = context.facts.ask('holders', { buildID, most: limit, nonce }, { essential: true }).value;
   if (!holders) return undefined;
   // Workflows can outlast every trace of their build, and are then the ones that most need finding.
@@ -29,7 +28,6 @@ export function replyToWorkflows(
 export function replyToMove(context: Context, command: Command & { verb: 'move' }): Reply | undefined {
   const { buildID: from, toBuildID: to, dryRun, nonce } = command;
   const { move, facts, now } = context;
-  if (!context.temporal) return withoutTemporal(context);
   if (isMoving(move))
     return {
       refused: `a move from build ${move.from} to build ${move.to} is under way; wait for it, or use move --cancel`,
@@ -61,7 +59,7 @@ export function replyToMove(context: Context, command: Command & { verb: 'move' 
     startedAt: toTimestamp(now),
     earlier: movesToRemember(context),
   };
-  context.commit();
+  context.storeBeforeActing();
   return { message: `moving ${what}`, pinned };
 }
 

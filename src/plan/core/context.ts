@@ -9,16 +9,14 @@ import { controllerOf, isTerminating, type KubeObject } from '../../kube/objects
 import type { Notice } from '../../model/notice.ts';
 import { ownerReference } from '../../render/deployment.ts';
 import { sha256Hex } from '../../support/hash.ts';
-import { fromTimestamp, toTimestamp } from '../../support/time.ts';
+import { fromTimestamp } from '../../support/time.ts';
 import type { DeploymentState } from '../../temporal/model.ts';
-import type { Decision } from '../workers/autoscaling/decision.ts';
-import { workerSecretFault } from './access.ts';
-import type { Action } from './actions.ts';
+import { type Action, isTemporalStep } from './actions.ts';
 import { deletionPolicyOf } from './deletion-policy.ts';
 import { FactSheet } from './facts.ts';
+import { RolloutState } from './rollout-state.ts';
 import type { Snapshot } from './snapshot.ts';
 import { adoptedSpecHash, chooseBuildID, conflictWithRunning } from './target.ts';
-import type { Verdict } from './verdict.ts';
 import { collectVersions, type Version } from './versions.ts';
 
 /** The snapshot as the policies read it, and the plan that they fill in. It lives for one call of `plan`. */
@@ -41,23 +39,19 @@ export class Context {
   readonly adoptedSpecHash?: string;
   readonly facts: FactSheet;
 
-  readonly actions: Action[] = [];
   readonly notices: Notice[] = [];
   /** Trouble that leaves the phase alone, and is added to its message. */
   readonly asides: string[] = [];
-  /** Why the overrides of a Deployment cannot be applied. */
-  readonly refusedOverrides: { version: Version; message: string }[] = [];
-  readonly decisions: Decision[] = [];
   // State that lives in the status, as it will be written.
-  rollout: RolloutStatus;
+  readonly rolloutState: RolloutState;
   restart?: RestartStatus;
   move?: MoveStatus;
   heldConfig: ConfigRef[];
-  /** Whether that holds a decision that must be stored before anything is done about it. */
-  uncommitted = false;
   lastCommand?: LastCommand;
-  /** Why pods cannot use their own credentials, while the controller can use its. */
-  workerAccessFault?: Verdict;
+
+  /** Private, so that no policy comes to depend on which others ran before it. */
+  private readonly actions: Action[] = [];
+  private mustStoreFirst = false;
   private earliestWake = Infinity;
 
   constructor(readonly snapshot: Snapshot) {
@@ -76,11 +70,9 @@ export class Context {
     this.versions = collectVersions(snapshot, this.temporal, targetID);
     this.target = this.versionNamed(targetID);
     this.specProblem = problem ?? (desired && this.target && conflictWithRunning(snapshot, this.target, desired));
-    this.workerAccessFault = workerSecretFault(snapshot);
 
     const { rollout, lastCommand, restart, move, heldConfig = [] } = this.reported;
-    this.rollout =
-      rollout && rollout.buildID === targetID ? { ...rollout } : { buildID: targetID, startedAt: toTimestamp(now) };
+    this.rolloutState = new RolloutState(rollout, targetID, now);
     this.lastCommand = lastCommand;
     this.restart = restart;
     this.move = move;
@@ -89,6 +81,10 @@ export class Context {
     const offsetMs = Number.parseInt(sha256Hex(object.metadata.uid).slice(0, 6), 16);
     const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
     this.facts = new FactSheet(snapshot.answers, { now, serial, offsetMs });
+  }
+
+  get rollout(): Readonly<RolloutStatus> {
+    return this.rolloutState.value;
   }
 
   /** The build that should get the traffic: the target, unless it is aborted or the object is being deleted. */
@@ -116,23 +112,40 @@ export class Context {
     return this.reported.observedGeneration === this.snapshot.object.metadata.generation;
   }
 
-  get nextWake(): number {
-    return Math.min(this.earliestWake, this.facts.expiresAt);
+  /** The one change of routing that this pass makes, once it is planned. */
+  get routeChange(): (Action & { kind: 'route' }) | undefined {
+    return this.actions.find((action) => action.kind === 'route');
+  }
+
+  hasActions(): boolean {
+    return this.actions.length > 0;
+  }
+
+  writesToTemporal(): boolean {
+    return this.actions.some(isTemporalStep);
+  }
+
+  /** What the pass does, in order, and when the next one is due. */
+  conclude(): { actions: Action[]; wakeAt: number } {
+    const wakeAt = Math.min(this.earliestWake, this.facts.expiresAt);
+    if (this.mustStoreFirst || this.rolloutState.hasNewDecision)
+      return { actions: [], wakeAt: Math.min(wakeAt, this.now + 1) };
+    // A Temporal write may have to wait its turn, and should not hold up the rest.
+    return { actions: this.actions.toSorted((a, b) => Number(isTemporalStep(a)) - Number(isTemporalStep(b))), wakeAt };
   }
 
   versionNamed(buildID: string | undefined): Version | undefined {
     return this.versions.find((version) => version.buildID === buildID);
   }
 
-  /** Makes this pass only write the status. The next one acts on it. */
-  commit(rollout = this.rollout): void {
-    this.rollout = rollout;
-    this.uncommitted = true;
-    this.wakeAt(this.now + 1);
+  /** Makes this pass only write the status, as a decision about the rollout does. The next one acts on it. */
+  storeBeforeActing(): void {
+    this.mustStoreFirst = true;
   }
 
   /** Tells of trouble that is no verdict on the spec: in one Event, and in the message for as long as it lasts. `false` when it has had its Event. */
   warn(reason: string, message: string, occurrence: string | false): void {
+    if (this.asides.includes(message)) return;
     if (occurrence !== false) this.notices.push({ type: 'Warning', reason, message, occurrence });
     this.asides.push(message);
   }
@@ -160,3 +173,23 @@ export class Context {
     return child && controllerOf(child) ? present : [...others, ownerReference(metadata, blockOwnerDeletion)];
   }
 }
+
+/** What a pass found, for those who read its plan. Nothing can be planned through it. */
+export type Situation = Pick<
+  Context,
+  | 'snapshot'
+  | 'now'
+  | 'temporalName'
+  | 'reported'
+  | 'desired'
+  | 'specProblem'
+  | 'specIsReported'
+  | 'deletion'
+  | 'temporal'
+  | 'versions'
+  | 'target'
+  | 'wanted'
+  | 'current'
+  | 'adoptedSpecHash'
+  | 'rolloutStartedAt'
+>;

@@ -28,7 +28,7 @@ export interface RouteChange {
 /** Every routing change goes through here. A pass makes at most one, since each changes the conflict token. */
 export function planRouteChange(context: Context, { ignoreMissingTaskQueues = false, ...move }: RouteChange): void {
   if (foreignManager(context)) return awaitHandBack(context);
-  if (context.actions.some(({ kind }) => kind === 'route')) return;
+  if (context.routeChange) return;
   const { temporal, desired, snapshot } = context;
   // Under Manual, people go on changing the routing themselves, which a manager would keep them from.
   const claim =

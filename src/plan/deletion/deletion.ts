@@ -11,6 +11,7 @@ import { hasDeployments, type Version } from '../core/versions.ts';
 import { fateOf } from '../retirement/fate.ts';
 import { oldestFirst, planRecordDeletion, type RecordBlocker } from '../retirement/records.ts';
 import type { Fate } from '../retirement/sunset.ts';
+import { combined, type WorkerChanges } from '../workers/changes.ts';
 import { planConfigFinalizers } from '../workers/held-config.ts';
 import { planRevisions } from '../workers/revisions.ts';
 import { planWorkers } from '../workers/workers.ts';
@@ -24,13 +25,14 @@ export interface Deletion {
   /** Absent while Temporal cannot be read, which the status then explains. */
   verdict?: Verdict;
   fates: Map<Version, Fate>;
+  workers: WorkerChanges;
 }
 
 /** Takes the object apart in order: routing, workflows, pods, records, templates, and our finalizer last. */
 export function planDeletion(context: Context): Deletion {
   const { object } = context.snapshot;
   const fates = new Map(context.versions.map((version) => [version, fateOf(context, version, true)]));
-  if (!hasFinalizer(object, FINALIZER)) return { fates, verdict: waitingForFinalizers(context) };
+  if (!hasFinalizer(object, FINALIZER)) return { fates, workers: combined([]), verdict: waitingForFinalizers(context) };
 
   const namespaceGoing = context.facts.ask('namespaceTerminating', null, { everyMs: 16_000 }).value ?? false;
   // The garbage collector would delete whatever we bring back. Our own finalizer keeps the foreground promise.
@@ -38,14 +40,20 @@ export function planDeletion(context: Context): Deletion {
   if (cascading)
     planFinalizerRemoval(context, FOREGROUND, 'take the foreground deletion over from the garbage collector');
   const mayCreate = !cascading && !namespaceGoing;
-  for (const [version, fate] of fates) {
+  const changes = [...fates].map(([version, fate]) => {
     const needed = (context.deletion !== 'Immediate' && fate.pinned !== 0) || foreignManager(context) !== undefined;
-    planWorkers(context, version, fate, mayCreate && needed);
-  }
+    return planWorkers(context, version, fate, mayCreate && needed);
+  });
+  return { fates, workers: combined(changes), verdict: planNextStage(context, fates, { namespaceGoing, mayCreate }) };
+}
 
-  if (context.deletion === 'Orphan') return { fates, verdict: planOrphaning(context) };
-  if (namespaceGoing && context.reached(requestedAt(context) + TERMINATING_NAMESPACE_MS))
-    return { fates, verdict: giveUp(context) };
+function planNextStage(
+  context: Context,
+  fates: Map<Version, Fate>,
+  { namespaceGoing, mayCreate }: { namespaceGoing: boolean; mayCreate: boolean },
+): Verdict | undefined {
+  if (context.deletion === 'Orphan') return planOrphaning(context);
+  if (namespaceGoing && context.reached(requestedAt(context) + TERMINATING_NAMESPACE_MS)) return giveUp(context);
   const verdict =
     resetRouting(context) ??
     awaitWorkflows(context, fates) ??
@@ -53,12 +61,10 @@ export function planDeletion(context: Context): Deletion {
     deleteRecords(context) ??
     awaitChildren(context) ??
     (isTemporalClean(context) ? (awaitCopies(context) ?? deleteTemplates(context, requestedAt(context))) : undefined);
-  if (verdict || !isTemporalClean(context)) {
-    planRevisions(context, fates, mayCreate);
-    planConfigFinalizers(context, fates);
-    return { fates, verdict: mentioningCopies(context, verdict) };
-  }
-  return { fates, verdict: planRelease(context, 'delete') };
+  if (!verdict && isTemporalClean(context)) return planRelease(context, 'delete');
+  planRevisions(context, fates, mayCreate);
+  planConfigFinalizers(context, fates);
+  return mentioningCopies(context, verdict);
 }
 
 function requestedAt({ snapshot, now }: Context): number {
@@ -73,8 +79,7 @@ function isTemporalClean({ temporal, reported, snapshot }: Context): boolean {
 
 function planOrphaning(context: Context): Verdict {
   const owned = context.versions.some(({ deployments }) => deployments.some(controllerOf));
-  if (owned || context.actions.length > 0)
-    return deleting('WaitingForPods', 'releasing the Deployments, which keep running');
+  if (owned || context.hasActions()) return deleting('WaitingForPods', 'releasing the Deployments, which keep running');
   return awaitReleaseOfCopies(context) ?? planRelease(context, 'orphan');
 }
 

@@ -42,7 +42,7 @@ export function planRelease(context: Context, revisions: 'delete' | 'orphan'): V
     const names = listed(context.heldConfig.map(({ kind, name }) => `${kind} ${name}`));
     return deleting('WaitingForFinalizers', `releasing ${names}, which sunset.holdConfig holds`);
   }
-  if (context.actions.length === 0) planFinalizerRemoval(context, FINALIZER, `remove finalizer ${FINALIZER}`);
+  if (!context.hasActions()) planFinalizerRemoval(context, FINALIZER, `remove finalizer ${FINALIZER}`);
   return waitingForFinalizers(context);
 }
 

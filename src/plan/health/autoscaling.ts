@@ -8,6 +8,7 @@ import type { Context } from '../core/context.ts';
 import type { ConditionState } from '../core/verdict.ts';
 import { type Decision, rounded } from '../workers/autoscaling/decision.ts';
 import { AUTOSCALING_STANDS_DOWN } from '../workers/autoscaling/policy.ts';
+import type { WorkerChanges } from '../workers/changes.ts';
 
 /** The figures change with every read, and each rewrite is a write to the API server. */
 const REWRITE_MS = 30_000;
@@ -21,8 +22,8 @@ export interface ScalingFindings {
   condition?: ConditionState;
 }
 
-export function judgeAutoscaling(context: Context): ScalingFindings {
-  const { desired, snapshot, decisions } = context;
+export function judgeAutoscaling(context: Context, { decisions }: WorkerChanges): ScalingFindings {
+  const { desired, snapshot } = context;
   const groups = desired?.groups.filter(({ autoscaling }) => autoscaling) ?? [];
   const entries = decisions.flatMap((decision) => entryOf(context, decision) ?? []);
   const patienceMs = Math.min(PATIENCE_MS, snapshot.settings.settledIntervalMs);

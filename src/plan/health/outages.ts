@@ -52,10 +52,10 @@ export function findOutages(
   });
 }
 
-function keepsTraffic({ deletion, actions }: Context, { status }: Version): boolean {
+function keepsTraffic({ deletion, routeChange }: Context, { status }: Version): boolean {
   if (deletion) return false;
   // Clearing a ramp must not wait for any read about the build that loses it.
-  const clearsRamp = actions.some((action) => action.kind === 'route' && action.buildID === '');
+  const clearsRamp = routeChange?.buildID === '';
   return status === 'Current' || (status === 'Ramping' && !clearsRamp);
 }
 

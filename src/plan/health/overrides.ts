@@ -1,4 +1,3 @@
-import { ANNOTATION } from '../../api/names.ts';
 import { EVERY_OLD_BUILD } from '../../api/worker-deployment.ts';
 import { groupOf, hasOutdatedPods, hasStalled, isObserved, isRolledOut } from '../../model/deployments.ts';
 import { overrideOn } from '../../render/override.ts';
@@ -8,6 +7,7 @@ import type { Context } from '../core/context.ts';
 import { podTrouble } from '../core/pod-trouble.ts';
 import type { ConditionState } from '../core/verdict.ts';
 import type { Version } from '../core/versions.ts';
+import type { WorkerChanges } from '../workers/changes.ts';
 import { entriesOf } from '../workers/overrides.ts';
 
 export type OverrideState = 'Applied' | 'Rolling' | 'Stalled' | 'Refused';
@@ -18,13 +18,13 @@ export interface OverrideFindings {
   condition?: ConditionState;
 }
 
-/** Says how the overrides stand, after the workers have been planned. */
-export function judgeOverrides(context: Context): OverrideFindings {
+/** Says how the overrides stand. */
+export function judgeOverrides(context: Context, workers: WorkerChanges): OverrideFindings {
   const states = new Map<Version, OverrideState>();
   const problems: [reason: string, message: string][] = [];
   for (const version of context.versions) {
-    const refusal = context.refusedOverrides.find((refused) => refused.version === version);
-    const state = refusal ? 'Refused' : stateOf(context, version);
+    const refusal = workers.refusedOverrides.find((refused) => refused.version === version);
+    const state = refusal ? 'Refused' : stateOf(version, workers);
     if (state) states.set(version, state);
     if (refusal) problems.push(['OverrideRefused', refusal.message]);
     if (state === 'Stalled') {
@@ -57,15 +57,9 @@ export function judgeOverrides(context: Context): OverrideFindings {
   return { states, condition: entriesOf(context).length > 0 ? [true, 'OverridesApplied'] : undefined };
 }
 
-function stateOf(context: Context, version: Version): OverrideState | undefined {
+function stateOf(version: Version, { gettingOverride }: WorkerChanges): OverrideState | undefined {
+  if (version.deployments.some((deployment) => gettingOverride.includes(deployment))) return 'Rolling';
   const patchedNow = version.deployments.filter(overrideOn);
-  const changing = context.actions.some(
-    (action) =>
-      action.kind === 'updateDeployment' &&
-      !!action.change.annotations?.[ANNOTATION.override] &&
-      version.deployments.some(({ metadata }) => metadata.uid === action.ref.uid),
-  );
-  if (changing) return 'Rolling';
   if (patchedNow.length === 0) return undefined;
   // After the last old pod, a roll looks like scaling. Only our last report tells them apart.
   const wasApplied = version.reported?.override === 'Applied';

@@ -2,11 +2,11 @@ import { type OwnVariable, ownVariables } from '../../render/own-variables.ts';
 import { identityVariables } from '../../render/pod-template.ts';
 import { listed } from '../../support/text.ts';
 import { scalerOf } from '../core/attachments.ts';
-import type { Context } from '../core/context.ts';
+import type { Context, Situation } from '../core/context.ts';
 import { isRegistered } from '../core/versions.ts';
 
-/** The same for each group of a WorkerDeployment's spec, as its next build would run. */
-export function ownVariablesInSpec({ desired, snapshot, target }: Context): OwnVariable[] {
+/** The variables that the spec's groups set although the controller sets them too, as the next build would run. */
+export function ownVariablesInSpec({ desired, snapshot, target }: Situation): OwnVariable[] {
   const { endpoint, security = {} } = snapshot.connection ?? {};
   if (!desired || !target || !endpoint) return [];
   const identity = identityVariables(snapshot.object.metadata, target.buildID, desired.temporalNamespace);

@@ -1,7 +1,7 @@
 import { DEFAULT_MAX_VERSIONS } from '../../api/connection.ts';
 import { isEmpty } from '../../model/deployments.ts';
 import { listed } from '../../support/text.ts';
-import type { Context } from '../core/context.ts';
+import type { Context, Situation } from '../core/context.ts';
 import type { Probe } from '../core/snapshot.ts';
 import { degraded, type Verdict } from '../core/verdict.ts';
 import { getsTraffic, hasDeployments, retiredAt, type Version } from '../core/versions.ts';
@@ -14,7 +14,7 @@ export interface Capacity {
   configuredLimit?: number;
 }
 
-export function capacityOf(context: Context): Capacity {
+export function capacityOf(context: Situation): Capacity {
   const count = context.temporal?.versions.length ?? 0;
   const configured = context.snapshot.connection?.maxVersions ?? DEFAULT_MAX_VERSIONS;
   const earlier = context.reported.versionRecords;
@@ -26,7 +26,7 @@ export function capacityOf(context: Context): Capacity {
 }
 
 /** The last probe of why the wanted build has not registered. Once it has, the probe says nothing. */
-export function probeOfTarget({ snapshot: { probe }, wanted }: Context): Probe | undefined {
+export function probeOfTarget({ snapshot: { probe }, wanted }: Situation): Probe | undefined {
   return probe?.buildID === wanted?.buildID && !wanted?.record ? probe : undefined;
 }
 
@@ -40,12 +40,12 @@ export function revealedLimit(probe: Probe | undefined): number | undefined {
   return limit === undefined ? undefined : Number(limit);
 }
 
-export function minVersionsToKeep({ desired, snapshot }: Context): number | undefined {
+export function minVersionsToKeep({ desired, snapshot }: Situation): number | undefined {
   return desired && (desired.minVersionsToKeep ?? snapshot.settings.defaultMinVersionsToKeep);
 }
 
 /** What holds the records, and how to make room. */
-export function describeSlots(context: Context): string {
+export function describeSlots(context: Situation): string {
   const holderOf = (version: Version) => {
     if (getsTraffic(version) || version === context.target) return 'in use';
     if (version.status === 'Draining') return 'draining';

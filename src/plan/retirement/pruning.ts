@@ -1,7 +1,6 @@
 import type { Desired } from '../../api/desired.ts';
 import { isEmpty } from '../../model/deployments.ts';
 import { listed } from '../../support/text.ts';
-import { isTemporalStep } from '../core/actions.ts';
 import type { Context } from '../core/context.ts';
 import { type Progress, rollingOut } from '../core/verdict.ts';
 import { getsTraffic, hasDeployments, retiredAt, sunsetStart, type Version, wasPromoted } from '../core/versions.ts';
@@ -78,7 +77,7 @@ export function planPruning(
       (!wasPromoted(version) || context.reached(sunsetEnd(version))),
   );
   if (due.length === 0) return [];
-  if (context.actions.some(isTemporalStep) || (inTheWay.length === 0 && rolloutNeedsTemporal(context, progress)))
+  if (context.writesToTemporal() || (inTheWay.length === 0 && rolloutNeedsTemporal(context, progress)))
     return undefined;
   const why =
     inTheWay.length > 0

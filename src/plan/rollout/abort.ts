@@ -1,11 +1,10 @@
-import { toTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
 import { foreignManager } from '../core/routing.ts';
 import { degraded, type Verdict } from '../core/verdict.ts';
 
 /** Only records the decision. The next pass clears the ramp, so a crash in between cannot bring the build back. */
 export function abort(context: Context, by: 'Analysis' | 'Gate' | 'Deadline', message: string): Verdict {
-  context.commit({ ...context.rollout, aborted: { time: toTimestamp(context.now), by, message } });
+  context.rolloutState.abort(by, message);
   return abortedVerdict(context);
 }
 

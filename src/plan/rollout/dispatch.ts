@@ -1,13 +1,12 @@
 import type { Desired } from '../../api/desired.ts';
 import { groupOf } from '../../model/deployments.ts';
 import { buildHash } from '../../render/build-id.ts';
-import { toExactTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
 import { awaitHandBack, foreignManager, handBackCommand, planClearRamp } from '../core/routing.ts';
 import { type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
 import { savedTemplates, type Version } from '../core/versions.ts';
+import type { WorkerChanges } from '../workers/changes.ts';
 import { planHeadroomForReturn } from '../workers/headroom.ts';
-import type { WorkerChanges } from '../workers/workers.ts';
 import { abortedVerdict } from './abort.ts';
 import { planRollout } from './rollout.ts';
 import { planServing } from './serving.ts';
@@ -24,16 +23,14 @@ export function planProgress(context: Context, workers: WorkerChanges): Progress
 
   // Pods can be judged without Temporal, provided that this very build was in place when we last looked.
   if (target.status === 'Current' && (temporal || reported.targetVersion?.buildID === target.buildID)) {
-    // What operators asked of the rollout is done. It must not apply again if the routing is moved by hand.
-    const { buildID, startedAt, waitingSince, retries, analysis } = context.rollout;
-    context.rollout = { buildID, startedAt, waitingSince, retries, analysis };
-    return planServing(context, target, desired);
+    context.rolloutState.noteComplete();
+    return planServing(context, target, desired, workers);
   }
 
-  trackTemplates(context, desired);
+  context.rolloutState.noteTemplates(desired.customBuildID && buildHash(desired.groups).slice(0, 16));
   trackPause(context, target.status === 'Ramping' ? temporal?.routing.ramp : undefined);
   if (!temporal) return undefined;
-  context.rollout.step = undefined;
+  context.rolloutState.noteStep(undefined);
   const progress = planRollout(context, target, desired, workers);
   if (!isPaused(context) || progress.verdict.phase === 'Degraded') return progress;
   const until = desired.paused ? 'spec.rollout.paused is removed' : '`shiftboss resume`';
@@ -45,21 +42,6 @@ export function planProgress(context: Context, workers: WorkerChanges): Progress
       message: `paused until ${until}: ${progress.verdict.message}`,
     },
   };
-}
-
-/** A custom build ID can get new code in the middle of a ramp, and the old code's trial says nothing about it. */
-function trackTemplates({ rollout, now }: Context, { customBuildID, groups }: Desired): void {
-  const templateHash = customBuildID && buildHash(groups).slice(0, 16);
-  if (rollout.templateHash && templateHash && rollout.templateHash !== templateHash) {
-    Object.assign(rollout, {
-      templateChangedAt: toExactTimestamp(now),
-      analysis: undefined,
-      promotedStep: undefined,
-      promotedTo: undefined,
-      pausedFor: undefined,
-    });
-  }
-  rollout.templateHash = templateHash;
 }
 
 /** While another build keeps a share of the traffic the spec is not met, and nothing may hold up taking it away. */
@@ -89,8 +71,7 @@ function planAborted(context: Context, desired: Desired, workers: WorkerChanges)
       ),
     };
   // Clearing a ramp must not depend on any read about the earlier build.
-  if (context.actions.some(({ kind }) => kind === 'route'))
-    return { verdict: abortedVerdict(context, 'clearing the ramp') };
+  if (context.routeChange) return { verdict: abortedVerdict(context, 'clearing the ramp') };
   const { verdict, waitingSince } = planRollout(context, wanted, asItRan(wanted, desired), workers);
   if (verdict.phase === 'Degraded') {
     const occurrence = `${context.rollout.startedAt} ${verdict.reason}`;

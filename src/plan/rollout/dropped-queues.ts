@@ -52,7 +52,7 @@ function findBusyQueues(context: Context, { buildID }: Version, dropped: TaskQue
   const idle = queuesNotIn(dropped, withTasks).filter((queue) => !wasBusy(queue) && !inUse.value?.includes(queue.name));
 
   const busy = queuesNotIn(dropped, idle);
-  rollout.busyQueues = busy.length > 0 ? busy : undefined;
+  context.rolloutState.noteBusyQueues(busy);
   const unanswered = [load, inUse].find(({ known }) => !known);
   return { busy, doubt: unanswered && idle.length > 0 ? { fault: unanswered.fault } : undefined };
 }

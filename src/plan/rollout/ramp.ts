@@ -42,11 +42,9 @@ export function watchRamp(
     const why = `${counted(failures, 'measurement')} failed, the last at ${last?.rampPercentage ?? ramp.percentage}% with ${findingsOf(last)}`;
     return { aborted: abort(context, 'Analysis', why) };
   }
-  context.rollout.step = aligned && {
-    number: aligned.index + 1,
-    of: desired.steps.length,
-    endsAt: toTimestamp(endsAt),
-  };
+  context.rolloutState.noteStep(
+    aligned && { number: aligned.index + 1, of: desired.steps.length, endsAt: toTimestamp(endsAt) },
+  );
   return { stage: aligned && { ...aligned, endsAt, measured } };
 }
 

@@ -15,7 +15,7 @@ import { isPolling } from '../core/pollers.ts';
 import { isPrivateQueue, isSystemQueue } from '../core/private-queues.ts';
 import { degraded, rollingOut } from '../core/verdict.ts';
 import { isRegistered, type Version } from '../core/versions.ts';
-import type { WorkerChanges } from '../workers/workers.ts';
+import type { WorkerChanges } from '../workers/changes.ts';
 import type { Wait } from './deadline.ts';
 import { judgeDrop, namesOf } from './dropped-queues.ts';
 import { diagnoseRegistration } from './registration.ts';

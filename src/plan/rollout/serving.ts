@@ -19,6 +19,7 @@ import { isPolling } from '../core/pollers.ts';
 import { lastingQueues } from '../core/private-queues.ts';
 import { degraded, type PollerState, type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
 import type { Version } from '../core/versions.ts';
+import type { WorkerChanges } from '../workers/changes.ts';
 import { underDeadline } from './deadline.ts';
 import { groupsLacking, inGroups, podsReadySince } from './readiness.ts';
 
@@ -29,7 +30,7 @@ const FIRST_POLL_GRACE_MS = 60_000;
 const METADATA = { controller: 'temporal.io/controller', version: 'temporal.io/controller-version' };
 
 /** Looks after a target that is current: its pods and its pollers. */
-export function planServing(context: Context, target: Version, desired: Desired): Progress {
+export function planServing(context: Context, target: Version, desired: Desired, workers: WorkerChanges): Progress {
   const { buildID, deployments } = target;
   const everyMs = context.snapshot.settings.settledIntervalMs;
   const detail = context.temporal && context.facts.ask('version', { buildID }, { everyMs }).value;
@@ -53,10 +54,10 @@ export function planServing(context: Context, target: Version, desired: Desired)
   });
 
   let verdict = serving('Running');
-  if (isRollingPods(context, target, wanted)) {
+  if (isRollingPods(context, target, wanted, workers)) {
     // The reason is then the roll's, so lost pollers need a Warning of their own.
     if (pollers.complaint) context.warn(pollers.state, verdict.message, `${buildID} ${podsReadySince(target)}`);
-    verdict = rollingPods(context, target);
+    verdict = rollingPods(context, target, workers);
   } else if (ready < wanted) verdict = serving('ScalingUp', `, with ${ready} of ${counted(wanted, 'pod')} ready`);
   else if (present > wanted) verdict = serving('ScalingDown', `, going from ${counted(present, 'pod')} to ${wanted}`);
 
@@ -73,24 +74,23 @@ export function planServing(context: Context, target: Version, desired: Desired)
   return { ...underDeadline(context, target, desired, { verdict: unavailable }), queues: detail?.taskQueues };
 }
 
-function isRollingPods({ actions, reported }: Context, { deployments }: Version, wanted: number): boolean {
-  const replacing = (uid: string) =>
-    actions.some(
-      (action) => action.kind === 'updateDeployment' && action.ref.uid === uid && action.change.spec?.template,
-    );
-  if (deployments.some((deployment) => hasOutdatedPods(deployment) || replacing(deployment.metadata.uid))) return true;
+function isRollingPods(
+  { reported }: Context,
+  { deployments }: Version,
+  wanted: number,
+  { replacingPods }: WorkerChanges,
+): boolean {
+  if (deployments.some((deployment) => hasOutdatedPods(deployment) || replacingPods.includes(deployment))) return true;
   // Before the first new pod and after the last old one, a roll looks like scaling. Only our last report tells them apart.
   const wasRolling = conditionOf(reported, 'Reconciling')?.reason === 'RollingPods';
   return wasRolling && (!deployments.every(isObserved) || sumOf(deployments, 'availableReplicas') < wanted);
 }
 
 /** Here Kubernetes' own deadline serves, since old pods can keep the build available while the new ones never start. */
-function rollingPods(context: Context, target: Version): Verdict {
+function rollingPods(context: Context, target: Version, { replacingPods }: WorkerChanges): Verdict {
   const message = `the pods of current build ${target.buildID} are being replaced`;
   const stuck = target.deployments.some(hasStalled);
-  const fixOnItsWay = context.actions.some(
-    (action) => action.kind === 'updateDeployment' && action.change.spec?.template,
-  );
+  const fixOnItsWay = replacingPods.length > 0;
   const paused = target.deployments.find((deployment) => deployment.spec?.paused);
   if (paused) return rollingOut('RollingPods', `${message}, but Deployment ${paused.metadata.name} is paused`);
   if (!stuck || fixOnItsWay) return rollingOut('RollingPods', message);
@@ -150,8 +150,7 @@ function checkPollers(
 function planMetadata(context: Context, { record, metadata }: VersionDetail): void {
   const { identity, version } = context.snapshot.settings;
   const { metadataFailedAt = -Infinity, settings } = context.snapshot;
-  const notNow =
-    context.actions.some(({ kind }) => kind === 'route') || context.now - metadataFailedAt < settings.settledIntervalMs;
+  const notNow = context.routeChange || context.now - metadataFailedAt < settings.settledIntervalMs;
   if (notNow || context.temporal?.lastModifier !== identity || metadata[METADATA.controller] === identity) return;
   const entries = { [METADATA.controller]: identity, [METADATA.version]: version };
   context.act({

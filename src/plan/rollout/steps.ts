@@ -24,14 +24,13 @@ export function isPaused({ desired, rollout }: Context): boolean {
 
 /** Keeps account of time spent paused. Ending a pause needs the ramp, so that waits until Temporal has been read. */
 export function trackPause(context: Context, ramp: Ramp | undefined): void {
-  const { rollout, now, temporal } = context;
+  const { rollout, rolloutState, now, temporal } = context;
+  if (isPaused(context)) return rolloutState.notePaused();
   const pausedAt = fromTimestamp(rollout.pausedSince);
-  if (isPaused(context)) rollout.pausedSince ??= toExactTimestamp(now);
-  if (isPaused(context) || pausedAt === undefined || !temporal) return;
-  rollout.pausedSince = undefined;
-  if (ramp?.changedAt === undefined) return;
+  if (pausedAt === undefined || !temporal) return;
+  if (ramp?.changedAt === undefined) return rolloutState.notePauseEnded(undefined);
   const pausedMs = pausedMsOf(context, ramp) + Math.max(now - Math.max(pausedAt, ramp.changedAt), 0);
-  rollout.pausedFor = { seconds: pausedMs / 1000, stepStartedAt: toExactTimestamp(ramp.changedAt) };
+  rolloutState.notePauseEnded({ seconds: pausedMs / 1000, stepStartedAt: toExactTimestamp(ramp.changedAt) });
 }
 
 function pausedMsOf({ rollout: { pausedFor } }: Context, ramp: Ramp): number {

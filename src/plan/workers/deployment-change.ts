@@ -11,6 +11,7 @@ import { refTo } from '../core/actions.ts';
 import type { Context } from '../core/context.ts';
 import { autoscale } from './autoscaling/autoscale.ts';
 import { groundsOf } from './autoscaling/decision.ts';
+import { combined, type WorkerChanges } from './changes.ts';
 import { templateChange } from './live-template.ts';
 import { replicasFor } from './replicas.ts';
 import type { Live, Part } from './workload.ts';
@@ -23,11 +24,8 @@ const KUBERNETES_DEFAULTS: Required<DeploymentSettings> = {
   paused: false,
 };
 
-/**
- * Brings what we own on a live Deployment in line, in one write: a new strategy then governs a restart in the same edit.
- * Returns whether the Deployment is changing, or may be about to.
- */
-export function planUpdate(context: Context, live: Live): boolean {
+/** Brings what we own on a live Deployment in line, in one write: a new strategy then governs a restart in the same edit. */
+export function planUpdate(context: Context, live: Live): WorkerChanges {
   const { deployment, version } = live;
   const parts = [ownership, replicas, inheritedCredentials, templateChange, settings, labels].map((part) =>
     part(context, live),
@@ -41,17 +39,23 @@ export function planUpdate(context: Context, live: Live): boolean {
     spec: merged('spec'),
     guarded: parts.some(({ guarded }) => guarded),
   };
-  if (
-    !change.owners &&
-    [change.labels, change.annotations, change.spec].every((values) => Object.keys(values).length === 0)
-  )
-    return parts.some(({ undecided }) => undecided);
+  const changesKeys = [change.labels, change.annotations, change.spec].some((values) => Object.keys(values).length > 0);
+  const writes = changesKeys || change.owners !== undefined;
+  const changes = combined([
+    ...parts.flatMap(({ found }) => found ?? []),
+    {
+      unsettled: writes || parts.some(({ undecided }) => undecided) ? [deployment] : [],
+      replacingPods: change.spec.template ? [deployment] : [],
+      gettingOverride: change.annotations[ANNOTATION.override] ? [deployment] : [],
+    },
+  ]);
+  if (!writes) return changes;
 
   const what = parts.flatMap((part) => part.what ?? []).join(', ');
   const event = change.spec.replicas === undefined ? 'DeploymentUpdated' : 'DeploymentScaled';
   const why = `update Deployment ${deployment.metadata.name} of build ${version.buildID}${what && `: ${what}`}`;
   context.act({ kind: 'updateDeployment', ref: refTo(deployment), change, why, event: what ? event : undefined });
-  return true;
+  return changes;
 }
 
 function differing(
@@ -77,10 +81,13 @@ function replicas(context: Context, live: Live): Part {
   const decision = autoscale(context, live);
   const present = wantedPods(live.deployment);
   const count = (decision ? decision.pods : replicasFor(context, live)) ?? present;
+  const found = decision && { decisions: [decision] };
   const awake = { [ANNOTATION.scaledDown]: null, [ANNOTATION.asleep]: null };
   // One that somebody else took to zero relies on being woken just the same.
-  if (count === present) return { annotations: present > 0 ? awake : decision && { [ANNOTATION.asleep]: 'true' } };
+  if (count === present)
+    return { found, annotations: present > 0 ? awake : decision && { [ANNOTATION.asleep]: 'true' } };
   return {
+    found,
     spec: { replicas: count },
     annotations: {
       ...awake,

@@ -8,10 +8,11 @@ import { connectionHash, connectsAs, credentialUse, reconnected } from '../../re
 import { baseTemplateOf, overrideOn } from '../../render/override.ts';
 import { restartMarkOf, withRestartMark, workerTemplate } from '../../render/pod-template.ts';
 import type { Context } from '../core/context.ts';
-import { keepsCredentials, worksForPods } from '../core/pod-access.ts';
+import { podAccess, warnOfKeptCredentials, wouldLoseCredentials } from '../core/pod-access.ts';
 import type { ConnectionInUse } from '../core/snapshot.ts';
 import type { Version } from '../core/versions.ts';
-import { entriesOf, patched, patchesFor } from './overrides.ts';
+import { combined, type WorkerChanges } from './changes.ts';
+import { entriesOf, patchesFor, tryPatches } from './overrides.ts';
 import { restartDue } from './restart.ts';
 import type { Live, Part } from './workload.ts';
 
@@ -24,12 +25,15 @@ export function templateChange(context: Context, live: Live): Part {
   const leaving = context.deletion === 'Orphan' || fate.workers === 'scaleDown';
   if (!running || !base || leaving) return {};
 
-  const restart = restartDue(context, version, deployment);
+  const { restart, accessFault } = restartDue(context, version, deployment);
   const own = ownChange(context, live, base, !!restart?.refreshConnection);
   const overrides = overrideChange(context, live, base, own.spec?.template);
-  if (overrides === 'unchecked') return { undecided: true };
+  const found = combined([{ accessFault }, own.found ?? {}, overrides.found ?? {}]);
+  // New code must not start without the overrides that it is meant to have.
+  if (overrides.undecided && own.spec?.template) return { found, undecided: true };
   const template = overrides.spec?.template ?? own.spec?.template ?? (restart && running);
   return {
+    found,
     spec: template && { template: withRestartMark(template, restart?.at ?? restartMarkOf(running)) },
     annotations: { ...own.annotations, ...overrides.annotations },
     what: [own.what, overrides.what, restart && 'restart its pods'].filter(Boolean).join(', ') || undefined,
@@ -43,22 +47,26 @@ function overrideChange(
   { deployment, version }: Live,
   base: PodTemplateSpec,
   newBase: PodTemplateSpec | undefined,
-): Part | 'unchecked' {
+): Part {
   const group = groupOf(deployment);
   const applied = overrideOn(deployment)?.patches ?? [];
   // Without Temporal an old build cannot be told from the current one: the last report may predate a promotion.
   const undecidable = !context.temporal && entriesOf(context).some(({ buildID }) => buildID === EVERY_OLD_BUILD);
   const wanted = undecidable ? applied : patchesFor(context, version, group);
+  const refusedOverrides: WorkerChanges['refusedOverrides'] = [];
+  const found = { refusedOverrides };
   for (const patches of [wanted, applied, []]) {
     const unchanged = isDeepStrictEqual(patches, applied);
-    if (unchanged && (!newBase || patches.length === 0)) return {};
-    const result = patched(context, { version, group, base: newBase ?? base, deployment }, patches);
-    if (result === 'unchecked') return newBase ? result : { undecided: true };
-    if (result === 'refused') continue;
+    if (unchanged && (!newBase || patches.length === 0)) break;
+    const subject = { version, group, base: newBase ?? base, deployment };
+    const { patched, unchecked, refusal } = tryPatches(context, subject, patches);
+    if (refusal) refusedOverrides.push({ version, message: refusal });
+    if (unchecked) return { found, undecided: true };
+    if (!patched) continue;
     const what = unchanged ? undefined : `${patches.length > 0 ? 'apply' : 'undo'} its versionOverrides`;
-    return { spec: { template: result.template }, annotations: result.annotations, what };
+    return { found, spec: { template: patched.template }, annotations: patched.annotations, what };
   }
-  return {};
+  return { found };
 }
 
 /** New code under a custom build ID, or a new connection. `refresh`: a restart asks for today's connection. */
@@ -68,11 +76,16 @@ function ownChange(context: Context, live: Live, base: PodTemplateSpec, refresh:
   if (!connection || !(followsSpec(context, version) || refresh)) return {};
 
   const reconnect = refresh || hasOlderConnection(context, deployment);
+  const access = reconnect ? podAccess(context) : undefined;
   // A fault in the pods' credentials decides against the change. Without one, the check is still to come.
-  if (reconnect && !worksForPods(context)) return { undecided: !context.workerAccessFault };
+  if (access && !access.works) return { undecided: !access.fault, found: { accessFault: access.fault } };
   const newCode = codeChange(context, live, connection, refresh);
   if (newCode) return newCode;
-  if (!reconnect || (!refresh && keepsCredentials(context, version.buildID, base))) return {};
+  if (!reconnect) return {};
+  if (!refresh && wouldLoseCredentials(context, base)) {
+    warnOfKeptCredentials(context, version.buildID);
+    return {};
+  }
 
   const { endpoint, security } = connection;
   const next = reconnected(base, endpoint, security);

@@ -45,24 +45,33 @@ export interface Subject {
   deployment: Deployment | Manifest;
 }
 
+export interface Attempt {
+  /** Absent unless the patches are known to be valid. */
+  patched?: Patched;
+  /** Set while the API server has not judged them. */
+  unchecked?: boolean;
+  /** What to tell the operator. */
+  refusal?: string;
+}
+
 /**
- * The API server judges the result in a dry run first. A refusal of the real write would count as a failure of the
- * rollout, and take with it whatever else that write changes.
+ * Applies patches, and has the API server judge the result in a dry run. A refusal of the real write would count as a
+ * failure of the rollout, and take with it whatever else that write changes.
  */
-export function patched(context: Context, subject: Subject, patches: JsonMap[]): Patched | 'refused' | 'unchecked' {
+export function tryPatches(context: Context, subject: Subject, patches: JsonMap[]): Attempt {
   const { version, group, base, deployment } = subject;
-  if (patches.length === 0) return { template: base, annotations: { [ANNOTATION.override]: null } };
-  const refuse = (problem: string) => {
+  if (patches.length === 0) return { patched: { template: base, annotations: { [ANNOTATION.override]: null } } };
+  const refusing = (problem: string) => {
     const fields = listed(entriesFor(context, version, group).map(({ index }) => `spec.versionOverrides[${index}]`));
-    const message = `${fields || 'the last override'} cannot be applied to Deployment ${deployment.metadata?.name}: ${problem}`;
-    context.refusedOverrides.push({ version, message });
+    return `${fields || 'the last override'} cannot be applied to Deployment ${deployment.metadata?.name}: ${problem}`;
   };
   let template: PodTemplateSpec;
   try {
     template = overridden(base, patches);
   } catch (error) {
-    refuse(error instanceof PatchError ? error.message : 'a field of the patch has the wrong type');
-    return 'refused';
+    return {
+      refusal: refusing(error instanceof PatchError ? error.message : 'a field of the patch has the wrong type'),
+    };
   }
   const annotations = { [ANNOTATION.override]: JSON.stringify({ patches, base }) };
   const uid = deployment.metadata?.uid;
@@ -74,10 +83,11 @@ export function patched(context: Context, subject: Subject, patches: JsonMap[]):
     { deployment: trial, uid },
     { everyMs: RECHECK_REFUSAL_MS },
   );
-  if (fault) refuse(`the API server does not say whether it is valid: ${fault.message}`);
-  if (value !== undefined) refuse(value);
-  if (!known) return 'unchecked';
-  return value === undefined ? { template, annotations } : 'refused';
+  if (!known) {
+    const refusal = fault && refusing(`the API server does not say whether it is valid: ${fault.message}`);
+    return { unchecked: true, refusal };
+  }
+  return value === undefined ? { patched: { template, annotations } } : { refusal: refusing(value) };
 }
 
 function withPatched(manifest: Manifest, { template, annotations }: Patched): Manifest {
@@ -93,11 +103,16 @@ function withPatched(manifest: Manifest, { template, annotations }: Patched): Ma
   };
 }
 
-/** A Deployment that is about to be created, with its overrides. Undefined until it is known whether they are valid. */
-export function overriddenManifest(context: Context, version: Version, group: string, manifest: Manifest) {
+/** A Deployment that is about to be created, with its overrides. There is none until it is known whether they are valid. */
+export function overriddenManifest(
+  context: Context,
+  version: Version,
+  group: string,
+  manifest: Manifest,
+): { deployment?: Manifest; refusal?: string } {
   const subject = { version, group, base: manifest.spec?.template ?? {}, deployment: manifest };
-  const result = patched(context, subject, patchesFor(context, version, group));
-  if (result === 'unchecked') return undefined;
+  const { patched, unchecked, refusal } = tryPatches(context, subject, patchesFor(context, version, group));
+  if (unchecked) return { refusal };
   // Workers without the hotfix serve more workflows than no workers.
-  return result === 'refused' ? manifest : withPatched(manifest, result);
+  return { deployment: patched ? withPatched(manifest, patched) : manifest, refusal };
 }

@@ -4,8 +4,9 @@ import { restartMarkOf } from '../../render/pod-template.ts';
 import { printable } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
-import { worksForPods } from '../core/pod-access.ts';
+import { podAccess } from '../core/pod-access.ts';
 import { podTrouble } from '../core/pod-trouble.ts';
+import type { Verdict } from '../core/verdict.ts';
 import type { Version } from '../core/versions.ts';
 
 // Does what `kubectl rollout restart` does, one build at a time. The mark comes from the command, so the Deployments
@@ -61,11 +62,16 @@ function obstacleNow(context: Context, version: Version, { refreshConnection = f
   return obstacleToRestart(context, version, refreshConnection && !!context.temporal);
 }
 
-/** The restart, if it is this Deployment's turn. */
-export function restartDue(context: Context, version: Version, deployment: Deployment): RestartStatus | undefined {
+/** The restart, if it is this Deployment's turn and its new pods could connect. */
+export function restartDue(
+  context: Context,
+  version: Version,
+  deployment: Deployment,
+): { restart?: RestartStatus; accessFault?: Verdict } {
   const { restart } = context;
-  if (restart?.builds[0] !== version.buildID || restartMarkOf(deployment.spec?.template) === restart.at)
-    return undefined;
-  const possible = !obstacleNow(context, version, restart) && (!restart.refreshConnection || worksForPods(context));
-  return possible ? restart : undefined;
+  if (restart?.builds[0] !== version.buildID || restartMarkOf(deployment.spec?.template) === restart.at) return {};
+  if (obstacleNow(context, version, restart)) return {};
+  if (!restart.refreshConnection) return { restart };
+  const { works, fault } = podAccess(context);
+  return works ? { restart } : { accessFault: fault };
 }

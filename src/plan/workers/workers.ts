@@ -1,4 +1,5 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
+import type { Group } from '../../api/desired.ts';
 import { DEFAULT_GROUP } from '../../api/names.ts';
 import { type Deployment, groupOf } from '../../model/deployments.ts';
 import { renderDeployment } from '../../render/deployment.ts';
@@ -9,45 +10,40 @@ import { isShutOut } from '../core/access.ts';
 import { refTo } from '../core/actions.ts';
 import type { Context } from '../core/context.ts';
 import { periodAfter } from '../core/facts.ts';
-import { mayConnectAnew } from '../core/pod-access.ts';
+import { podAccess, warnOfKeptCredentials, wouldLoseCredentials } from '../core/pod-access.ts';
+import type { Verdict } from '../core/verdict.ts';
 import { savedTemplates, type Version } from '../core/versions.ts';
 import { type Fate, needsWorkers } from '../retirement/sunset.ts';
 import { startingPods } from './autoscaling/autoscale.ts';
+import { combined, type WorkerChanges } from './changes.ts';
 import { planUpdate } from './deployment-change.ts';
 import { overriddenManifest } from './overrides.ts';
 import { replicasFor } from './replicas.ts';
 
-/** What this pass does to the workers. The rollout takes it as an argument, so that it cannot be planned first. */
-export interface WorkerChanges {
-  /** The Deployments that are changing, or whose change waits for a fact. Their pods say nothing of the next ones. */
-  unsettled: Deployment[];
-}
-
 /** Carries out a version's fate on its Deployments. `mayCreate` is false when a new one must not, or could not, last. */
 export function planWorkers(context: Context, version: Version, fate: Fate, mayCreate: boolean): WorkerChanges {
-  const fromSpec = templatesFromSpec(context, version);
-  const unsettled: Deployment[] = [];
-  for (const deployment of version.deployments) {
+  const { fromSpec, accessFault } = planSource(context, version);
+  const changes = version.deployments.map((deployment) => {
     const group = groupNamed(context, groupOf(deployment));
-    let changes = true;
-    if (fate.workers === 'delete') planDelete(context, deployment, `build ${version.buildID} is retired`);
-    else if (fromSpec && !group && mayDropGroup(context, version, deployment))
-      planDelete(context, deployment, 'the spec no longer has its group');
-    else changes = planUpdate(context, { version, fate, group, deployment });
-    if (changes) unsettled.push(deployment);
-  }
-  if (mayCreate && needsWorkers(fate)) planMissingWorkers(context, version, fate, fromSpec);
-  return { unsettled };
+    if (fate.workers === 'delete') return planDelete(context, deployment, `build ${version.buildID} is retired`);
+    if (fromSpec && !group && mayDropGroup(context, version, deployment))
+      return planDelete(context, deployment, 'the spec no longer has its group');
+    return planUpdate(context, { version, fate, group, deployment });
+  });
+  const refusedOverrides = mayCreate && needsWorkers(fate) ? planMissingWorkers(context, version, fate, fromSpec) : [];
+  return combined([...changes, { refusedOverrides, accessFault }]);
 }
 
 const groupNamed = ({ desired }: Context, name: string) => desired?.groups.find((group) => group.name === name);
 
+/** Creates the Deployments that a build lacks. Returns the overrides that they have to start without. */
 function planMissingWorkers(
   context: Context,
   version: Version,
   fate: Fate,
   fromSpec: Map<string, PodTemplateSpec> | undefined,
-): void {
+): WorkerChanges['refusedOverrides'] {
+  const refusedOverrides = [];
   for (const [name, template] of fromSpec ?? savedTemplates(version)) {
     if (version.deployments.some((deployment) => groupOf(deployment) === name)) continue;
     const { metadata } = context.snapshot.object;
@@ -63,7 +59,8 @@ function planMissingWorkers(
         owners: context.ownersFor(undefined, true),
       },
     );
-    const deployment = overriddenManifest(context, version, name, manifest);
+    const { deployment, refusal } = overriddenManifest(context, version, name, manifest);
+    if (refusal) refusedOverrides.push({ version, message: refusal });
     if (!deployment) continue;
     const fallbackNames = [1, 2, 3].map((attempt) =>
       fallbackDeploymentName(metadata.name, name, version.buildID, `${metadata.uid}/${attempt}`),
@@ -77,26 +74,38 @@ function planMissingWorkers(
       event: rebuilt ? 'DeploymentRebuilt' : 'DeploymentCreated',
     });
   }
+  return refusedOverrides;
 }
 
-/** Only the target is made from the spec. Any other build comes back as it last ran, with the connection that it had. */
-function templatesFromSpec(context: Context, version: Version): Map<string, PodTemplateSpec> | undefined {
+/** Where a build's missing Deployments come from. */
+interface Source {
+  /** The pod templates by group. When absent, the build comes back as it last ran, with the connection that it had. */
+  fromSpec?: Map<string, PodTemplateSpec>;
+  accessFault?: Verdict;
+}
+
+/** Only the target is made from the spec. */
+function planSource(context: Context, version: Version): Source {
   const { desired, specProblem, deletion, snapshot, temporal, reported } = context;
   const { endpoint, security } = snapshot.connection ?? {};
   // Until the namespace is known to exist, it may be a typo, and pods would keep it.
   const namespaceExists = temporal !== undefined || !!reported.versionCount;
-  if (version !== context.target || !desired || specProblem || deletion || !endpoint || !namespaceExists)
-    return undefined;
-  // Workers that have been lost come back with the connection that they had, unless the present one is seen to work.
-  const lost = desired.groups.some(
-    ({ name }) => version.savedGroups.includes(name) && version.deployments.every((live) => groupOf(live) !== name),
-  );
-  if (isShutOut(snapshot) || (lost && !mayConnectAnew(context, version))) return undefined;
-  const slot = { owner: snapshot.object.metadata, buildID: version.buildID };
+  if (version !== context.target || !desired || specProblem || deletion) return {};
+  if (!endpoint || !namespaceExists || isShutOut(snapshot)) return {};
+
   const lacking = desired.groups.filter(({ name }) => version.deployments.every((live) => groupOf(live) !== name));
-  return new Map(
-    lacking.map(({ name, template }) => [name, workerTemplate({ ...slot, group: name }, template, endpoint, security)]),
-  );
+  // Workers that have been lost come back with the connection that they had, unless the present one is seen to work.
+  if (lacking.some(({ name }) => version.savedGroups.includes(name))) {
+    const { works, fault } = podAccess(context);
+    if (!works) return { accessFault: fault };
+    if ([...savedTemplates(version).values()].some((template) => wouldLoseCredentials(context, template))) {
+      warnOfKeptCredentials(context, version.buildID);
+      return {};
+    }
+  }
+  const slot = { owner: snapshot.object.metadata, buildID: version.buildID };
+  const render = ({ name, template }: Group) => workerTemplate({ ...slot, group: name }, template, endpoint, security);
+  return { fromSpec: new Map(lacking.map((group) => [group.name, render(group)])) };
 }
 
 /** A custom build ID can lose a group. Pinned workflows may still need that group's task queues. */
@@ -115,7 +124,8 @@ function mayDropGroup(context: Context, { buildID, record }: Version, deployment
   return false;
 }
 
-function planDelete(context: Context, deployment: Deployment, because: string): void {
+function planDelete(context: Context, deployment: Deployment, because: string): Partial<WorkerChanges> {
   const why = `delete Deployment ${deployment.metadata.name}: ${because}`;
   context.act({ kind: 'deleteDeployment', ref: refTo(deployment), why, event: 'DeploymentDeleted' });
+  return { unsettled: [deployment] };
 }

@@ -3,6 +3,7 @@ import type { Deployment } from '../../model/deployments.ts';
 import type { DeploymentChange } from '../core/actions.ts';
 import type { Version } from '../core/versions.ts';
 import type { Fate } from '../retirement/sunset.ts';
+import type { WorkerChanges } from './changes.ts';
 
 /** One group of one build. */
 export interface Workload {
@@ -21,4 +22,6 @@ export type Part = DeploymentChange & {
   what?: string;
   /** Set when a change of the pod template is wanted, and waits for a fact. */
   undecided?: boolean;
+  /** What later policies need to know, whether or not anything is written. */
+  found?: Partial<WorkerChanges>;
 };

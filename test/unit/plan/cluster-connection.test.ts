@@ -26,7 +26,7 @@ describe('an object that may no longer use its connection', () => {
   });
 
   test('has its sleeping builds woken, since no task could wake them later', () => {
-    const { deployment } = decide({ target: 'v2', builds: [v2] }).context.snapshot.object.spec!;
+    const { deployment } = decide({ target: 'v2', builds: [v2] }).situation.snapshot.object.spec!;
     const spec = {
       deployment: { template: deployment?.template },
       autoscaling: { maxReplicas: 5, draining: { minReplicas: 0 } },
@@ -49,10 +49,10 @@ describe('pods that have a key from a Secret', () => {
   const v1: Build = { id: 'v1', status: 'Current', pods: 1, deployment: withKey };
   const under = (security: object, scene: Partial<Scene> = {}) => {
     const snapshot = { connection: { endpoint, maxVersions: 100, security } };
-    const { actions, context } = decide({ target: 'v1', builds: [v1], config: { finalizers: [] }, snapshot, ...scene });
+    const { actions, notices } = decide({ target: 'v1', builds: [v1], config: { finalizers: [] }, snapshot, ...scene });
     const template = actions.map(({ change, deployment }) => (change ?? deployment)?.spec?.template).find(Boolean);
     const variables = template?.spec.containers[0].env.map(({ name }: any) => name);
-    return { keys: variables?.filter((name: string) => /API_KEY/.test(name)), notices: context.notices };
+    return { keys: variables?.filter((name: string) => /API_KEY/.test(name)), notices };
   };
   const files = { apiKeyFile: '/vault/key' };
 

@@ -15,7 +15,7 @@ function dropping(current: Partial<Build> = {}, more: Partial<Scene> = {}, ageMs
   return { target: 'v2', builds: [v1, v2], ...more };
 }
 const routeOf = (scene: Scene) => decide(scene).actions.find(({ kind }) => kind === 'route');
-const noticesOf = (scene: Scene) => decide(scene).context.notices;
+const noticesOf = (scene: Scene) => decide(scene).notices;
 
 describe('a build that drops a queue', () => {
   test("goes on when that is idle, names it, and leaves Temporal's own check on", () => {

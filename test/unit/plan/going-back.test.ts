@@ -73,8 +73,8 @@ describe('undo', () => {
 
   test('warns when the earlier build does not come up', () => {
     const status = aborted('v1', { waitingSince: toTimestamp(NOW - HOUR) });
-    const { context } = decide({ ...undone, builds: [{ ...earlier, available: 0 }, undone.builds[1]], status });
-    expect(context.notices).toMatchObject([{ type: 'Warning', reason: 'UndoStalled' }]);
+    const { notices } = decide({ ...undone, builds: [{ ...earlier, available: 0 }, undone.builds[1]], status });
+    expect(notices).toMatchObject([{ type: 'Warning', reason: 'UndoStalled' }]);
   });
 
   test('does not go to a build that only ever ramped', () => {

@@ -181,9 +181,7 @@ describe('a move', () => {
 
   test('that stands still for a minute is a Warning, whatever the cause', () => {
     const warned = (remaining: number) =>
-      decide(moving(draining('v2'), { status: { move: { ...move, remaining } } })).context.notices.map(
-        ({ reason }) => reason,
-      );
+      decide(moving(draining('v2'), { status: { move: { ...move, remaining } } })).notices.map(({ reason }) => reason);
     expect([warned(3), warned(4)]).toEqual([['MoveStalled'], []]);
   });
 
@@ -253,10 +251,7 @@ describe('holdConfig', () => {
     };
     const first = decide(scene);
     const later = decide({ ...scene, status: first.status, now: NOW + MINUTE });
-    expect([first, later].map(({ context }) => context.notices.map(({ reason }) => reason))).toEqual([
-      ['ConfigMissing'],
-      [],
-    ]);
+    expect([first, later].map(({ notices }) => notices.map(({ reason }) => reason))).toEqual([['ConfigMissing'], []]);
     expect(later.status.message).toContain('needs ConfigMap old');
     expect(conditionOf(decide({ ...scene, config: 'fails' }).status, 'ConfigPresent').reason).toBe('ConfigUnreadable');
   });
@@ -276,9 +271,9 @@ test('an outage lasts through the moments for which a crashing pod is available,
   const scene = (v1: Partial<Build>, status?: object) =>
     decide({ target: 'v2', builds: [draining('v1', v1), current('v2')], status });
   const justUp = ({ status }: any) => (status.conditions[0].lastTransitionTime = new Date(NOW - 1000).toISOString());
-  const { status, context } = scene({ available: 0 });
+  const { status, notices } = scene({ available: 0 });
   const turn = scene({ polling: false, deployment: justUp }, status);
-  expect([context.notices.length, turn.outages.length, turn.context.notices.length]).toEqual([1, 1, 0]);
+  expect([notices.length, turn.outages.length, turn.notices.length]).toEqual([1, 1, 0]);
   expect(scene({ deployment: justUp }, status).outages).toEqual([]);
 });
 
@@ -302,12 +297,12 @@ test('a count that gets no answer keeps the build, and is a Warning only when th
   const fact = { known: false as const, fault: { kind: 'unavailable' as const, message: 'no answer in time' } };
   const after = (failingSince: number) => {
     const answers = new Map([[factKey('pinned', { buildID: 'v1' }), { fact, at: NOW, serial: 1, failingSince }]]);
-    const { actions, context } = decide({
+    const { actions, notices } = decide({
       target: 'v2',
       builds: [{ id: 'v1', status: 'Drained', pods: 1 }, current('v2')],
       snapshot: { answers },
     });
-    return [summarised(actions), context.notices.map(({ reason }) => reason)];
+    return [summarised(actions), notices.map(({ reason }) => reason)];
   };
   expect([after(NOW), after(NOW - 16_000)]).toEqual([
     [[], []],

@@ -26,11 +26,11 @@ describe('on Temporal 1.29', () => {
 
   test("autoscaling stands down with a condition and one Warning, and no build grows with the shared queue's backlog", () => {
     const busy = scene({ load: [queue('orders', 500)] });
-    const { status, context } = decide(busy);
+    const { status, notices } = decide(busy);
     expect(stepsOf(busy)).toEqual([]);
     for (const type of ['Autoscaling', 'ServerSupport'])
       expect(conditionOf(status, type)).toMatchObject({ status: 'False', reason: 'ServerTooOld' });
-    expect(context.notices).toMatchObject([{ type: 'Warning', reason: 'ServerTooOld' }]);
+    expect(notices).toMatchObject([{ type: 'Warning', reason: 'ServerTooOld' }]);
   });
 
   test('an autoscaler template that may go to zero is named', () => {

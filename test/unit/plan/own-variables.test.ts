@@ -11,7 +11,7 @@ const shipping = (env: object[], v2: Scene['builds'] = []) =>
   });
 const createdEnv = ({ actions }: ReturnType<typeof decide>) =>
   actions.find(({ kind }) => kind === 'createDeployment').deployment.spec.template.spec.containers[0].env;
-const reasons = ({ context }: ReturnType<typeof decide>) => context.notices.map(({ reason }) => reason);
+const reasons = ({ notices }: ReturnType<typeof decide>) => notices.map(({ reason }) => reason);
 
 test.for([
   ['TEMPORAL_NAMESPACE', 'default'],
@@ -34,8 +34,8 @@ test("the template's address wins with one Warning, and is in the message until 
     shipping([leftover], [{ id: 'v2', pods: 1, status: 'Inactive' }]),
   ];
   expect(createdEnv(passes[0]!)).toContainEqual(leftover);
-  for (const { context } of passes) expect(context.notices).toEqual(passes[0]!.context.notices);
-  expect(passes[0]!.context.notices).toMatchObject([{ type: 'Warning', reason: 'ConnectionOverridden' }]);
+  for (const { notices } of passes) expect(notices).toEqual(passes[0]!.notices);
+  expect(passes[0]!.notices).toMatchObject([{ type: 'Warning', reason: 'ConnectionOverridden' }]);
   expect(passes.map(({ status }) => status.message.includes('old:7233'))).toEqual([false, true, false]);
   expect(reasons(shipping([{ ...leftover, value: 'temporal:7233' }]))).toEqual([]);
 });

@@ -46,7 +46,7 @@ test('traffic goes only to the wanted build, registered and with available pods 
     expect([undefined, 'Created']).not.toContain(build.status);
     expect(build.queues).not.toEqual([]);
     if (scene.spec.deployment.replicas === 0) continue;
-    const [{ metadata, status }] = plan.context.wanted!.deployments as any[];
+    const [{ metadata, status }] = plan.situation.wanted!.deployments as any[];
     expect(status.availableReplicas).toBeGreaterThan(0);
     expect(status.observedGeneration).toBe(metadata.generation);
   }

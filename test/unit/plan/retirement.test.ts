@@ -170,9 +170,9 @@ describe('deletion in a terminating namespace', () => {
 
   test('holds on for ten minutes, then lets go and says what is left', () => {
     expect(decide(scene(9 * MINUTE))).toMatchObject({ actions: [], verdict: { reason: 'WaitingForWorkflows' } });
-    const { actions, context } = decide(scene(10 * MINUTE));
+    const { actions, notices } = decide(scene(10 * MINUTE));
     expect(actions).toMatchObject([{ kind: 'setFinalizers', finalizers: [] }]);
-    expect(context.notices.filter(({ reason }) => reason !== 'WorkersMissing')).toMatchObject([
+    expect(notices.filter(({ reason }) => reason !== 'WorkersMissing')).toMatchObject([
       { reason: 'CleanupAbandoned', message: expect.stringMatching(/shop\/orders .*1 version record \(v1\)/) },
     ]);
   });
@@ -210,7 +210,7 @@ test('a Deployment that is restored by hand does not turn a waiting deletion int
         { ...v1, id: 'v2', ...v2 },
       ],
       status: stored,
-    }).context.deletion;
+    }).situation.deletion;
   expect(policyWith({}, status)).toBe('Drain');
   // These two are what `kubectl delete --cascade=orphan` leaves.
   expect([policyWith({ deployment: unowned }, status), policyWith({})]).toEqual(['Orphan', 'Orphan']);

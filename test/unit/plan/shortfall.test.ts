@@ -41,10 +41,10 @@ describe('a build that has no room for its share of the pods', () => {
     /waiting for 4 more pods.*asked for 6.*exceeded quota.*minAvailablePercentage.*shiftboss promote orders -n shop --full/;
 
   test('says what was asked for, what refused it and the ways out, in the status and in a Warning', () => {
-    const { actions, verdict, context } = decide(raised({ created: 2 }));
+    const { actions, verdict, notices } = decide(raised({ created: 2 }));
     expect(actions.filter(({ kind }) => kind === 'route')).toEqual([]);
     expect(verdict).toMatchObject({ phase: 'RollingOut', message: expect.stringMatching(explained) });
-    expect(context.notices).toMatchObject([{ reason: 'NoRoomForPods', message: verdict?.message }]);
+    expect(notices).toMatchObject([{ reason: 'NoRoomForPods', message: verdict?.message }]);
   });
 
   test('still says so after the deadline', () => {

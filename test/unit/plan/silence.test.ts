@@ -62,13 +62,13 @@ describe('a build that has work but no worker', () => {
       /build v1 is current, but none of its pods polls/,
     ],
   ])('is loud when it %s', ([, builds, target, message]) => {
-    const { status, context } = decide({ target, builds, spec: { rollout: progressive([10]) } });
+    const { status, notices } = decide({ target, builds, spec: { rollout: progressive([10]) } });
     expect(status.message).toMatch(message);
     expect(conditionOf(status, 'PodsAvailable')).toMatchObject({
       status: 'False',
       message: expect.stringMatching(message),
     });
-    expect(context.notices).toMatchObject([{ type: 'Warning', reason: 'WorkersUnavailable' }]);
+    expect(notices).toMatchObject([{ type: 'Warning', reason: 'WorkersUnavailable' }]);
   });
 
   test('is loud when it is the current target, beside a ramp that a person keeps', () => {
@@ -236,7 +236,7 @@ test('a count that the budget keeps turning away goes first, and in the end is r
 test('a list of pollers that is reused does not make them seem gone as it ages', () => {
   const settled = { target: 'v1', builds: [current], status: decide({ target: 'v1', builds: [current] }).status };
   const periodEnd = decide(settled).wakeAt;
-  const { answers } = decide({ ...settled, now: periodEnd }).context.snapshot;
+  const { answers } = decide({ ...settled, now: periodEnd }).situation.snapshot;
   const later = decide({ ...settled, now: periodEnd + 6 * MINUTE, snapshot: { answers } });
   expect(later.asked).toEqual([]);
   expect(later.verdict?.reason).toBe('ActivePollers');
@@ -248,14 +248,14 @@ test.each<[string, Partial<Build>]>([
 ])('a current build that stops polling while it %s says so', (_, pods) => {
   const available = ({ status }: any) => (status.conditions[0].status = 'True');
   const v1 = { id: 'v1', status: 'Current', pods: 4, polling: false, deployment: available, ...pods };
-  const { status, verdict, context } = decide({
+  const { status, verdict, notices } = decide({
     target: 'v1',
     builds: [v1],
     spec: { deployment: { replicas: 4, template: standIn('v1') } },
   });
   const complaint = expect.stringContaining('no worker of it polls orders (workflow)');
   expect(status.message).toEqual(complaint);
-  expect(
-    [...context.notices, ...transitions({}, status, verdict)].filter(({ type }) => type === 'Warning'),
-  ).toMatchObject([{ reason: 'WaitingForPollers', message: complaint }]);
+  expect([...notices, ...transitions({}, status, verdict)].filter(({ type }) => type === 'Warning')).toMatchObject([
+    { reason: 'WaitingForPollers', message: complaint },
+  ]);
 });

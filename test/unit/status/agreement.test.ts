@@ -11,7 +11,7 @@ const RUNS = { seed: 2, numRuns: 3_000 };
 test('for any snapshot, the phase, the conditions and the counters agree', () => {
   const phases = new Set<string>();
   const property = fc.property(arbitraryScene, (scene) => {
-    const { status, context } = decide(scene);
+    const { status, situation } = decide(scene);
     const { phase } = status;
     phases.add(phase);
     const [ready, progressing, reconciling, stalled, deleting] = [
@@ -27,7 +27,7 @@ test('for any snapshot, the phase, the conditions and the counters agree', () =>
     expect(conditionOf(status, 'Ready').observedGeneration).toBe(status.observedGeneration);
     expect(stalled && reconciling).toBe(false);
     expect([deleting, phase === 'Deleting']).toEqual(
-      Array(2).fill(!!context.snapshot.object.metadata.deletionTimestamp),
+      Array(2).fill(!!situation.snapshot.object.metadata.deletionTimestamp),
     );
     if (ready) expect(status.currentVersion.buildID).toBe(status.targetVersion.buildID);
     if (['Running', 'ScalingUp', 'ScalingDown'].includes(phase))

@@ -29,12 +29,12 @@ function kstatus({ metadata, status }: any) {
 }
 
 function objectIn(builds: Partial<Build>[], rest: Partial<Scene> = {}) {
-  const { status, context } = decide({
+  const { status, situation } = decide({
     target: 'v1',
     builds: builds.map((build) => ({ id: 'v1', pods: 1, ...build })),
     ...rest,
   });
-  return { metadata: context.snapshot.object.metadata, status };
+  return { metadata: situation.snapshot.object.metadata, status };
 }
 
 const running = objectIn([{ status: 'Current' }]);

@@ -34,8 +34,9 @@ export function planMeasurement(
   const checks = [...(analysis.workflows ? [workflows?.check] : []), ...metrics];
   if (!checks.every((check) => check !== undefined)) return false;
   const shown = checks.map((check) => ({ ...check, message: printable(check.message, 300) }));
-  rollout.analysis = { ...withMeasurement(rollout.analysis, shown, ramp.percentage, now), ...workflows?.traffic };
-  context.wakeAt(nextMeasurementAt(analysis, rollout.analysis, since, stepEndsAt));
+  const measured = { ...withMeasurement(rollout.analysis, shown, ramp.percentage, now), ...workflows?.traffic };
+  context.rolloutState.noteAnalysis(measured);
+  context.wakeAt(nextMeasurementAt(analysis, measured, since, stepEndsAt));
   return true;
 }
 

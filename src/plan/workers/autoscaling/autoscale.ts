@@ -24,10 +24,7 @@ const OVERDUE_MS = 60_000;
 /** Undefined when `autoscaling` has no say in this Deployment's count. */
 export function autoscale(context: Context, live: Live): Decision | undefined {
   const policy = autoscalingOf(context, live.group);
-  if (!policy || !hasWorkToScale(context, live)) return undefined;
-  const decision = decide(context, live, policy);
-  context.decisions.push(decision);
-  return decision;
+  return policy && hasWorkToScale(context, live) ? decide(context, live, policy) : undefined;
 }
 
 /** How many pods a Deployment starts with. A first one must run, to register the build. */

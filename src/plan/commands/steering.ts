@@ -1,0 +1,116 @@
+import type { Command } from '../../api/command.ts';
+import type { Step } from '../../api/desired.ts';
+import { conditionOf } from '../../model/conditions.ts';
+import { listed } from '../../support/text.ts';
+import type { Context } from '../core/context.ts';
+import { foreignManager } from '../core/routing.ts';
+import { hasTemplates, type Version } from '../core/versions.ts';
+import { activeStep } from '../rollout/steps.ts';
+import type { Reply } from './reply.ts';
+
+// The commands that steer the rollout of the target.
+
+/** What keeps an accepted command from moving traffic right now. */
+function caveat(context: Context): string {
+  const manager = foreignManager(context);
+  if (manager) return `, but the routing will not change while ${manager} manages it`;
+  return context.temporal ? '' : ', but the routing will not change until Temporal answers';
+}
+
+export function pause({ rolloutState }: Context, { buildID }: { buildID: string }): Reply {
+  rolloutState.pause();
+  return { message: `the rollout of build ${buildID} is paused` };
+}
+
+export function resume({ rollout, rolloutState }: Context, { buildID }: { buildID: string }): Reply {
+  if (!rollout.paused)
+    return { refused: `the rollout of build ${buildID} was not paused by command; to end a step, use promote` };
+  rolloutState.resume();
+  return { message: `the rollout of build ${buildID} goes on` };
+}
+
+export function abortByCommand(context: Context, { buildID }: { buildID: string }): Reply {
+  context.rolloutState.abort('Command', 'an operator aborted it');
+  return { message: `the rollout of build ${buildID} is aborted${caveat(context)}` };
+}
+
+export function promote(context: Context, { buildID, full, atPercentage }: Command & { verb: 'promote' }): Reply {
+  const { desired, rolloutState } = context;
+  const soon = `build ${buildID} becomes current as soon as it can serve`;
+  if (full) {
+    rolloutState.promote({ promotedTo: 'Full' });
+    return { message: `${soon}, skipping steps, gates and analysis${caveat(context)}` };
+  }
+  if (desired?.strategy === 'Progressive') return endStep(context, desired.steps, buildID, atPercentage);
+  rolloutState.promote({ promotedTo: 'Current' });
+  return { message: `${soon}${desired?.gate ? ' and has passed its gate' : ''}${caveat(context)}` };
+}
+
+function endStep(context: Context, steps: Step[], buildID: string, atPercentage: number | undefined): Reply {
+  const { target, temporal, reported } = context;
+  const build = `build ${buildID}`;
+  const percentage = temporal ? temporal.routing.ramp?.percentage : reported.targetVersion?.rampPercentage;
+  const isRamping = target?.status === 'Ramping' && percentage !== undefined;
+  const step = isRamping ? activeStep(steps, percentage)?.step : undefined;
+  if (!step) return { refused: `${build} is not at a step yet; wait for the first, or use promote --full` };
+  if (atPercentage !== undefined && atPercentage !== percentage)
+    return { refused: `it was meant for the step at ${atPercentage}%, but ${build} is now at ${percentage}%` };
+  context.rolloutState.promote({ promotedStep: step.percentage });
+  return { message: `the step of ${build} at ${step.percentage}% is ended${caveat(context)}` };
+}
+
+export function retry({ rollout, rolloutState, reported }: Context, { buildID }: { buildID: string }): Reply {
+  const stalledBy = conditionOf(reported, 'Stalled')?.reason;
+  const gateFailed = reported.targetVersion?.testWorkflows?.some(
+    ({ status }) => status !== 'Running' && status !== 'Completed',
+  );
+  if (!rollout.aborted && !gateFailed && stalledBy !== 'ProgressDeadlineExceeded') {
+    return {
+      refused: `build ${buildID} is not aborted and has failed no gate or deadline, so there is nothing to retry`,
+    };
+  }
+  rolloutState.retry();
+  return { message: `the rollout of build ${buildID} starts again` };
+}
+
+export function undo(context: Context, { toBuildID }: Command & { verb: 'undo' }): Reply {
+  const { versions, target, rollout, now } = context;
+  const heldOn = rollout.aborted?.heldOn;
+  if (heldOn && !toBuildID)
+    return { refused: `the routing is already held on build ${heldOn}; name another with --to-build, or use retry` };
+  const servedAt = ({ status, lastCurrentAt }: Version) => (status === 'Current' ? now : lastCurrentAt);
+  // A build whose record was pruned may well have been current. One that has a record and never was has passed no trial.
+  const candidates = versions.filter(
+    (version) => version !== target && hasTemplates(version) && (!version.record || servedAt(version) !== undefined),
+  );
+  const [previous] = candidates
+    .filter((version) => servedAt(version) !== undefined)
+    .sort((a, b) => (servedAt(b) ?? 0) - (servedAt(a) ?? 0));
+  const earlier = toBuildID ? candidates.find(({ buildID }) => buildID === toBuildID) : previous;
+  if (!earlier) {
+    const choices =
+      candidates.length > 0
+        ? `use --to-build with one of ${listed(
+            candidates.map(({ buildID }) => buildID),
+            10,
+          )}`
+        : 'revert the spec instead';
+    return {
+      refused: `${toBuildID ? `build ${toBuildID} is no earlier build that can be brought back` : 'no earlier current build is known'}; ${choices}`,
+    };
+  }
+  context.rolloutState.undo(earlier.buildID);
+  const message = `the routing goes to build ${earlier.buildID}, and stays there until the spec's build changes or retry${caveat(context)}`;
+  return { message };
+}
+
+/** The one way in which another manager is displaced. */
+export function claim(context: Context): Reply | undefined {
+  const { temporal, snapshot } = context;
+  if (!temporal) return { refused: 'Temporal cannot be read, so it is not known who manages the routing' };
+  const manager = foreignManager(context);
+  if (!manager)
+    return { message: `nobody else manages the routing; the controller acts as ${snapshot.settings.identity}` };
+  context.act({ kind: 'claim', why: `take the manager identity over from ${manager}`, event: 'ManagerClaimed' });
+  return undefined;
+}

@@ -1,0 +1,75 @@
+import type { Command } from '../../api/command.ts';
+import type { Context } from '../core/context.ts';
+import { type Reply, whyUnreadable } from './reply.ts';
+import { replyToRestart } from './restart.ts';
+import { abortByCommand, claim, pause, promote, resume, retry, undo } from './steering.ts';
+import { replyToCancelMove, replyToMove, replyToWorkflows } from './workflows.ts';
+
+/** A precondition of a verb. It returns why the command is refused, or nothing when it may go on. */
+type Need<C> = (context: Context, command: C) => string | undefined;
+
+interface Verb<C> {
+  /** Checked in this order. */
+  needs: Need<C>[];
+  /** Returns nothing while the command is still being carried out. */
+  run: (context: Context, command: C) => Reply | undefined;
+}
+
+const BEING_DELETED = 'the WorkerDeployment is being deleted';
+
+const sameObject: Need<Command> = ({ snapshot }, { uid }) =>
+  uid && uid !== snapshot.object.metadata.uid ? 'it was meant for an earlier object of this name' : undefined;
+
+const notDeleting: Need<Command> = ({ deletion }) => deletion && BEING_DELETED;
+
+/** A deletion that waits for workflows needs their workers to work, so they may still be restarted. */
+const keepsItsWorkers: Need<Command> = ({ isLettingGo }) => (isLettingGo ? BEING_DELETED : undefined);
+
+const sameTarget: Need<{ buildID: string }> = ({ target }, { buildID }) =>
+  buildID === target?.buildID
+    ? undefined
+    : `it was meant for build ${buildID}, but the target is now ${target?.buildID ?? 'unknown'}`;
+
+const notAborted: Need<{ buildID: string }> = ({ rollout }, { buildID }) =>
+  rollout.aborted && `the rollout of build ${buildID} is aborted; use retry to start it again`;
+
+const notCurrent: Need<{ verb: string; buildID: string }> = ({ target }, { verb, buildID }) => {
+  if (target?.status !== 'Current') return undefined;
+  return `build ${buildID} is current, so no rollout is under way${verb === 'abort' ? '; use undo to go back' : ''}`;
+};
+
+const notPausedInSpec: Need<Command> = ({ desired }) =>
+  desired?.paused
+    ? 'spec.rollout.paused holds the rollout, and a command never overrides the spec; remove that field'
+    : undefined;
+
+const validSpec: Need<Command> = ({ specProblem }) => specProblem && `the spec is invalid: ${specProblem}`;
+
+const temporalAnswers: Need<Command> = (context) => (context.temporal ? undefined : whyUnreadable(context));
+
+const UNDER_WAY = [notDeleting, sameTarget, notAborted, notCurrent];
+
+const VERBS: { [V in Command['verb']]: Verb<Command & { verb: V }> } = {
+  pause: { needs: UNDER_WAY, run: pause },
+  resume: { needs: [...UNDER_WAY, notPausedInSpec], run: resume },
+  promote: { needs: [...UNDER_WAY, notPausedInSpec, validSpec], run: promote },
+  abort: { needs: UNDER_WAY, run: abortByCommand },
+  retry: { needs: [notDeleting, sameTarget], run: retry },
+  undo: { needs: [notDeleting, sameTarget, validSpec], run: undo },
+  claim: { needs: [], run: claim },
+  restart: { needs: [keepsItsWorkers], run: replyToRestart },
+  workflows: { needs: [temporalAnswers], run: replyToWorkflows },
+  move: { needs: [temporalAnswers], run: replyToMove },
+  cancelMove: { needs: [], run: replyToCancelMove },
+};
+
+/** Returns nothing while the command is still being carried out. */
+export function runCommand(context: Context, command: Command): Reply | undefined {
+  // The table's type ties each entry to its verb, which an index with a union does not see.
+  const { needs, run } = VERBS[command.verb] as Verb<Command>;
+  for (const need of [sameObject, ...needs]) {
+    const refused = need(context, command);
+    if (refused) return { refused };
+  }
+  return run(context, command);
+}
