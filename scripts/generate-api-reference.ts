@@ -1,11 +1,9 @@
-// Writes the API reference from the CRDs' schemas. With --check, only reports drift.
-import { readFile, writeFile } from 'node:fs/promises';
-import { isDeepStrictEqual, parseArgs } from 'node:util';
+import { isDeepStrictEqual } from 'node:util';
 import { customResourceDefinitions } from '../src/api/crds.ts';
 import type { Schema as StructuralSchema } from '../src/plugin/lint/schema.ts';
+import { emit } from './emit.ts';
 
-const OUTPUT = 'docs/api.md';
-const COMMAND = 'npx tsx scripts/generate-api-reference.ts';
+const COMMAND = 'npm run generate';
 
 type Schema = StructuralSchema & { description?: string };
 interface Definition {
@@ -102,11 +100,4 @@ const generated = `${[
   ...definitions.flatMap((definition, index) => sectionOf(definition, definitions.slice(0, index))),
 ].join('\n\n')}\n`;
 
-const { check } = parseArgs({ options: { check: { type: 'boolean' } } }).values;
-const file = new URL(`../${OUTPUT}`, import.meta.url);
-if (!check) {
-  await writeFile(file, generated);
-} else if (generated !== (await readFile(file, 'utf8').catch(() => ''))) {
-  console.error(`${OUTPUT} is out of date: run \`${COMMAND}\``);
-  process.exitCode = 1;
-}
+await emit('docs/api.md', generated);

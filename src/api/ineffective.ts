@@ -12,36 +12,43 @@ export interface IneffectiveField {
 
 /** Manifests written for Temporal's Go controller may hold such fields, so they are reported and not refused. */
 export function ineffectiveFields(spec: WorkerDeploymentSpec): IneffectiveField[] {
-  const found: IneffectiveField[] = [];
-  const note = (why: string, ...within: (string | number)[]) => {
-    const steps = within.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`));
-    found.push({ path: ['spec', ...within], field: `spec${steps.join('')}`, why });
-  };
+  return [...misplaced(spec), ...ofPods(spec), ...ofRollout(spec)];
+}
 
-  if (!spec.template) {
-    const misplaced = 'applies only beside spec.template; move it under deployment';
-    if (spec.replicas !== undefined) note(misplaced, 'replicas');
-    if (spec.minReadySeconds !== 0) note(misplaced, 'minReadySeconds');
-    if (spec.progressDeadlineSeconds !== DEFAULT_PROGRESS_DEADLINE_SECONDS) note(misplaced, 'progressDeadlineSeconds');
-  }
+function at(within: (string | number)[], why: string): IneffectiveField {
+  const steps = within.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`));
+  return { path: ['spec', ...within], field: `spec${steps.join('')}`, why };
+}
 
-  const groups = spec.workerGroups ?? [];
+function misplaced({ template, replicas, minReadySeconds, progressDeadlineSeconds }: WorkerDeploymentSpec) {
+  if (template) return [];
+  const set = [];
+  if (replicas !== undefined) set.push('replicas');
+  if (minReadySeconds !== 0) set.push('minReadySeconds');
+  if (progressDeadlineSeconds !== DEFAULT_PROGRESS_DEADLINE_SECONDS) set.push('progressDeadlineSeconds');
+  return set.map((field) => at([field], 'applies only beside spec.template; move it under deployment'));
+}
+
+function ofPods(spec: WorkerDeploymentSpec): IneffectiveField[] {
   const replaced = 'is replaced by a selector for each build; remove it';
   const needsReplicas = 'applies only where replicas is set';
-  if (spec.deployment?.selector) note(replaced, 'deployment', 'selector');
+  const found = [];
+  if (spec.deployment?.selector) found.push(at(['deployment', 'selector'], replaced));
   const pods = spec.workerGroups?.map(({ deployment }) => deployment) ?? [spec.deployment ?? spec];
   if (spec.drainingDeployment?.replicas !== undefined && pods.every(({ replicas }) => replicas === undefined))
-    note(needsReplicas, 'drainingDeployment', 'replicas');
-  for (const [index, { deployment, drainingDeployment }] of groups.entries()) {
-    if (deployment.selector) note(replaced, 'workerGroups', index, 'deployment', 'selector');
+    found.push(at(['drainingDeployment', 'replicas'], needsReplicas));
+  for (const [index, { deployment, drainingDeployment }] of (spec.workerGroups ?? []).entries()) {
+    if (deployment.selector) found.push(at(['workerGroups', index, 'deployment', 'selector'], replaced));
     if (drainingDeployment?.replicas !== undefined && deployment.replicas === undefined)
-      note(needsReplicas, 'workerGroups', index, 'drainingDeployment', 'replicas');
+      found.push(at(['workerGroups', index, 'drainingDeployment', 'replicas'], needsReplicas));
   }
+  return found;
+}
 
-  const { strategy, steps = [], analysis } = spec.rollout;
-  if (strategy !== 'Progressive') {
-    if (steps.length > 0) note('apply only to strategy Progressive', 'rollout', 'steps');
-    if (analysis) note('applies only to strategy Progressive', 'rollout', 'analysis');
-  }
+function ofRollout({ rollout: { strategy, steps = [], analysis } }: WorkerDeploymentSpec): IneffectiveField[] {
+  if (strategy === 'Progressive') return [];
+  const found = [];
+  if (steps.length > 0) found.push(at(['rollout', 'steps'], 'apply only to strategy Progressive'));
+  if (analysis) found.push(at(['rollout', 'analysis'], 'applies only to strategy Progressive'));
   return found;
 }

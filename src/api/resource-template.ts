@@ -77,6 +77,7 @@ const copyEntry = z.object({
   lastAppliedHash: text('Of what was last applied.'),
   resultHash: text('Of the copy as that left it. A difference means that somebody has edited it.'),
   applyError: text('Why the copy cannot be read, written or deleted.'),
+  deletionRefused: z.boolean().optional().describe('True when that is because the controller may not delete it.'),
   lastTransitionTime: timestamp().describe('When it was last applied, failed, or began to be deleted.'),
 });
 

@@ -40,6 +40,7 @@ const version = z.object({
     .optional()
     .describe('Open workflows pinned to a build that is being retired, at the last count.'),
   outage: text('Set while the build has work but no worker to do it, with the cause.'),
+  starvedQueue: text('The queue that the outage is about, when the build polls its others.'),
   override: text('How its versionOverrides stand: Applied, Rolling, Stalled or Refused.'),
   missingConfig: z
     .array(z.string())
@@ -61,12 +62,15 @@ const deprecatedVersion = version.extend({
   supersededAt: time('When the build stopped being the target, if it had no traffic then.'),
   eligibleForDeletion: z.boolean().optional().describe('True when the build is drained and has no pods.'),
   waitingFor: text('What must happen before the build is retired further.'),
+  afterWait: text('What follows that wait, where it is known: Retire, ScaleDown or Delete.'),
   waitingUntil: time('When that wait ends, if it is a matter of time.'),
 });
 
 /** An aborted target is retired like any other build. */
 const targetVersion = deprecatedVersion.extend({
   adoptedSpecHash: text("Set while the build ID is the one that Temporal's Go controller chose for this spec."),
+  pollerTrouble: text('Set while the build is current and its pods do not poll, with what they miss.'),
+  registrationFault: text('Set while a limit on versions keeps the build out, with the details.'),
   testWorkflows: z.array(testWorkflow).optional().describe('The runs of the gate, until the build is current.'),
   rampPercentage: z.number().optional().describe('Share of new workflows that the build gets while it ramps.'),
   rampingSince: time('When the ramp began.'),

@@ -21,7 +21,9 @@ import { homeNamespace, prometheusAccessFrom, settingsFrom } from './run-setting
 import { templateSettings } from './template-options.ts';
 
 /** For passes to finish, and then for the Lease to be released. A pass that is cut short is simply made again. */
-const SHUTDOWN_STEP_MS = 1_000;
+/** Together these stay within a pod's 10 s of grace, and within the Lease, which is no longer renewed meanwhile. */
+const FINISH_PASSES_MS = 5_000;
+const RELEASE_LEASE_MS = 1_000;
 /** That of Temporal's Go controller, so that the two never act together. */
 const LEASE = '98e39f52.temporal.io';
 
@@ -111,9 +113,10 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
   const finished = await Promise.race([
     controller.then(() => true),
     leaseLost,
-    stopped.then(() => sleep(clock, SHUTDOWN_STEP_MS)),
+    stopped.then(() => sleep(clock, FINISH_PASSES_MS)),
   ]);
-  if (!finished) log.info({}, 'stopping with a pass under way');
   temporal.close();
-  await Promise.race([election?.release(), sleep(clock, SHUTDOWN_STEP_MS)]);
+  // A pass that is still under way may yet write, so the next leader must then wait for the Lease to run out.
+  if (finished) await Promise.race([election?.release(), sleep(clock, RELEASE_LEASE_MS)]);
+  else log.info({}, 'stopping with a pass under way');
 }

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { Clock } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
+import { sha256Hex } from '../support/hash.ts';
 import type { Log } from '../support/log.ts';
 import { toTimestamp } from '../support/time.ts';
 import type { KubeClient } from './client.ts';
@@ -16,39 +16,35 @@ export interface EventInput {
   occurrence: string;
 }
 
-export class EventRecorder {
-  constructor(
-    private readonly ports: { kube: KubeClient; clock: Clock; log: Log },
-    private readonly component: string,
-  ) {}
-
-  /** Logs the Event too. Never rejects: a lost Event must not stop the work that it is about. */
-  async record(object: KubeObject, { type, reason, message, occurrence }: EventInput): Promise<void> {
-    const { kube, clock, log } = this.ports;
-    const { name, namespace, uid } = object.metadata;
-    const digest = createHash('sha256').update([uid, reason, occurrence].join('\n')).digest('hex');
-    const time = toTimestamp(clock.now());
-    const fields = { object: keyOf(object.metadata), reason };
-    try {
-      await kube.create(
-        events,
-        { namespace },
-        {
-          metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${digest.slice(0, 16)}` },
-          involvedObject: { apiVersion: object.apiVersion, kind: object.kind, namespace, name, uid },
-          source: { component: this.component },
-          type,
-          reason,
-          message,
-          count: 1,
-          firstTimestamp: time,
-          lastTimestamp: time,
-        },
-      );
-    } catch (error) {
-      if (hasStatus(error, 409)) return;
-      log.debug({ ...fields, error: messageOf(error) }, 'cannot record an Event');
-    }
-    log[type === 'Warning' ? 'warn' : 'info'](fields, message);
+/** Resolves to false if the occurrence has been recorded before. Never rejects: a lost Event must not stop the work. */
+export async function recordEvent(
+  { kube, clock, log }: { kube: KubeClient; clock: Clock; log: Log },
+  component: string,
+  object: KubeObject,
+  { type, reason, message, occurrence }: EventInput,
+): Promise<boolean> {
+  const { name, namespace, uid } = object.metadata;
+  const digest = sha256Hex([uid, reason, occurrence].join('\n'));
+  const time = toTimestamp(clock.now());
+  try {
+    await kube.create(
+      events,
+      { namespace },
+      {
+        metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${digest.slice(0, 16)}` },
+        involvedObject: { apiVersion: object.apiVersion, kind: object.kind, namespace, name, uid },
+        source: { component },
+        type,
+        reason,
+        message,
+        count: 1,
+        firstTimestamp: time,
+        lastTimestamp: time,
+      },
+    );
+  } catch (error) {
+    if (hasStatus(error, 409)) return false;
+    log.debug({ object: keyOf(object.metadata), reason, error: messageOf(error) }, 'cannot record an Event');
   }
+  return true;
 }

@@ -62,32 +62,44 @@ export function templateStatus(plan: TemplatePlan, outcomes: CopyOutcome[]): Res
 }
 
 function entryOf(outcome: CopyOutcome, { template, workers, now }: TemplateSnapshot): CopyEntry {
-  const { generation } = template.metadata;
-  const { type, name, buildID, group, live, reported, manifest, action, fault, unreadable } = outcome;
+  const { type, name, buildID, group, live, reported, action, fault, unreadable } = outcome;
   const error = fault ?? unreadable;
-  const matches = live && manifest && !error && !isTerminating(live);
   const entry: Omit<CopyEntry, 'lastTransitionTime'> = {
     ...(unreadable && reported),
     buildID,
     workerGroup: group === DEFAULT_GROUP ? undefined : group,
     ...type,
     resourceName: live || unreadable ? name : undefined,
-    lastAppliedGeneration: matches ? generation : reported?.lastAppliedGeneration,
-    lastAppliedHash: matches ? manifestHash(manifest) : reported?.lastAppliedHash,
-    resultHash: matches ? resultHash(live, manifest) : reported?.resultHash,
+    ...lastApplied(outcome, template.metadata.generation),
     applyError: error && printable(error.message, 1000),
+    deletionRefused: error?.deletionRefused || undefined,
   };
   if (live) {
     const isCurrent = workers.object?.status?.currentVersion?.buildID === buildID;
     Object.assign(entry, progressOf(live), { autoscaler: scalingOf({ ...live }, isCurrent) });
   }
-  const isDeleting = (state: Partial<CopyEntry>) => state.phase === 'Deleting';
-  const same =
-    reported &&
-    !(action && !error) &&
-    reported.applyError === entry.applyError &&
-    isDeleting(reported) === isDeleting(entry);
-  return { ...entry, lastTransitionTime: same ? reported.lastTransitionTime : toTimestamp(now) };
+  const wasWritten = action && !error;
+  const isUnchanged = reported && !wasWritten && hasSameState(reported, entry);
+  return { ...entry, lastTransitionTime: isUnchanged ? reported.lastTransitionTime : toTimestamp(now) };
+}
+
+/** What the copy was like when it last matched its template, which may be now. */
+function lastApplied({ live, manifest, reported, fault, unreadable }: CopyOutcome, generation: number | undefined) {
+  if (live && manifest && !fault && !unreadable && !isTerminating(live))
+    return {
+      lastAppliedGeneration: generation,
+      lastAppliedHash: manifestHash(manifest),
+      resultHash: resultHash(live, manifest),
+    };
+  return {
+    lastAppliedGeneration: reported?.lastAppliedGeneration,
+    lastAppliedHash: reported?.lastAppliedHash,
+    resultHash: reported?.resultHash,
+  };
+}
+
+function hasSameState(before: Partial<CopyEntry>, after: Partial<CopyEntry>): boolean {
+  return before.applyError === after.applyError && (before.phase === 'Deleting') === (after.phase === 'Deleting');
 }
 
 /** The WorkerDeployment leaves a build at zero pods only if this says ScalesToZero. */

@@ -22,7 +22,11 @@ export function transitions(
   after: WorkerDeploymentStatus,
   verdict: Verdict | undefined,
 ): Notice[] {
-  const tellings = [...ofCapacity(before, after, verdict), ...(verdict ? ofPhase({ before, after, verdict }) : [])];
+  const tellings = [
+    ...ofCapacity(before, after, verdict),
+    ...ofAbort(before, after, verdict),
+    ...(verdict ? ofPhase({ before, after, verdict }) : []),
+  ];
   return tellings.map((telling) => ({
     message: after.message ?? '',
     // A pass that is repeated because its status write failed names the same occurrence.
@@ -42,10 +46,25 @@ function ofCapacity(
   return [{ ...warning(capacity.reason), message: capacity.message }];
 }
 
+/** An abort is told when it is stored, and not each time that it shows again from behind a graver fault. */
+function ofAbort(
+  before: WorkerDeploymentStatus,
+  after: WorkerDeploymentStatus,
+  verdict: Verdict | undefined,
+): Telling[] {
+  const { buildID, aborted } = after.rollout ?? {};
+  if (!aborted || (before.rollout?.aborted && before.rollout.buildID === buildID)) return [];
+  const isShown = verdict?.reason === 'RolloutAborted';
+  const message = isShown ? (after.message ?? '') : `the rollout of build ${buildID} is aborted: ${aborted.message}`;
+  // The abort's own time would not do, since a pass whose status write fails decides it again a moment later.
+  return [{ ...warning('RolloutAborted'), message, occurrence: `${buildID} ${before.rollout?.startedAt}` }];
+}
+
 function ofPhase(change: Change): Telling[] {
   const { before, verdict } = change;
   switch (verdict.phase) {
     case 'Degraded':
+      if (verdict.reason === 'RolloutAborted') return [];
       return hasNewCause(change) || hasNewTarget(change) ? [warning(verdict.event ?? verdict.reason)] : [];
     case 'Unknown':
       return before.phase === 'Unknown' ? [] : [warning(verdict.reason)];

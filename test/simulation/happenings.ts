@@ -16,21 +16,24 @@ export function followHappenings(world: World) {
   const hadWorkers = new Set<string>();
   world.api.listeners.add(({ kind, before, after }) => {
     if (!world.controllerIsActing || (after ?? before).metadata.namespace !== TENANT.namespace) return;
-    if (kind === 'Deployment' && after) {
-      const [had, has] = [before?.spec.replicas > 0, after.spec.replicas > 0];
-      if (had && !has) world.count('scale-downs');
-      const needed = world.temporal.workflows.open.some(({ buildID }) => buildID === buildOf(after));
-      if (!had && has && needed && hadWorkers.has(buildOf(after))) world.count('workers brought back');
-      hadWorkers.add(buildOf(after));
-    }
-    if (kind !== 'WorkerDeployment') return;
-    if (!after) return world.count('deletions finished');
-    const [was, is] = [before.status, after.status];
-    if (was.message !== is.message) world.note(`status: ${causeOf(is)}: ${is.message}`);
-    if (is.rollout?.aborted && !was.rollout?.aborted) world.count('aborts');
-    if (is.move?.state === 'Completed' && was.move?.state === 'Moving') world.count('moves finished');
-    if (is.lastCommand?.accepted && is.lastCommand.nonce !== was.lastCommand?.nonce) world.count('commands accepted');
-    if (causeOf(is) === 'Degraded VersionLimitReached' && causeOf(was) !== causeOf(is))
-      world.count('stalls at the cap');
+    if (kind === 'Deployment' && after) followDeployment(world, before, after, hadWorkers);
+    if (kind === 'WorkerDeployment' && after) followStatus(world, before.status, after.status);
+    if (kind === 'WorkerDeployment' && !after) world.count('deletions finished');
   });
+}
+
+function followDeployment(world: World, before: any, after: any, hadWorkers: Set<string>) {
+  const [had, has] = [before?.spec.replicas > 0, after.spec.replicas > 0];
+  if (had && !has) world.count('scale-downs');
+  const needed = world.temporal.workflows.open.some(({ buildID }) => buildID === buildOf(after));
+  if (!had && has && needed && hadWorkers.has(buildOf(after))) world.count('workers brought back');
+  hadWorkers.add(buildOf(after));
+}
+
+function followStatus(world: World, was: any, is: any) {
+  if (was.message !== is.message) world.note(`status: ${causeOf(is)}: ${is.message}`);
+  if (is.rollout?.aborted && !was.rollout?.aborted) world.count('aborts');
+  if (is.move?.state === 'Completed' && was.move?.state === 'Moving') world.count('moves finished');
+  if (is.lastCommand?.accepted && is.lastCommand.nonce !== was.lastCommand?.nonce) world.count('commands accepted');
+  if (causeOf(is) === 'Degraded VersionLimitReached' && causeOf(was) !== causeOf(is)) world.count('stalls at the cap');
 }

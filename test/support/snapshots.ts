@@ -1,4 +1,4 @@
-import type { Question } from '../../src/plan/core/facts.ts';
+import { answerFrom, type Question } from '../../src/plan/core/facts.ts';
 import type { Snapshot } from '../../src/plan/core/snapshot.ts';
 import { nextQuestions, plan } from '../../src/plan/plan.ts';
 import { renderDeployment } from '../../src/render/deployment.ts';
@@ -179,61 +179,40 @@ export function snapshotOf({
   };
 }
 
-function answer(scene: Scene, question: Question) {
-  const build = scene.builds.find(({ id }) => id === (question.about as any)?.buildID);
-  const known = (value: unknown) =>
-    value === 'fails'
-      ? { known: false as const, fault: { kind: 'unavailable' as const, message: 'down' } }
-      : { known: true as const, value };
-  switch (question.kind) {
-    case 'pinned':
-      return known(build?.pinned ?? 0);
-    case 'load':
-      return known(build?.load);
-    case 'heartbeats':
-      return known(build?.heartbeats ?? []);
-    case 'atWork':
-      return known(build?.atWork ?? {});
-    case 'refusal':
-      return known(undefined);
-    case 'config':
-      return known(scene.config);
-    case 'version':
-      return known(
-        build?.status && {
-          record: recordOf(build),
-          metadata: {},
-          taskQueues: (build.queues ?? ['orders']).map((name) => ({ name, type: 'workflow' })),
-        },
-      );
-    case 'pollers': {
-      const polling = scene.builds.filter(
-        ({ polling, pods = 0, unpolled }) => (polling ?? pods > 0) && unpolled !== question.about.name,
-      );
-      const own = polling.map(({ id }) => ({
-        identity: id,
-        lastSeenAt: scene.now ?? NOW,
-        version: { deploymentName: 'shop/orders', buildID: id },
-      }));
-      return known([...own, ...(scene.otherPollers ?? [])]);
-    }
-    case 'holders':
-      return known({ total: build?.pinned ?? 0, oldest: [] });
-    case 'queuesInUse':
-      return known(scene.queuesInUse ?? []);
-    case 'routing':
-      return known({ current: scene.currentElsewhere });
-    case 'pods':
-      return known(scene.pods ?? []);
-    case 'metric':
-      return known(scene.metric ?? []);
-    case 'run':
-      return known(scene.run);
-    case 'namespaceTerminating':
-      return known(scene.namespaceTerminating ?? false);
-    default:
-      return known([]);
-  }
+/** The value of each kind of fact in a scene. `build` is the one that the question names, if any. */
+const FACTS: Record<string, (scene: Scene, build: Build | undefined, about: any) => unknown> = {
+  pinned: (_, build) => build?.pinned ?? 0,
+  load: (_, build) => build?.load,
+  heartbeats: (_, build) => build?.heartbeats ?? [],
+  atWork: (_, build) => build?.atWork ?? {},
+  holders: (_, build) => ({ total: build?.pinned ?? 0, oldest: [] }),
+  version: (_, build) =>
+    build?.status && {
+      record: recordOf(build),
+      metadata: {},
+      taskQueues: (build.queues ?? ['orders']).map((name) => ({ name, type: 'workflow' })),
+    },
+  pollers({ builds, now = NOW, otherPollers = [] }, _, queue) {
+    const own = builds
+      .filter(({ polling, pods = 0, unpolled }) => (polling ?? pods > 0) && unpolled !== queue.name)
+      .map(({ id }) => ({ identity: id, lastSeenAt: now, version: { deploymentName: 'shop/orders', buildID: id } }));
+    return [...own, ...otherPollers];
+  },
+  refusal: () => undefined,
+  config: ({ config }) => config,
+  queuesInUse: ({ queuesInUse = [] }) => queuesInUse,
+  routing: ({ currentElsewhere }) => ({ current: currentElsewhere }),
+  pods: ({ pods = [] }) => pods,
+  metric: ({ metric = [] }) => metric,
+  run: ({ run }) => run,
+  namespaceTerminating: ({ namespaceTerminating = false }) => namespaceTerminating,
+};
+
+function answer(scene: Scene, { kind, about }: Question) {
+  const build = scene.builds.find(({ id }) => id === (about as any)?.buildID);
+  const value = kind in FACTS ? FACTS[kind]!(scene, build, about) : [];
+  if (value === 'fails') return { known: false as const, fault: { kind: 'unavailable' as const, message: 'down' } };
+  return { known: true as const, value };
 }
 
 /** Plans as a pass does: answering the planner's questions until it has none. */
@@ -258,7 +237,7 @@ export function decide(scene: Scene) {
     asked.push(...questions);
     const serial = snapshot.temporal.outcome === 'read' ? snapshot.temporal.serial : undefined;
     for (const question of questions)
-      answers.set(question.key, { fact: answer(scene, question), at: snapshot.now, serial });
+      answers.set(question.key, answerFrom(answer(scene, question), answers.get(question.key), snapshot.now, serial));
   }
 }
 

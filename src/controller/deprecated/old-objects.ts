@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { OldConnection, OldWorker } from '../../api/deprecated.ts';
 import { hasStatus } from '../../kube/errors.ts';
-import { EventRecorder } from '../../kube/events.ts';
 import { isTerminating, type KubeObject, parseKey } from '../../kube/objects.ts';
 import type { Resource } from '../../kube/resources.ts';
 import { connections, workerDeployments } from '../../model/resources.ts';
 import { type Handover, handOverConnection, handOverWorker } from '../../plan/deprecated/old-objects.ts';
 import { conditionsWith } from '../../status/deprecated.ts';
+import { announce } from '../announce.ts';
 import type { Ports } from '../ports.ts';
-import { EVENT_SOURCE } from '../worker-deployment/report.ts';
 import { oldConnections, oldWorkers, possibleChildren } from './resources.ts';
 
 // These passes read live: they are rare, and a finalizer released on an outdated view would take the pods with it.
@@ -79,7 +78,7 @@ async function write(
   const conditions = conditionsWith(old, { Ready: 'False' }, cause, clock.now());
   if (isDeepStrictEqual(conditions, old.status?.conditions)) return;
   const type = cause.reason.startsWith('Migrated') || cause.reason.endsWith('Exists') ? 'Normal' : 'Warning';
-  await new EventRecorder(ports, EVENT_SOURCE).record(old, { type, ...cause, occurrence: '' });
+  await announce(ports, old, { type, ...cause, occurrence: '' });
   try {
     const patch = { metadata: { resourceVersion }, status: { ...requiredStatus, conditions } };
     await kube.patch(kind, { namespace, name, subresource: 'status' }, patch);

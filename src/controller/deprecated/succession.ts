@@ -4,7 +4,6 @@ import { readSpec } from '../../api/desired.ts';
 import { FINALIZER } from '../../api/names.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { hasStatus } from '../../kube/errors.ts';
-import { EventRecorder } from '../../kube/events.ts';
 import { replacing } from '../../kube/merge-patch.ts';
 import { controllerOf, hasFinalizer, isTerminating, type KubeObject, parseKey } from '../../kube/objects.ts';
 import { deployments } from '../../kube/resources.ts';
@@ -14,9 +13,9 @@ import { inheritedTarget, isHeldByOldWorker, ownersAfterSuccession } from '../..
 import { blockedStatus } from '../../status/deprecated.ts';
 import { messageOf } from '../../support/errors.ts';
 import { counted, printable } from '../../support/text.ts';
+import { announce } from '../announce.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Ports } from '../ports.ts';
-import { EVENT_SOURCE } from '../worker-deployment/report.ts';
 import { oldWorkers, possibleChildren } from './resources.ts';
 
 const STALE_RETRY_MS = 200;
@@ -93,7 +92,7 @@ export class Succession {
         this.cluster.deployments.record(await kube.patch(deployments, child.metadata, move(child)));
       if (held(running).length === 0) return undefined;
       const message = `took over ${counted(held(running).length, 'Deployment')} from ${OLD_WORKER_KIND} ${name}`;
-      await this.recorder.record(object, { type: 'Normal', reason: 'Migrated', message, occurrence: '' });
+      await announce(this.ports, object, { type: 'Normal', reason: 'Migrated', message, occurrence: '' });
       return undefined;
     } catch (error) {
       if (hasStatus(error, 403)) return `${messageOf(error)}. Grant the controller that right`;
@@ -106,12 +105,8 @@ export class Succession {
     const cause = { reason: 'MigrationBlocked', message: printable(message, 1024) };
     const status = blockedStatus(object, cause, this.ports.clock.now());
     if (isDeepStrictEqual(status, object.status)) return;
-    await this.recorder.record(object, { type: 'Warning', ...cause, occurrence: obstacle });
+    await announce(this.ports, object, { type: 'Warning', ...cause, occurrence: obstacle });
     await this.patch(object, {}, replacing(object.status, status));
-  }
-
-  private get recorder(): EventRecorder {
-    return new EventRecorder(this.ports, EVENT_SOURCE);
   }
 
   private async patch(object: WorkerDeployment, metadata: object, status?: unknown): Promise<void> {

@@ -3,7 +3,6 @@ import type { KubeClient } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { type Resource, resource } from '../../kube/resources.ts';
 import { type Copy, type CopyPlan, isCopyOf, type TemplateSnapshot } from '../../plan/templates/model.ts';
-import { DELETION_REFUSED } from '../../plan/templates/plan.ts';
 import type { CopyOutcome } from '../../status/template.ts';
 import { copyFault } from './kinds.ts';
 
@@ -26,8 +25,9 @@ export async function actOnCopy(
     return live && { ...copy, live };
   } catch (error) {
     const verb = action === 'delete' || action === 'release' ? action : 'apply';
-    const doing = verb === 'delete' && hasStatus(error, 403) ? DELETION_REFUSED : `cannot ${verb}`;
-    return { ...copy, fault: copyFault(`${doing} ${type.kind} ${name}`, error) };
+    const deletionRefused = verb === 'delete' && hasStatus(error, 403);
+    const fault = copyFault(`${deletionRefused ? 'not permitted to' : 'cannot'} ${verb} ${type.kind} ${name}`, error);
+    return { ...copy, fault: { ...fault, deletionRefused } };
   }
 }
 

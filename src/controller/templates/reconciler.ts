@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import type { TemplateSettings } from '../../api/allowed-resources.ts';
 import type { ResourceTemplate } from '../../api/resource-template.ts';
 import { hasStatus } from '../../kube/errors.ts';
-import { EventRecorder } from '../../kube/events.ts';
 import { replacing } from '../../kube/merge-patch.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { resourceTemplates } from '../../model/resources.ts';
@@ -12,9 +11,9 @@ import type { TemplatePlan, Workers } from '../../plan/templates/model.ts';
 import { planTemplate } from '../../plan/templates/plan.ts';
 import { type CopyOutcome, templateNotices, templateStatus } from '../../status/template.ts';
 import { jitteredBackoff } from '../../support/clock.ts';
+import { announce } from '../announce.ts';
 import type { Cluster } from '../cluster.ts';
 import type { Ports } from '../ports.ts';
-import { EVENT_SOURCE } from '../worker-deployment/report.ts';
 import { actOnCopy } from './act.ts';
 import type { CopyKinds } from './kinds.ts';
 
@@ -36,16 +35,13 @@ const EVENT = {
 export class TemplateReconciler {
   /** Slows down a pass that keeps failing, or that repairs what somebody keeps changing back. */
   private readonly setbacks = new Map<string, { count: number; nextTryAt: number }>();
-  private readonly recorder: EventRecorder;
 
   constructor(
     private readonly ports: Ports,
     private readonly settings: TemplateSettings,
     private readonly cluster: Cluster,
     private readonly kinds: CopyKinds,
-  ) {
-    this.recorder = new EventRecorder(ports, EVENT_SOURCE);
-  }
+  ) {}
 
   /** One pass: observe, plan, act, report. Resolves to the time of the next. */
   async reconcile(key: string): Promise<number | undefined> {
@@ -107,7 +103,7 @@ export class TemplateReconciler {
       const { action, type, name, buildID, live } = copy;
       const version = outcome?.live?.metadata.resourceVersion;
       if (!action || outcome?.fault || version === live?.metadata.resourceVersion) continue;
-      await this.recorder.record(snapshot.template, {
+      await announce(this.ports, snapshot.template, {
         type: 'Normal',
         reason: EVENT[action],
         message: `${action} ${type.kind} ${name} of build ${buildID}`,
@@ -122,7 +118,7 @@ export class TemplateReconciler {
     const { template } = plan.snapshot;
     const status = templateStatus(plan, outcomes);
     if (isDeepStrictEqual(status, template.status)) return;
-    for (const notice of templateNotices(plan, status)) await this.recorder.record(template, notice);
+    for (const notice of templateNotices(plan, status)) await announce(this.ports, template, notice);
     // Without a resource version: the record of a copy that was just made must not be lost to somebody's edit.
     await this.patch(template, { resourceVersion: undefined }, replacing(template.status, status));
   }

@@ -1,9 +1,9 @@
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../../api/worker-deployment-status.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
-import { type EventInput, EventRecorder } from '../../kube/events.ts';
 import { replacing } from '../../kube/merge-patch.ts';
 import { isTerminating, type KubeObject } from '../../kube/objects.ts';
+import type { Notice } from '../../model/notice.ts';
 import { workerDeployments } from '../../model/resources.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { EXCEPTION_REASON, statusAfterException } from '../../status/exception.ts';
@@ -12,12 +12,9 @@ import { transitions } from '../../status/transitions.ts';
 import { overallVerdict } from '../../status/verdict.ts';
 import { messageOf } from '../../support/errors.ts';
 import { isSameJson } from '../../support/json.ts';
-import { printable } from '../../support/text.ts';
+import { announce } from '../announce.ts';
 import type { Outcome } from './act.ts';
 import type { Pass } from './observe.ts';
-
-/** Event filters written for Temporal's Go controller match on this. */
-export const EVENT_SOURCE = 'temporal-worker-controller';
 
 /** Writes the Events, and the status if it changed. Resolves to false when the object changed under us. */
 export async function report(
@@ -25,7 +22,7 @@ export async function report(
   plan: Plan,
   { view: { object }, notices, failure }: Outcome,
 ): Promise<boolean> {
-  const { reported } = plan.situation;
+  const { reported, now, rolloutStartedAt } = plan.situation;
   const verdict = overallVerdict(plan, failure);
   const status = statusOf(plan, verdict);
 
@@ -33,11 +30,8 @@ export async function report(
   const untold = standing.filter(({ id }) => !memory.noticesTold.has(id)).map(({ notice }) => notice);
   memory.noticesTold = new Set(standing.map(({ id }) => id));
   // Events first: a crash in between then repeats one, under the same name, instead of losing it.
-  const recorder = new EventRecorder(ports, EVENT_SOURCE);
-  for (const notice of [...notices, ...untold, ...transitions(reported, status, verdict)]) {
-    ports.telemetry.event(object.metadata, notice.reason, plan.situation.now - plan.situation.rolloutStartedAt);
-    await recorder.record(object, { ...notice, message: printable(notice.message, 1024) });
-  }
+  for (const notice of [...notices, ...untold, ...transitions(reported, status, verdict)])
+    await announce(ports, object, notice, now - rolloutStartedAt);
 
   return writeStatus({ ports, cluster }, object, reported, status);
 }
@@ -53,10 +47,10 @@ export async function reportException(
   if (!object || isTransient || hasStatus(error, 422)) return;
   const status = statusAfterException(object, messageOf(error), ports.clock.now());
   if (status.message === object.status?.message) return;
-  await new EventRecorder(ports, EVENT_SOURCE).record(object, {
+  await announce(ports, object, {
     type: 'Warning',
     reason: EXCEPTION_REASON,
-    message: printable(status.message, 1024),
+    message: status.message,
     occurrence: `${object.metadata.generation} ${status.message}`,
   });
   await writeStatus({ ports, cluster }, object, object.status ?? {}, status);
@@ -78,19 +72,18 @@ async function writeStatus(
     return true;
   } catch (error) {
     if (hasStatus(error, 409) || hasStatus(error, 404)) return false;
-    if (hasStatus(error, 422))
-      await new EventRecorder(ports, EVENT_SOURCE).record(object, statusRefused(object, error));
+    if (hasStatus(error, 422)) await announce(ports, object, statusRefused(object, error));
     throw error;
   }
 }
 
 /** Before 1.33 the API server refuses the status of an object whose stored spec breaks a rule of the CRD. */
-function statusRefused({ metadata }: KubeObject, error: unknown): EventInput {
+function statusRefused({ metadata }: KubeObject, error: unknown): Notice {
   const message = `the status is out of date, because Kubernetes refuses to store it. Mend what it names: ${messageOf(error)}`;
   return {
     type: 'Warning',
     reason: 'StatusRefused',
-    message: printable(message, 1024),
+    message,
     occurrence: `${metadata.generation}`,
   };
 }

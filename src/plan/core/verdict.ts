@@ -58,6 +58,8 @@ export interface Progress {
   verdict: Verdict;
   queues?: TaskQueue[];
   gateRuns?: TestWorkflow[];
+  /** What the pods of a current build fail to poll. */
+  pollerTrouble?: string;
   /** Set while the progress deadline is running. */
   waitingSince?: number;
   /** When the routing is next due to change. */

@@ -1,11 +1,12 @@
 import { FINALIZER, REVISION_FINALIZER } from '../../api/names.ts';
 import { controllerOf, FOREGROUND, hasFinalizer, isTerminating, type KubeObject } from '../../kube/objects.ts';
+import { holdFinalizer } from '../../render/names.ts';
 import { listed } from '../../support/text.ts';
 import { heldCopies } from '../core/attachments.ts';
 import type { Context } from '../core/context.ts';
 import type { HeldObject } from '../core/facts.ts';
 import type { DeletionStage, Verdict } from '../core/verdict.ts';
-import { holdOnly } from '../workers/held-config.ts';
+import { holdOnly, lookUpConfig, nameOfConfig } from '../workers/held-config.ts';
 import { deletionOf, releaseOf } from '../workers/revisions.ts';
 
 export const WAY_OUT = 'set spec.deletionPolicy to Orphan to let go and leave everything as it is';
@@ -37,11 +38,8 @@ export function planRelease(context: Context, revisions: 'delete' | 'orphan'): V
     if (revisions === 'orphan' && (holding || controllerOf(revision)))
       context.act(releaseOf(revision, object.metadata.uid));
   }
-  holdOnly(context, []);
-  if (context.heldConfig.length > 0) {
-    const names = listed(context.heldConfig.map(({ kind, name }) => `${kind} ${name}`));
-    return deleting('WaitingForFinalizers', `releasing ${names}, which sunset.holdConfig holds`);
-  }
+  const held = releaseConfig(context);
+  if (held) return held;
   if (!context.hasActions()) planFinalizerRemoval(context, FINALIZER, `remove finalizer ${FINALIZER}`);
   return waitingForFinalizers(context);
 }
@@ -66,4 +64,25 @@ export function waitingForFinalizers({ snapshot }: Context, heldPods: HeldObject
   const message =
     waits.length > 0 ? `waiting for finalizer ${listed(waits)}; whoever added it must remove it` : 'clean-up is done';
   return deleting('WaitingForFinalizers', message);
+}
+
+/** The wait for what `sunset.holdConfig` holds. Undefined once there is nothing more to wait for. */
+function releaseConfig(context: Context): Verdict | undefined {
+  holdOnly(context, []);
+  if (context.heldConfig.length === 0) return undefined;
+  const releasing = `releasing ${listed(context.heldConfig.map(nameOfConfig))}, which sunset.holdConfig holds`;
+  const unreadable = context.heldConfig.flatMap((ref) => {
+    const { fault } = lookUpConfig(context, ref);
+    // An API server that has just started refuses everybody for a moment.
+    const lasts = fault && !context.facts.hasJustFailed('config', ref);
+    return lasts ? `${nameOfConfig(ref)} cannot be read: ${fault.message}` : [];
+  });
+  if (unreadable.length < context.heldConfig.length) return deleting('WaitingForFinalizers', releasing);
+
+  const cause = listed(unreadable, 2, '; ');
+  if (context.deletion !== 'Orphan')
+    return blocked(`${releasing}, but ${cause}. Give the controller that right, or ${WAY_OUT}`);
+  const message = `${cause}. Remove finalizer ${holdFinalizer(context.snapshot.object.metadata.name)} from it yourself`;
+  context.notices.push({ type: 'Warning', reason: 'ConfigNotReleased', message, occurrence: '' });
+  return undefined;
 }

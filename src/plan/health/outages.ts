@@ -2,6 +2,7 @@ import type { AutoscalingEntry } from '../../api/autoscaling.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import { conditionOf } from '../../model/conditions.ts';
 import { type Deployment, groupOf, wantedPods } from '../../model/deployments.ts';
+import { starvedQueueOf } from '../../model/format-1.ts';
 import { counted } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
@@ -18,12 +19,15 @@ import { hasOlderConnection } from '../workers/live-template.ts';
 export interface Outage {
   version: Version;
   message: string;
+  /** The queue that it does not poll, when it polls others. */
+  starvedQueue?: string;
 }
 
 interface Cause {
   reason: string;
   text: string;
   since?: number;
+  starvedQueue?: string;
 }
 
 /** Long enough for a pod to be replaced or rescheduled. */
@@ -48,7 +52,7 @@ export function findOutages(
     const work = pinned ? `has ${counted(pinned, 'pinned workflow')}` : `is ${version.status.toLowerCase()}`;
     const message = `build ${version.buildID} ${work}, but ${cause.text}`;
     context.warn(cause.reason, message, !version.reported?.outage && `${version.buildID} ${cause.since}`);
-    return { version, message };
+    return { version, message, starvedQueue: cause.starvedQueue };
   });
 }
 
@@ -103,21 +107,22 @@ function causeOf(context: Context, version: Version, hasPinned: boolean, graceMs
       text: `its pods have not registered with Temporal. Make room if it is at its version limit, or check the logs of the pods labelled temporal.io/build-id=${buildID}`,
     };
   }
-  const lack =
-    isPolled(context, version, graceMs) === false ? 'Temporal' : starvedQueue(context, version, hasPinned, graceMs);
-  if (!lack) return undefined;
+  const isSilent = isPolled(context, version, graceMs) === false;
+  const starvedQueue = isSilent ? undefined : findStarvedQueue(context, version, hasPinned, graceMs);
+  if (!isSilent && !starvedQueue) return undefined;
   return {
     reason: 'WorkersUnavailable',
     since,
-    text: `none of its pods polls ${lack}. ${remedy(context, version, `Check the logs of the pods labelled temporal.io/build-id=${buildID}`)}`,
+    starvedQueue,
+    text: `none of its pods polls ${starvedQueue ?? 'Temporal'}. ${remedy(context, version, `Check the logs of the pods labelled temporal.io/build-id=${buildID}`)}`,
   };
 }
 
 /** The loss of one group or worker hides behind the pollers of the others, until a task waits for it. */
-function starvedQueue(context: Context, version: Version, hasPinned: boolean, everyMs: number): string | undefined {
+function findStarvedQueue(context: Context, version: Version, hasPinned: boolean, everyMs: number): string | undefined {
   const { facts, temporal } = context;
   const { buildID, reported } = version;
-  const lastFound = /queue .+, where tasks (are|may be) waiting|a workflow queue/.exec(reported?.outage ?? '')?.[0];
+  const lastFound = starvedQueueOf(reported);
   if (!temporal) return lastFound;
   const load = facts.ask('load', { buildID }, { everyMs });
   if (!load.known) return lastFound;

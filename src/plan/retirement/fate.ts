@@ -8,22 +8,22 @@ import { isMoving, isReceiving, leftBehindUntil } from './workflow-move.ts';
 export function fateOf(context: Context, version: Version, hurried: boolean): Fate {
   const fate = sunsetOf(context, version, hurried);
   if (needsWorkers(fate) || context.deletion === 'Immediate') return fate;
-  const keep = (workers: Fate['workers'], waitingFor: string, until?: number): Fate => ({
+  const keep = (waitingFor: string): Fate => ({
     ...fate,
-    workers,
+    workers: 'drain',
     waitingFor,
-    until,
+    afterWait: undefined,
+    until: undefined,
   });
 
-  if (isReceiving(context, version))
-    return keep('drain', `the workflows that are moved from build ${context.move?.from}`);
+  if (isReceiving(context, version)) return keep(`the workflows that are moved from build ${context.move?.from}`);
   // Its workflows may be on another server, where we see no backlog. Awake, it is judged by where its pods poll.
   // Under `replicas: 0` it cannot wake, so the wait must also end by itself.
   if (context.temporal && !version.record && version.deployments.some(isAsleep) && !hasLostItsRecord(context, version))
-    return keep('drain', 'Temporal to list it again');
+    return keep('Temporal to list it again');
   const until = leftBehindUntil(context, version);
   const isLeaving = isMoving(context.move) && context.move.from === version.buildID;
-  return fate.workers === 'scaleDown' && until !== undefined && !context.reached(until)
-    ? keep('leave', 'sunset.scaledownDelay to pass after the move', isLeaving ? undefined : until)
-    : fate;
+  if (fate.workers !== 'scaleDown' || until === undefined || context.reached(until)) return fate;
+  const waitingFor = 'sunset.scaledownDelay to pass after the move';
+  return { ...fate, workers: 'leave', waitingFor, afterWait: 'ScaleDown', until: isLeaving ? undefined : until };
 }

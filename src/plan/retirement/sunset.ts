@@ -1,6 +1,7 @@
 import { ENV } from '../../api/names.ts';
 import { impliesWork } from '../../model/builds.ts';
 import { isEmpty, wantedPods } from '../../model/deployments.ts';
+import { afterWaitOf } from '../../model/format-1.ts';
 import { injectedValue } from '../../render/pod-template.ts';
 import { counted } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
@@ -25,6 +26,8 @@ export interface Fate {
   workers: 'serve' | 'drain' | 'leave' | 'scaleDown' | 'delete';
   pinned?: number;
   waitingFor?: string;
+  /** What follows that wait, where it is known. */
+  afterWait?: string;
   until?: number;
   supersededAt?: number;
 }
@@ -72,6 +75,7 @@ function lastReportedFate({ status, reported }: Version): Fate {
     workers: status === 'Draining' || reported?.pinnedWorkflows ? 'drain' : 'leave',
     pinned: reported?.pinnedWorkflows,
     waitingFor: reported?.waitingFor,
+    afterWait: reported && afterWaitOf(reported),
     until: fromTimestamp(reported?.waitingUntil),
   };
 }
@@ -80,7 +84,7 @@ function draining(pinned: number | undefined): Fate {
   const waitingFor = pinned
     ? `${counted(pinned, 'pinned workflow')} to close`
     : 'Temporal to confirm that it has drained';
-  return { workers: 'drain', pinned, waitingFor };
+  return { workers: 'drain', pinned, waitingFor, afterWait: pinned ? 'Retire' : undefined };
 }
 
 /** Temporal's "Drained" is a past observation: a workflow can be pinned to any version at any time. */
@@ -107,7 +111,8 @@ function retiredFate(context: Context, version: Version, hurried: boolean): Fate
     const waitingFor = `you to delete its Deployments once no workflow needs them: they poll ${elsewhere}, where the controller cannot count`;
     return { workers: 'leave', waitingFor, supersededAt };
   }
-  if (!due) return { ...idle, workers: 'leave', waitingFor: next.waitingFor, until: next.at };
+  if (!due)
+    return { ...idle, workers: 'leave', waitingFor: next.waitingFor, afterWait: next.afterWait, until: next.at };
   const doubt = doubtAboutUnlisted(context, version);
   if (doubt) return { ...idle, workers: 'leave', waitingFor: doubt };
   if (deployments.every(isEmpty)) return { ...idle, workers: 'delete', waitingFor: 'its Deployments to go' };
@@ -135,8 +140,15 @@ function lastTargetedAt({ reported, snapshot, now }: Context, version: Version):
   return fromTimestamp(version.reported?.supersededAt) ?? (wasWanted ? now : undefined);
 }
 
+type NextStep = Pick<Fate, 'waitingFor' | 'afterWait'> & { at: number };
+
 /** When the next step is due: scaling down while there are pods, and deleting after that. */
-function schedule(context: Context, version: Version, hurried: boolean, hasPods: boolean) {
+function schedule(
+  context: Context,
+  version: Version,
+  hurried: boolean,
+  hasPods: boolean,
+): { next: NextStep; supersededAt?: number } {
   const { deletion, snapshot, now } = context;
   const served = version.status === 'Drained' && wasPromoted(version);
   const supersededAt =
@@ -155,11 +167,11 @@ function schedule(context: Context, version: Version, hurried: boolean, hasPods:
   return { next, supersededAt: served && now >= countedAt ? undefined : supersededAt };
 }
 
-function sunsetDelay({ desired }: Context, version: Version, hasPods: boolean) {
+function sunsetDelay({ desired }: Context, version: Version, hasPods: boolean): NextStep | undefined {
   if (!desired) return undefined;
   const scaleDownAt = sunsetStart(version) + desired.scaledownDelayMs;
-  if (hasPods) return { at: scaleDownAt, waitingFor: 'sunset.scaledownDelay to pass' };
-  return { at: scaleDownAt + desired.deleteDelayMs, waitingFor: 'sunset.deleteDelay to pass' };
+  if (hasPods) return { at: scaleDownAt, waitingFor: 'sunset.scaledownDelay to pass', afterWait: 'ScaleDown' };
+  return { at: scaleDownAt + desired.deleteDelayMs, waitingFor: 'sunset.deleteDelay to pass', afterWait: 'Delete' };
 }
 
 function uncounted(context: Context, { buildID }: Version, { fault }: Fact<number>): Partial<Fate> {
@@ -172,7 +184,11 @@ function uncounted(context: Context, { buildID }: Version, { fault }: Fact<numbe
     message: `build ${buildID} is kept, because its pinned workflows cannot be counted: ${fault.message}. Check Temporal's visibility store`,
     occurrence: buildID,
   });
-  return { waitingFor: `a count of its pinned workflows, which fails: ${fault.message}`, until: undefined };
+  return {
+    waitingFor: `a count of its pinned workflows, which fails: ${fault.message}`,
+    afterWait: undefined,
+    until: undefined,
+  };
 }
 
 /** Whether its record has stayed away, from the very server that its pods would poll. */

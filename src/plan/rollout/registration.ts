@@ -1,5 +1,5 @@
 import { ENV } from '../../api/names.ts';
-import { conditionOf } from '../../model/conditions.ts';
+import { registrationFaultOf } from '../../model/format-1.ts';
 import type { Context } from '../core/context.ts';
 import type { Probe } from '../core/snapshot.ts';
 import { degraded, rollingOut, type Verdict } from '../core/verdict.ts';
@@ -32,11 +32,8 @@ export function diagnoseRegistration(context: Context, target: Version, readySin
   if (atCap) return degraded('VersionLimitReached', atCap);
   if (conclusive) return rollingOut('WaitingForPollers', `${notPolling}. ${capAsOtherCause(context)}`);
   // After a restart the last answer stands until the new probe has one.
-  const { reported, specIsReported } = context;
-  const wasAtLimit = specIsReported && conditionOf(reported, 'Stalled')?.reason === 'VersionLimitReached';
-  return wasAtLimit && !probe
-    ? degraded('VersionLimitReached', reported.message?.split('. Also, ')[0] ?? waiting)
-    : rollingOut('WaitingForPollers', waiting);
+  const lastFault = context.specIsReported && !probe && registrationFaultOf(context.reported);
+  return lastFault ? degraded('VersionLimitReached', lastFault) : rollingOut('WaitingForPollers', waiting);
 }
 
 /** Whether asking again soon would bring the same answer. */

@@ -9,6 +9,7 @@ import {
   sumOf,
   wantedPods,
 } from '../../model/deployments.ts';
+import { pollerTroubleOf } from '../../model/format-1.ts';
 import { counted, listed } from '../../support/text.ts';
 import { nameOfQueue, type TaskQueue, type VersionDetail } from '../../temporal/model.ts';
 import { scalerOf } from '../core/attachments.ts';
@@ -50,13 +51,13 @@ export function planServing(context: Context, target: Version, desired: Desired,
   const serving = (phase: 'Running' | 'ScalingUp' | 'ScalingDown', pods = ''): Verdict => ({
     phase,
     reason: pollers.state,
-    message: `build ${buildID} is current${pods}${pollers.complaint ?? ''}`,
+    message: `build ${buildID} is current${pods}${pollers.trouble ? `, but ${pollers.trouble}` : ''}`,
   });
 
   let verdict = serving('Running');
   if (isRollingPods(context, target, wanted, workers)) {
     // The reason is then the roll's, so lost pollers need a Warning of their own.
-    if (pollers.complaint) context.warn(pollers.state, verdict.message, `${buildID} ${podsReadySince(target)}`);
+    if (pollers.trouble) context.warn(pollers.state, verdict.message, `${buildID} ${podsReadySince(target)}`);
     verdict = rollingPods(context, target, workers);
   } else if (ready < wanted) verdict = serving('ScalingUp', `, with ${ready} of ${counted(wanted, 'pod')} ready`);
   else if (present > wanted) verdict = serving('ScalingDown', `, going from ${counted(present, 'pod')} to ${wanted}`);
@@ -66,12 +67,13 @@ export function planServing(context: Context, target: Version, desired: Desired,
     desired,
     (deployment) => hasAvailablePods(deployment) || wantedPods(deployment) === 0,
   );
-  if (down.length === 0) return { verdict, queues: detail?.taskQueues };
+  const found = { queues: detail?.taskQueues, pollerTrouble: pollers.trouble };
+  if (down.length === 0) return { verdict, ...found };
   const unavailable = {
     ...verdict,
     message: `${verdict.message}${inGroups(down) && `; too few are available${inGroups(down)}`}`,
   };
-  return { ...underDeadline(context, target, desired, { verdict: unavailable }), queues: detail?.taskQueues };
+  return { ...underDeadline(context, target, desired, { verdict: unavailable }), ...found };
 }
 
 function isRollingPods(
@@ -105,21 +107,21 @@ function checkPollers(
   context: Context,
   target: Version,
   queues: TaskQueue[] | undefined,
-): { state: PollerState; complaint?: string } {
+): { state: PollerState; trouble?: string } {
   const { settledIntervalMs } = context.snapshot.settings;
   const last = conditionOf(context.reported, 'Progressing');
   const lastState =
     last?.reason === 'ActivePollers' || last?.reason === 'WaitingForPollers' ? last.reason : 'PollerStatusUnknown';
   const unchanged = {
     state: lastState,
-    complaint: lastState === 'WaitingForPollers' ? /, but no worker.*? logs/.exec(last?.message ?? '')?.[0] : undefined,
+    trouble: lastState === 'WaitingForPollers' ? pollerTroubleOf(context.reported) : undefined,
   } as const;
   if (!target.deployments.some(hasAvailablePods)) return { state: 'PollerStatusUnknown' };
   if (!queues) return unchanged;
   if (queues.length === 0) {
     // A person can make a build current that has never polled. Its first poll should show soon.
     context.facts.ask('version', { buildID: target.buildID }, { everyMs: RECHECK_POLLERS_MS });
-    return { state: 'WaitingForPollers', complaint: ", but no worker of it has ever polled. Check the pods' logs" };
+    return { state: 'WaitingForPollers', trouble: "no worker of it has ever polled. Check the pods' logs" };
   }
 
   // While something is amiss every queue is checked, and often, so that recovery shows soon.
@@ -143,7 +145,7 @@ function checkPollers(
   if (!context.reached(podsReadySince(target) + Math.min(FIRST_POLL_GRACE_MS, settledIntervalMs)))
     return { state: 'PollerStatusUnknown' };
   const names = listed(silent.map(({ queue }) => nameOfQueue(queue)));
-  return { state: 'WaitingForPollers', complaint: `, but no worker of it polls ${names}. Check the pods' logs` };
+  return { state: 'WaitingForPollers', trouble: `no worker of it polls ${names}. Check the pods' logs` };
 }
 
 /** Marks a version that we promoted, for people who look at it in Temporal. */

@@ -13,6 +13,8 @@ export interface CopyFault {
   message: string;
   /** It stays until a person mends something. */
   lasting: boolean;
+  /** The API server will not let us delete the copy. */
+  deletionRefused?: boolean;
 }
 
 /** One kind that the template makes, or made. */

@@ -4,6 +4,7 @@ import type { ResourceTemplate, ResourceTemplateSpec } from '../../api/resource-
 import { isAutoscaler, TEMPLATE_WARNINGS } from '../../api/template-rules.ts';
 import { controllerOf, FOREGROUND, hasFinalizer, isTerminating } from '../../kube/objects.ts';
 import { groupOf } from '../../model/deployments.ts';
+import { isDeletionRefused } from '../../model/format-1.ts';
 import { foreignOwnersOf, isOwnedByWorkers } from '../../model/template-owners.ts';
 import { groupsOf, workerNameOf } from '../../model/templates.ts';
 import { renderCopy } from '../../render/copy.ts';
@@ -135,10 +136,7 @@ function planDying(snapshot: TemplateSnapshot): TemplatePlan {
   // What we have no right to read or delete is left to the garbage collector, or the template could never go.
   const holdsUp = ({ live, action, unreadable, reported }: CopyPlan) => {
     if (!live) return !unreadable?.lasting;
-    return releasing ? action !== undefined : !(action && reported?.applyError?.startsWith(DELETION_REFUSED));
+    return releasing ? action !== undefined : !(action && isDeletionRefused(reported));
   };
   return { ...idle, copies, metadata: copies.some(holdsUp) ? undefined : without(TEMPLATE_FINALIZER) };
 }
-
-/** How the error of a copy starts when the API server will not let us delete it. */
-export const DELETION_REFUSED = 'not permitted to delete';

@@ -27,11 +27,12 @@ export function templateChange(context: Context, live: Live): Part {
 
   const { restart, accessFault } = restartDue(context, version, deployment);
   const own = ownChange(context, live, base, !!restart?.refreshConnection);
-  const overrides = overrideChange(context, live, base, own.spec?.template);
-  const found = combined([{ accessFault }, own.found ?? {}, overrides.found ?? {}]);
+  const newBase = own.spec?.template;
+  const overrides = overrideChange(context, live, base, newBase);
+  const found = combined([{ accessFault }, { ...own.found }, { ...overrides.found }]);
   // New code must not start without the overrides that it is meant to have.
-  if (overrides.undecided && own.spec?.template) return { found, undecided: true };
-  const template = overrides.spec?.template ?? own.spec?.template ?? (restart && running);
+  if (overrides.undecided && newBase) return { found, undecided: true };
+  const template = overrides.spec?.template ?? newBase ?? (restart && running);
   return {
     found,
     spec: template && { template: withRestartMark(template, restart?.at ?? restartMarkOf(running)) },

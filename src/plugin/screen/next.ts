@@ -1,13 +1,20 @@
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { Build } from '../../model/builds.ts';
+import { afterWaitOf } from '../../model/format-1.ts';
 import { counted } from '../../support/text.ts';
 import { timeLeft } from './time.ts';
+
+const AFTER_WAIT: Record<string, string> = {
+  Retire: ', then it is retired',
+  ScaleDown: ', then its pods stop',
+  Delete: ', then it is deleted',
+};
 
 /** What happens to a build next, read from the status. Nothing, for one that simply stays. */
 export function nextFor(object: WorkerDeployment, build: Build, now: number): string[] {
   const { waitingFor, waitingUntil } = build;
   const clock = waitingUntil ? ` (${timeLeft(waitingUntil, now)})` : '';
-  const retirement = waitingFor && `waits for ${waitingFor}${clock}${afterWaiting(waitingFor)}`;
+  const retirement = waitingFor && `waits for ${waitingFor}${clock}${AFTER_WAIT[afterWaitOf(build) ?? ''] ?? ''}`;
   if (object.metadata.deletionTimestamp) return [retirement || whileDeleting(object, build)];
   return [retirement, routing(object, build)].flatMap((text) => text || []);
 }
@@ -18,12 +25,6 @@ function routing(object: WorkerDeployment, { buildID, status }: Build): string |
   if (buildID === target) return status === 'Current' && !aborted ? undefined : forTarget(object);
   if (status === 'Current') return aborted ? 'stays current' : `drains once ${target} is current`;
   return buildID === aborted?.heldOn ? 'becomes current again once it is ready' : undefined;
-}
-
-function afterWaiting(waitingFor: string): string {
-  if (waitingFor.includes('scaledownDelay')) return ', then its pods stop';
-  if (waitingFor.includes('deleteDelay')) return ', then it is deleted';
-  return waitingFor.endsWith('to close') ? ', then it is retired' : '';
 }
 
 function whileDeleting({ spec }: WorkerDeployment, { pinnedWorkflows }: Build): string {

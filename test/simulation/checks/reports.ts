@@ -8,6 +8,8 @@ const OUTAGE_SHOWS_WITHIN_MS = 180_000;
 export const conditionOf = (status: any, type: string) => status.conditions?.find((found: any) => found.type === type);
 export const causeOf = (status: any) => `${status.phase} ${conditionOf(status, 'Progressing')?.reason}`;
 
+const abortedBuild = ({ rollout }: any) => rollout?.aborted && rollout.buildID;
+
 const isBlocked = (status: any) =>
   ['Degraded', 'Unknown', 'Paused'].includes(status.phase) || causeOf(status) === 'Deleting Blocked';
 
@@ -28,7 +30,12 @@ export function checkReports(world: World) {
     const isNew =
       status.phase === 'Unknown' ? before.status.phase !== 'Unknown' : causeOf(before.status) !== causeOf(status);
     const told = world.process.eventsInPass.some(({ message }) => status.message.startsWith(message.slice(0, 200)));
-    if (isBlocked(status) && isNew && !told) complain('comes with no Event');
+    // An abort is told once, when it is stored, even if a graver fault hides it then.
+    const isNewAbort = !!status.rollout?.aborted && abortedBuild(status) !== abortedBuild(before.status);
+    if (isNewAbort && !world.process.eventsInPass.some(({ reason }) => reason === 'RolloutAborted'))
+      complain('stores an abort with no Event');
+    const isOldAbort = causeOf(status) === 'Degraded RolloutAborted' && !isNewAbort;
+    if (isBlocked(status) && isNew && !told && !isOldAbort) complain('comes with no Event');
   });
 }
 

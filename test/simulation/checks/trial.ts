@@ -3,7 +3,7 @@ import type { Deployment } from '../model/temporal-server.ts';
 import type { World } from '../world.ts';
 import type { Moments } from './moments.ts';
 
-interface Move {
+interface RouteChange {
   deployment: Deployment;
   buildID: string;
   percentage?: number;
@@ -19,7 +19,8 @@ export function checkTrials(world: World, moments: Moments) {
   });
 }
 
-function objectionTo({ deployment, buildID, percentage = 100 }: Move, { spec, status }: any, world: World) {
+function objectionTo(change: RouteChange, { spec, status }: any, world: World) {
+  const { deployment, buildID } = change;
   const state = status.rollout?.buildID === buildID ? status.rollout : {};
   if (status.rollout?.aborted?.heldOn === buildID) return undefined;
   if (state.aborted) return 'its rollout is aborted';
@@ -33,7 +34,10 @@ function objectionTo({ deployment, buildID, percentage = 100 }: Move, { spec, st
     (run) => run.pinnedBy === 'controller' && run.buildID === buildID && run.status === 'Completed',
   );
   if (spec.rollout.gate && !passedGate) return 'it has passed no gate';
+  return objectionOfSteps(change, spec, state, world);
+}
 
+function objectionOfSteps({ deployment, buildID, percentage = 100 }: RouteChange, spec: any, state: any, world: World) {
   const { current, ramp } = deployment.routing;
   const share = ramp?.buildID === buildID ? ramp.percentage : 0;
   const steps: any[] = current || share ? (spec.rollout.steps ?? []) : [];
