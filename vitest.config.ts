@@ -5,7 +5,9 @@ export default defineConfig({
     // End-to-end tests mostly wait for servers, so three files at once pay off even on two cores.
     maxWorkers: 3,
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 180_000 } },
+      // No test mocks a module, so the files of one process can share what they import.
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], isolate: false, testTimeout: 180_000 } },
+      { test: { name: 'search', include: ['test/search/**/*.test.ts'], isolate: false, testTimeout: 600_000 } },
       {
         test: {
           name: 'e2e',

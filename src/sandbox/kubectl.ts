@@ -1,12 +1,18 @@
 import { join } from 'node:path';
 import { messageOf } from '../support/errors.ts';
+import { COLLECT_LESS_OFTEN } from './servers/server.ts';
 import type { Supervisor } from './supervisor.ts';
 
 /** Resolves to standard output. Rejects with standard error in the message. The deadline is 60 s unless given. */
 export type Kubectl = (args: string[], options?: { input?: string; timeoutMs?: number }) => Promise<string>;
 
 export function kubectlFor(supervisor: Supervisor, program: string, directory: string, kubeconfig: string): Kubectl {
-  const env = { KUBECONFIG: kubeconfig, KUBECACHEDIR: join(directory, 'kubectl-cache'), KUBERC: 'off' };
+  const env = {
+    KUBECONFIG: kubeconfig,
+    KUBECACHEDIR: join(directory, 'kubectl-cache'),
+    KUBERC: 'off',
+    ...COLLECT_LESS_OFTEN,
+  };
   return async (args, { input, timeoutMs = 60_000 } = {}) => {
     try {
       return await supervisor.run({ command: [program, ...args], env }, { input, timeoutMs });
@@ -22,7 +28,8 @@ export async function applyManifests(kubectl: Kubectl, manifests: object[]): Pro
   const definitions = manifests.filter(isDefinition);
   const others = manifests.filter((manifest) => !isDefinition(manifest));
   if (definitions.length > 0) {
-    await kubectl(['apply', '--filename=-'], asInput(definitions));
+    // A client-side apply would store each large schema a second time, in an annotation.
+    await kubectl(['apply', '--server-side', '--validate=false', '--filename=-'], asInput(definitions));
     await waitUntilEstablished(kubectl);
   }
   if (others.length > 0) await kubectl(['apply', '--filename=-'], asInput(others));

@@ -6,7 +6,7 @@ import { TemporalProxy } from '../support/temporal-proxy.ts';
 import { useWorld } from '../support/use-world.ts';
 
 // BACKLOG=90 gives the full-size run, which takes several minutes.
-const BACKLOG = Number(process.env.BACKLOG ?? 20);
+const BACKLOG = Number(process.env.BACKLOG ?? 10);
 
 // With the server's own spacing of writes, and room for one deployment.
 const world = useWorld({

@@ -105,7 +105,10 @@ describe.concurrent('a Connection', () => {
 
     await stranger.edit(directStandIn('v1'), fields);
     await stranger.untilPhase('Degraded', /leaves out namespace stranger, which does not match team=payments/);
-    expect([await stranger.deployments(), await stranger.warnings()]).toEqual([[], ['ConnectionNotAllowed']]);
+    expect([await stranger.deployments(), await stranger.warnings()]).toEqual([
+      [],
+      ['ConnectionOverridden', 'ConnectionNotAllowed'],
+    ]);
     await untilShared('vault', 'NotInUse');
     await stranger.kubectl('delete', 'wd', stranger.name);
     expect(frontend.calls).toEqual([]);

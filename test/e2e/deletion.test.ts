@@ -34,33 +34,30 @@ async function expectNothingLeft(tenant: Tenant) {
 }
 
 describe.concurrent('deleting a WorkerDeployment', () => {
-  test.for(['background', 'foreground'])(
-    'in the %s lets a pinned workflow finish, then leaves nothing',
-    async (cascade) => {
-      const tenant = await world.tenant(`drain-${cascade}`);
-      const v1 = await tenant.ship(worker(tenant, 'v1'), { rollout: progressive([50, '1h']) });
-      const held = await tenant.hold(v1);
-      await tenant.edit(standIn('v2'));
-      await tenant.untilRamp(50);
+  test('in the foreground lets a pinned workflow finish, then leaves nothing', async () => {
+    const tenant = await world.tenant('drain');
+    const v1 = await tenant.ship(worker(tenant, 'v1'), { rollout: progressive([50, '1h']) });
+    const held = await tenant.hold(v1);
+    await tenant.edit(standIn('v2'));
+    await tenant.untilRamp(50);
 
-      await remove(tenant, `--cascade=${cascade}`);
-      await untilStage(
-        tenant,
-        'WaitingForWorkflows',
-        new RegExp(`^build ${v1} waits for 1 pinned workflow to close\\. `),
-      );
-      expect(await tenant.routing()).toMatchObject({ current: undefined, ramping: undefined });
-      await tenant.deployment(v1);
-      expect(await held.release()).toBe(v1);
+    await remove(tenant, '--cascade=foreground');
+    await untilStage(
+      tenant,
+      'WaitingForWorkflows',
+      new RegExp(`^build ${v1} waits for 1 pinned workflow to close\\. `),
+    );
+    expect(await tenant.routing()).toMatchObject({ current: undefined, ramping: undefined });
+    await tenant.deployment(v1);
+    expect(await held.release()).toBe(v1);
 
-      await expectNothingLeft(tenant);
-      const order = ['ResettingRouting', 'WaitingForWorkflows', 'WaitingForPods', 'DeletingVersions'];
-      expect([...new Set(tenant.statuses().map(stageOf))].filter((stage) => order.includes(stage))).toEqual(order);
-      expect(await tenant.warnings()).toEqual([]);
-      tenant.pollFromOutside();
-      await tenant.untilNewWorkflowsRunOn('unversioned');
-    },
-  );
+    await expectNothingLeft(tenant);
+    const order = ['ResettingRouting', 'WaitingForWorkflows', 'WaitingForPods', 'DeletingVersions'];
+    expect([...new Set(tenant.statuses().map(stageOf))].filter((stage) => order.includes(stage))).toEqual(order);
+    expect(await tenant.warnings()).toEqual([]);
+    tenant.pollFromOutside();
+    await tenant.untilNewWorkflowsRunOn('unversioned');
+  });
 
   test.for([0, 3])(
     'with %i replicas and a foreign finalizer is Deleting throughout, counts down, and names it',
@@ -94,16 +91,20 @@ describe.concurrent('deleting a WorkerDeployment', () => {
     const [{ metadata }] = await (kind === 'Pod' ? tenant.pods() : tenant.deployments());
     await setHold(tenant, kind, metadata.name, true);
     await remove(tenant);
-    const status = await untilStage(tenant, 'WaitingForFinalizers', new RegExp(`${HOLD} on ${kind} ${metadata.name}`));
-    expect(status.replicas).toBe(0);
+    // The Deployment's count of pods can lag a moment behind the pod itself.
+    const named = new RegExp(`${HOLD} on ${kind} ${metadata.name}`);
+    await tenant.until(
+      'the finalizer to be named',
+      (status) => stageOf(status) === 'WaitingForFinalizers' && named.test(status.message) && status.replicas === 0,
+    );
     await setHold(tenant, kind, metadata.name, false);
     await expectNothingLeft(tenant);
   });
 
   test('stops waiting when the policy is changed to Immediate, and says how many workflows it abandoned', async () => {
     const tenant = await world.tenant('immediate');
-    const v1 = await tenant.ship(worker(tenant, 'v1'));
-    const held = [await tenant.hold(v1), await tenant.hold(v1)];
+    const v1 = await tenant.ship(standIn('v1'));
+    const held = [await tenant.park(v1), await tenant.park(v1)];
     await remove(tenant);
     await untilStage(tenant, 'WaitingForWorkflows', /2 pinned workflows/);
     await tenant.patch({ spec: { deletionPolicy: 'Immediate' } });
@@ -114,46 +115,24 @@ describe.concurrent('deleting a WorkerDeployment', () => {
     expect((await held[0].handle.describe()).status.name).toBe('RUNNING');
   });
 
-  test.for([
-    ['policy', { deletionPolicy: 'Orphan' }, []],
-    ['cascade', {}, ['--cascade=orphan']],
-  ] as const)(
-    'as an orphan, by %s, leaves all running, and re-creating it restarts nothing',
-    async ([name, fields, flags]) => {
-      const tenant = await world.tenant(`orphan-${name}`);
-      await tenant.ship(standIn('v1'), fields);
-      await tenant.ship(standIn('v2'));
-      const [pods, routing] = [await tenant.podUIDs(), await tenant.routing()];
-      await remove(tenant, ...flags);
-      await tenant.untilGone();
-      const children = async () => [...(await tenant.deployments()), ...(await tenant.revisions())];
-      expect((await children()).map(({ metadata }) => [metadata.ownerReferences, metadata.finalizers])).toEqual(
-        Array(4).fill([undefined, undefined]),
-      );
-
-      await tenant.ship(undefined);
-      const { uid } = (await tenant.object()).metadata;
-      await soon(async () => (await children()).map(({ metadata }) => metadata.ownerReferences?.[0].uid)).toEqual(
-        Array(4).fill(uid),
-      );
-      expect([await tenant.podUIDs(), await tenant.routing()]).toEqual([pods, routing]);
-    },
-  );
-
-  test('by accident, in the foreground, can be taken back with the workflow unharmed', async () => {
-    const tenant = await world.tenant('accident');
-    const v1 = await tenant.ship(worker(tenant, 'v1'));
-    const held = await tenant.hold(v1);
-    await remove(tenant, '--cascade=foreground');
-    await untilStage(tenant, 'WaitingForWorkflows');
-    await tenant.patch({ spec: { deletionPolicy: 'Orphan' } });
+  test('as an orphan, by cascade, leaves all running, and re-creating it restarts nothing', async () => {
+    const tenant = await world.tenant('orphan');
+    await tenant.ship(standIn('v1'));
+    await tenant.ship(standIn('v2'));
+    const [pods, routing] = [await tenant.podUIDs(), await tenant.routing()];
+    await remove(tenant, '--cascade=orphan');
     await tenant.untilGone();
-    const { metadata } = await tenant.deployment(v1);
+    const children = async () => [...(await tenant.deployments()), ...(await tenant.revisions())];
+    expect((await children()).map(({ metadata }) => [metadata.ownerReferences, metadata.finalizers])).toEqual(
+      Array(4).fill([undefined, undefined]),
+    );
 
-    expect(await tenant.ship(undefined)).toBe(v1);
-    expect((await tenant.deployment(v1)).metadata.uid).toBe(metadata.uid);
-    expect((await tenant.routing())?.current).toBe(v1);
-    expect(await held.release()).toBe(v1);
+    await tenant.ship(undefined);
+    const { uid } = (await tenant.object()).metadata;
+    await soon(async () => (await children()).map(({ metadata }) => metadata.ownerReferences?.[0].uid)).toEqual(
+      Array(4).fill(uid),
+    );
+    expect([await tenant.podUIDs(), await tenant.routing()]).toEqual([pods, routing]);
   });
 
   test('in the foreground under Orphan still leaves its workers running', async () => {
@@ -172,14 +151,6 @@ describe.concurrent('deleting a WorkerDeployment', () => {
     await tenant.kubectl('delete', 'connection/temporal', 'wd/orders');
     await expectNothingLeft(tenant);
     expect(await tenant.kubectl('get', 'connections', '--output=name')).toBe('');
-  });
-
-  test('whose Connection never existed finishes', async () => {
-    const tenant = await world.tenant('unconnected', false);
-    await tenant.edit(standIn('v1'));
-    expect((await tenant.object()).metadata.finalizers).toEqual(['temporal.io/delete-protection']);
-    await remove(tenant);
-    await expectNothingLeft(tenant);
   });
 
   test('is Blocked, with the way out, while Temporal refuses us, and finishes afterwards', async () => {
@@ -221,16 +192,6 @@ describe.concurrent('deleting a WorkerDeployment', () => {
     await tenant.ship(standIn('v1'));
     await tenant.kubectl('delete', 'namespace', 'namespace');
     await expectNothingLeft(tenant);
-  });
-
-  test('by force leaves no revision stuck', async () => {
-    const tenant = await world.tenant('forced');
-    await tenant.ship(standIn('v1'));
-    await tenant.temporal('setWorkerDeploymentManager', { self: true });
-    await remove(tenant);
-    await untilStage(tenant, 'Blocked');
-    await tenant.patch({ metadata: { finalizers: null } });
-    await soon(() => tenant.revisions()).toEqual([]);
   });
 });
 

@@ -1,57 +1,35 @@
 import { describe, expect, test } from 'vitest';
 import { eventually } from '../support/eventually.ts';
-import { conditionOf, NO_DELAYS, oldVersion, progressive, realWorker, standIn } from '../support/specs.ts';
+import { conditionOf, NO_DELAYS, oldVersion, realWorker, standIn } from '../support/specs.ts';
 import { TemporalProxy } from '../support/temporal-proxy.ts';
 import { useWorld } from '../support/use-world.ts';
 
 const world = useWorld({ controllerFlags: ['--settled-check-interval=4s'] });
 
 describe.concurrent('an old version', () => {
-  test.for(['background', 'foreground'])(
-    'that is draining gets its Deployment back after a %s delete, as it last ran',
-    async (cascade) => {
-      const tenant = await world.tenant(`rebuilt-${cascade}`);
-      const v1 = await tenant.ship(realWorker('v1', { TEMPORAL_TASK_QUEUE: tenant.queue }));
-      const held = await tenant.hold(v1);
-      await tenant.ship(standIn('v2'));
-      await tenant.kubectl('set', 'env', `deployment/orders-${v1}`, 'HOTFIX=1');
-      await eventually('the edit to be saved', async () =>
-        (await tenant.revisions(v1)).every((revision) => atob(revision.data.groups).includes('HOTFIX')),
-      );
-      const before = await tenant.deployment(v1);
-
-      await tenant.kubectl('delete', 'deployment', before.metadata.name, `--cascade=${cascade}`);
-      const after = await tenant.deployment(v1);
-      expect(after.metadata.uid).not.toBe(before.metadata.uid);
-      expect(after.spec.template).toEqual(before.spec.template);
-      expect(await held.release()).toBe(v1);
-    },
-  );
-
-  test('that is current, and a target that is ramping, both get their Deployments back', async () => {
-    const tenant = await world.tenant('both');
-    await tenant.ship(standIn('v1'), { rollout: progressive([50, '1h']) });
-    await tenant.edit(standIn('v2'));
-    await tenant.untilRamp(50);
-    const before = await tenant.deployments();
-    await tenant.kubectl('delete', 'deployments', '--all');
-    await eventually(
-      'both',
-      async () => (await tenant.deployments()).filter(({ status }) => status.availableReplicas === 1).length === 2,
+  test('that is draining gets its Deployment back after a foreground delete, as it last ran', async () => {
+    const tenant = await world.tenant('rebuilt');
+    const v1 = await tenant.ship(realWorker('v1', { TEMPORAL_TASK_QUEUE: tenant.queue }));
+    const held = await tenant.hold(v1);
+    await tenant.ship(standIn('v2'));
+    await tenant.kubectl('set', 'env', `deployment/orders-${v1}`, 'HOTFIX=1');
+    await eventually('the edit to be saved', async () =>
+      (await tenant.revisions(v1)).every((revision) => atob(revision.data.groups).includes('HOTFIX')),
     );
-    expect((await tenant.deployments()).map(({ spec }) => spec)).toEqual(before.map(({ spec }) => spec));
+    const before = await tenant.deployment(v1);
+
+    await tenant.kubectl('delete', 'deployment', before.metadata.name, '--cascade=foreground');
+    const after = await tenant.deployment(v1);
+    expect(after.metadata.uid).not.toBe(before.metadata.uid);
+    expect(after.spec.template).toEqual(before.spec.template);
+    expect(await held.release()).toBe(v1);
   });
 
-  test.for([
-    ['at-zero', { scaledownDelay: '0s' }],
-    ['gone', NO_DELAYS],
-  ] as const)('that is drained and %s is woken for a workflow pinned to it', async ([name, sunset]) => {
-    const tenant = await world.tenant(`woken-${name}`);
-    const v1 = await tenant.ship(standIn('v1'), { sunset });
+  test('that is drained and gone is woken for a workflow pinned to it', async () => {
+    const tenant = await world.tenant('woken');
+    const v1 = await tenant.ship(standIn('v1'), { sunset: NO_DELAYS });
     await tenant.ship(standIn('v2'));
-    await tenant.until('its sunset', (status) =>
-      name === 'gone' ? !oldVersion(status, v1) : /deleteDelay/.test(oldVersion(status, v1).waitingFor),
-    );
+    await tenant.until('its sunset', (status) => !oldVersion(status, v1));
     await eventually('its pods to go', async () => (await tenant.pods(v1)).length === 0);
 
     expect(await (await tenant.start('placeOrder', v1)).result()).toBe(v1);

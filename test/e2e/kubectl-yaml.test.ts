@@ -91,7 +91,9 @@ test("every string of kubectl's YAML is read as kubectl reads it, and survives b
   const dumpable = workers.filter(
     (_, index) => pairs[index]![0] !== '<<' && !/[\u007f-\u009f\ufffe\uffff]/.test(pairs[index]!.join()),
   );
-  const dump = await printedByKubectl(dumpable.map((object) => JSON.stringify(object)).join('\n'), 'yaml');
+  const printed = await printedByKubectl(dumpable.map((object) => JSON.stringify(object)).join('\n'), 'yaml');
+  // `kubectl patch` prints its objects with nothing between them.
+  const dump = printed.replaceAll('\napiVersion: temporal.io', '\n---$&');
   expect(dump).toMatch(/\\L/);
   expect(dump).toMatch(/\u2028 +/);
   await expectRoundTrip(dump);

@@ -55,7 +55,7 @@ test('the controller and the plugin work where only a proxy knows the servers, a
   const kubeconfig = parse(readFileSync(world.sandbox.kubeconfig, 'utf8'));
   const { cluster } = kubeconfig.clusters[0];
   const ports: Record<string, number> = { 'api.test:6443': Number(new URL(cluster.server).port) };
-  Object.assign(cluster, { server: 'https://api.test:6443', 'tls-server-name': 'localhost' });
+  Object.assign(cluster, { server: 'https://api.test:6443', 'tls-server-name': 'kubernetes' });
   const ca = authority('company');
   const proxy = await running(startForwardProxy(ports, { login: 'me:hunter2', tls: issue(ca, '127.0.0.1') }));
   const env = {

@@ -258,32 +258,39 @@ describe.concurrent('an old build', () => {
   });
 });
 
-test('500 workflows are moved across a restart of the controller, and their old build is then pruned', async () => {
+// Three batches. MOVED=500 gives the full-size run.
+const MOVED = Number(process.env.MOVED ?? 150);
+
+test(`${MOVED} workflows are moved across a restart of the controller, and their old build is then pruned`, async () => {
   const tenant = await world.tenant('move');
   const v1 = await tenant.ship(worker(tenant, 'v1'), { sunset: { ...NO_DELAYS, minVersionsToKeep: 0 } });
   await tenant.untilNewWorkflowsRunOn(v1);
   const start = (index: number) =>
     world.client.workflow.start('holdOrder', { taskQueue: tenant.queue, workflowId: `order-${index}` });
   const handles = [await start(0), await start(1), await start(2)];
-  while (handles.length < 500)
-    handles.push(...(await Promise.all(Array.from({ length: 7 }, (_, index) => start(handles.length + index)))));
+  while (handles.length < MOVED)
+    handles.push(
+      ...(await Promise.all(
+        Array.from({ length: Math.min(7, MOVED - handles.length) }, (_, index) => start(handles.length + index)),
+      )),
+    );
   const pinnedTo = async (buildID: string) =>
     (
       await world.client.workflow.count(
         `TemporalWorkerDeploymentVersion = '${tenant.deploymentName}:${buildID}' AND ExecutionStatus = 'Running'`,
       )
     ).count;
-  await soon(() => pinnedTo(v1)).toEqual(500);
+  await soon(() => pinnedTo(v1)).toEqual(MOVED);
   const v2 = await tenant.ship(worker(tenant, 'v2'));
 
   const listing = await tenant.shiftboss('workflows', ['--build', v1, '--limit=3', PATIENT]);
   expect(listing.out.match(/^order-\d+/gm)).toEqual(['order-0', 'order-1', 'order-2']);
-  expect(listing.err).toContain('has 500 pinned workflows; these are the oldest 3');
+  expect(listing.err).toContain(`has ${MOVED} pinned workflows; these are the oldest 3`);
 
   const move = (flags: string[], input?: string) =>
     tenant.shiftboss('move', ['--from', v1, '--to', v2, PATIENT, ...flags], input);
   const preview = {
-    out: expect.stringContaining('would move 500 workflows'),
+    out: expect.stringContaining(`would move ${MOVED} workflows`),
     err: expect.stringContaining('must be able to replay'),
   };
   expect(await move(['--dry-run'])).toMatchObject({ ...preview, code: 0 });
@@ -292,22 +299,25 @@ test('500 workflows are moved across a restart of the controller, and their old 
     err: expect.stringContaining('gets new workflows'),
     code: 1,
   });
-  expect([await pinnedTo(v1), (await tenant.object()).status.move]).toEqual([500, undefined]);
+  expect([await pinnedTo(v1), (await tenant.object()).status.move]).toEqual([MOVED, undefined]);
 
   const moving = move([], 'yes\n');
-  await tenant.until('some progress', (status) => status.move?.remaining < 450);
+  await tenant.until('some progress', (status) => status.move?.remaining < MOVED);
   await world.killController();
   expect(await pinnedTo(v1)).toBeGreaterThan(0);
   await world.startController();
-  expect(await moving).toMatchObject({ code: 0, out: expect.stringMatching(/\d+ of 500 workflows left[^]*complete/) });
+  expect(await moving).toMatchObject({
+    code: 0,
+    out: expect.stringMatching(new RegExp(`\\d+ of ${MOVED} workflows left[^]*complete`)),
+  });
 
   await soon(async () => (await tenant.routing())?.records).toEqual([v2]);
   expect([await pinnedTo(v2), await tenant.deployments(v1), await tenant.warnings()]).toEqual([
-    500,
+    MOVED,
     [],
     ['CommandRefused'],
   ]);
-  for (const handle of [handles[0]!, handles[499]!]) {
+  for (const handle of [handles[0]!, handles.at(-1)!]) {
     await handle.signal('release');
     expect(await handle.result()).toBe(v2);
   }

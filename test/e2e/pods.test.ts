@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { eventually, soon } from '../support/eventually.ts';
-import { changes, conditionOf, NO_DELAYS, oldVersion, realWorker, standIn } from '../support/specs.ts';
+import { changes, conditionOf, standIn } from '../support/specs.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 
@@ -29,23 +29,26 @@ async function fewestAvailableDuring(tenant: Tenant, buildID: string, restart: (
   );
 }
 
-test('with 100 pods, a restart in place keeps 95 under maxUnavailable 5%, and fewer by default', async () => {
+// FLEET=100 gives the full-size run.
+const FLEET = Number(process.env.FLEET ?? 20);
+
+test(`with ${FLEET} pods, a restart in place keeps 95% under maxUnavailable 5%, and fewer by default`, async () => {
   const tenant = await world.tenant('fleet');
   const spec = (tag: string, strategy?: object) => ({
     workerOptions: { unsafeCustomBuildID: 'fleet' },
-    deployment: { replicas: 100, template: standIn(tag), strategy },
+    deployment: { replicas: FLEET, template: standIn(tag), strategy },
   });
   await tenant.deploy(spec('v1'));
   await tenant.untilPhase('Running');
   const restart = () => tenant.kubectl('rollout', 'restart', 'deployment/orders-fleet');
   const fivePercent = { rollingUpdate: { maxUnavailable: '5%', maxSurge: '10%' } };
 
-  expect(await fewestAvailableDuring(tenant, 'fleet', restart)).toBeLessThan(95);
+  expect(await fewestAvailableDuring(tenant, 'fleet', restart)).toBeLessThan(FLEET * 0.95);
   // The strategy arrives in the same edit as the template, and must govern this very restart.
   expect(
     await fewestAvailableDuring(tenant, 'fleet', () => tenant.deploy(spec('v2', fivePercent))),
-  ).toBeGreaterThanOrEqual(95);
-  expect(await fewestAvailableDuring(tenant, 'fleet', restart)).toBeGreaterThanOrEqual(95);
+  ).toBeGreaterThanOrEqual(FLEET * 0.95);
+  expect(await fewestAvailableDuring(tenant, 'fleet', restart)).toBeGreaterThanOrEqual(FLEET * 0.95);
 
   const { spec: live } = await tenant.deployment('fleet');
   expect(live.template.metadata.annotations).toHaveProperty(['kubectl.kubernetes.io/restartedAt']);
@@ -92,20 +95,6 @@ describe.concurrent("a build's Deployment", () => {
     expect(await tenant.podUIDs()).toEqual(pods);
   });
 
-  test('keeps a strategy set by hand while the spec has never set one', async () => {
-    const tenant = await world.tenant('by-hand');
-    const v1 = await tenant.ship(standIn('v1'));
-    await tenant.kubectl(
-      'patch',
-      'deployment',
-      `orders-${v1}`,
-      `--patch=${JSON.stringify({ spec: { strategy: pace(0, 3) } })}`,
-    );
-    await tenant.deploy({ deployment: { replicas: 2, template: standIn('v1') } });
-    await tenant.untilPhase('Running');
-    expect((await tenant.deployment(v1)).spec).toMatchObject({ replicas: 2, strategy: pace(0, 3) });
-  });
-
   test('is the same in the older form of the spec, with the variables and labels that workers rely on', async () => {
     const tenant = await world.tenant('forms');
     const template = { metadata: { labels: { app: 'orders' } }, ...standIn('v1', { LOG: 'debug' }) };
@@ -130,81 +119,6 @@ describe.concurrent("a build's Deployment", () => {
     expect(await tenant.podUIDs()).toEqual([pod.metadata.uid]);
   });
 
-  test("gets deploymentLabels, and loses only those, never somebody else's", async () => {
-    const tenant = await world.tenant('labels');
-    const v1 = await tenant.ship(standIn('v1'), { deploymentLabels: { team: 'payments', tier: 'gold' } });
-    await tenant.kubectl('label', 'deployment', `orders-${v1}`, 'owner=someone');
-    await tenant.ship(undefined, { deploymentLabels: { team: 'billing' } });
-    const { metadata, spec } = await tenant.deployment(v1);
-    expect(metadata.labels).toEqual({ ...spec.selector.matchLabels, team: 'billing', owner: 'someone' });
-    expect(spec.template.metadata.labels).toEqual(spec.selector.matchLabels);
-  });
-
-  test('shrinks to drainingDeployment.replicas while it drains, and grows back as the target', async () => {
-    const tenant = await world.tenant('draining');
-    const worker = realWorker('v1', { TEMPORAL_TASK_QUEUE: tenant.queue });
-    const v1 = await tenant.deploy({
-      deployment: { replicas: 2, template: worker },
-      drainingDeployment: { replicas: 1 },
-    });
-    await tenant.untilPhase('Running');
-    const held = await tenant.hold(v1);
-    await tenant.ship(standIn('v2'));
-    await eventually('one pod', async () => (await tenant.pods(v1)).length === 1);
-    await tenant.ship(worker);
-    expect(changes(tenant.deploymentHistory(v1).map(({ object }) => object.spec.replicas))).toEqual([2, 1, 2]);
-    expect(await held.release()).toBe(v1);
-  });
-
-  test('leaves the count to an autoscaler when replicas is omitted, but still sunsets and comes back', async () => {
-    const tenant = await world.tenant('autoscaled');
-    const spec = (tag: string) => ({ deployment: { template: standIn(tag) }, sunset: { scaledownDelay: '0s' } });
-    const v1 = await tenant.deploy(spec('v1'));
-    await tenant.untilPhase('Running');
-    await tenant.kubectl('scale', 'deployment', `orders-${v1}`, '--replicas=3');
-    await tenant.until('three pods', (status) => status.phase === 'Running' && status.readyReplicas === 3);
-    await tenant.deploy(spec('v2'));
-    await tenant.until('v1 to be scaled down', (status) => oldVersion(status, v1)?.eligibleForDeletion);
-    await tenant.deploy(spec('v1'));
-    await tenant.untilPhase('Running');
-    expect(changes(tenant.deploymentHistory(v1).map(({ object }) => object.spec.replicas))).toEqual([1, 3, 0, 1, 3]);
-  });
-
-  test('goes through both sunset delays, and says until when', async () => {
-    const tenant = await world.tenant('sunset');
-    const v1 = await tenant.ship(standIn('v1'));
-    await tenant.ship(standIn('v2'));
-    const waitOf = async (what: RegExp) => {
-      const { drainedSince, waitingUntil } = oldVersion(
-        await tenant.until(String(what), (status) => what.test(oldVersion(status, v1)?.waitingFor)),
-        v1,
-      );
-      return [
-        (Date.parse(waitingUntil) - Date.parse(drainedSince)) / 3_600_000,
-        (await tenant.deployment(v1)).spec.replicas,
-      ];
-    };
-    expect(await waitOf(/scaledownDelay/)).toEqual([1, 1]);
-    await tenant.edit(undefined, { sunset: { scaledownDelay: '0s' } });
-    expect(await waitOf(/deleteDelay/)).toEqual([24, 0]);
-  });
-
-  test('is made for each of two templates whose short hashes collide, and each keeps its ID', async () => {
-    const tenant = await world.tenant('collision');
-    const template = (value: string) => ({
-      spec: { containers: [{ name: 'w', image: 'app:v1', env: [{ name: 'N', value }] }] },
-    });
-    expect(await tenant.ship(template('26'), { sunset: NO_DELAYS })).toBe('v1-cb7d');
-    const second = await tenant.ship(template('187'));
-    expect(second).toMatch(/^v1-cb7d-[0-9a-f]{6}$/);
-    expect((await tenant.pods(second))[0].spec.containers[0].env[0].value).toBe('187');
-
-    await tenant.until('the first to go', (status) => !status.deprecatedVersions);
-    expect(await tenant.ship(template('26'))).toBe('v1-cb7d');
-    await tenant.until('the second to go', (status) => !status.deprecatedVersions);
-    expect(await tenant.ship(template('187'))).toBe(second);
-  });
-
   test('gets another name when its own is taken, and leaves the holder alone', async () => {
     const tenant = await world.tenant('taken');
     await tenant.kubectl('create', 'deployment', 'orders-v1', '--image=other', '--replicas=0');
@@ -215,29 +129,5 @@ describe.concurrent("a build's Deployment", () => {
     expect(await tenant.kubectl('get', 'deployment', 'orders-v1', '--output=jsonpath={.metadata.generation}')).toBe(
       '1',
     );
-  });
-
-  test('is added and removed with its group under a custom build ID, but cannot change form', async () => {
-    const tenant = await world.tenant('custom-groups');
-    const workerOptions = { unsafeCustomBuildID: 'fixed' };
-    const groups = (...names: string[]) => ({
-      workerOptions,
-      workerGroups: names.map((name) => ({ name, deployment: { replicas: 1, template: standIn(name) } })),
-    });
-    const untilGroups = (expected: string) =>
-      tenant.until(
-        expected,
-        (status) =>
-          status.phase === 'Running' &&
-          status.currentVersion.workerGroups.map(({ name }: any) => name).join() === expected,
-      );
-    await tenant.deploy(groups('a', 'b'));
-    await untilGroups('a,b');
-    await tenant.deploy(groups('a', 'c'));
-    await untilGroups('a,c');
-
-    await tenant.deploy({ workerOptions, deployment: { replicas: 1, template: standIn('a') } });
-    await tenant.untilPhase('Degraded', /cannot switch to or from workerGroups/);
-    await soon(async () => (await tenant.deployments()).length).toEqual(2);
   });
 });

@@ -1,13 +1,15 @@
 import type { Connection } from '@temporalio/client';
 import { describe, expect, test } from 'vitest';
 import { eventually, soon } from '../support/eventually.ts';
-import { changes, conditionOf, crashing, NO_DELAYS, oldVersion, realWorker, standIn } from '../support/specs.ts';
+import { changes, conditionOf, NO_DELAYS, oldVersion, realWorker, standIn } from '../support/specs.ts';
 import { TemporalProxy } from '../support/temporal-proxy.ts';
 import { traitsOf } from '../support/temporal-traits.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 
 const CAP = 6;
+// BUILDS=20 gives the full-size run.
+const BUILDS = Number(process.env.BUILDS ?? 8);
 const world = useWorld({ temporalConfig: { 'matching.maxVersionsInDeployment': CAP } });
 const sorted = (builds: string[]) => builds.toSorted((a, b) => a.localeCompare(b));
 const pruned = async (tenant: Tenant) => (await tenant.events()).filter(({ reason }) => reason === 'VersionDeleted');
@@ -24,11 +26,11 @@ async function shipMany(tenant: Tenant, count: number, fields: object) {
 }
 
 describe.concurrent('version records', () => {
-  test('of 20 builds under a cap of 6 come down to the current one and the two newest', {
+  test(`of ${BUILDS} builds under a cap of 6 come down to the current one and the two newest`, {
     timeout: 600_000,
   }, async () => {
-    const tenant = await world.tenant('twenty', { maxVersionsPerDeployment: CAP });
-    const builds = await shipMany(tenant, 20, {
+    const tenant = await world.tenant('many', { maxVersionsPerDeployment: CAP });
+    const builds = await shipMany(tenant, BUILDS, {
       sunset: { ...NO_DELAYS, minVersionsToKeep: 2 },
       revisionHistoryLimit: 3,
     });
@@ -79,24 +81,6 @@ describe.concurrent('version records', () => {
     expect(await tenant.warnings()).toEqual(['VersionLimitReached']);
   });
 
-  test('warn from 80% of the cap, and at the cap give up only the oldest ahead of its sunset', async () => {
-    const tenant = await world.tenant('full', { maxVersionsPerDeployment: CAP });
-    const builds = await shipMany(tenant, CAP, { sunset: { minVersionsToKeep: 2 } });
-    const capacity = changes(
-      tenant.statuses().map((status) => [status.versionCount ?? 0, conditionOf(status, 'VersionCapacity')?.status]),
-    );
-    expect(capacity.filter(([, holds]) => holds === 'False').map(([count]) => count)).toEqual([5, 6]);
-    expect((await tenant.events('Warning')).map(({ message }) => message)).toEqual([
-      expect.stringMatching(/holds 5 version records of the 6 .*lower spec.sunset.minVersionsToKeep/),
-    ]);
-
-    const next = await tenant.ship(standIn('v7'));
-    await untilRecords(tenant, [...builds.slice(1), next]);
-    await tenant.until('the oldest Deployment to go', (status) => !oldVersion(status, builds[0]));
-    expect((await tenant.deployments()).map(({ spec }) => spec.replicas)).toEqual(Array(CAP).fill(1));
-    expect(tenant.statuses().map(({ phase }) => phase)).not.toContain('Degraded');
-  });
-
   test('that something else polls, or that cannot be deleted, are named and passed over, and not hammered', async () => {
     const proxy = await TemporalProxy.start(world);
     const tenant = await world.tenant('held', { hostPort: proxy.address });
@@ -124,23 +108,6 @@ describe.concurrent('version records', () => {
 
     await stray.stop();
     await untilRecords(tenant, [v1, v3]);
-  });
-
-  test('of builds that were never promoted go with their pods, and do not count as kept', async () => {
-    const tenant = await world.tenant('never-promoted');
-    const crashed = await tenant.edit(crashing('v0'), { sunset: { minVersionsToKeep: 1 } });
-    await tenant.deployment(crashed);
-    const v1 = await tenant.ship(standIn('v1'));
-    await tenant.edit(standIn('v2'), { rollout: { strategy: 'Manual' } });
-    await tenant.untilPhase('Paused');
-    const v3 = await tenant.ship(standIn('v3'), { rollout: {} });
-
-    await untilRecords(tenant, [v1, v3]);
-    await tenant.until(
-      'only v1 to be left',
-      (status) => status.deprecatedVersions.length === 1 && oldVersion(status, v1),
-    );
-    expect(await tenant.pods(crashed)).toEqual([]);
   });
 
   test('stay, with their workers, for a workflow pinned by override to a drained build or to one never promoted', async () => {

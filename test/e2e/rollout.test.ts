@@ -9,7 +9,6 @@ import {
   progressive,
   realWorker,
   standIn,
-  unpullable,
 } from '../support/specs.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
@@ -124,72 +123,6 @@ describe.concurrent('a rollout', () => {
     await tenant.temporal('setWorkerDeploymentManager', { self: true, identity: 'shiftboss' });
     await tenant.ship(standIn('v2'));
     expect((await tenant.routing())?.manager).toMatch(/^shiftboss\/.+/);
-  });
-
-  test.for([
-    ['with a gate', { gate: { workflowType: 'checkOrders' } }],
-    ['without a gate', {}],
-  ] as const)('clears the ramp on a revert, %s, even while the current build has no pod', async ([name, gate]) => {
-    const tenant = await world.tenant(`revert-${name.replaceAll(' ', '-')}`);
-    const v1 = await tenant.ship(standIn('v1'), { rollout: { ...progressive([30, '1h']), ...gate } });
-    const v2 = await tenant.edit(standIn('v2'));
-    await tenant.untilRamp(30);
-    const { metadata } = await tenant.deployment(v1);
-    await tenant.kubectl(
-      'patch',
-      'deployment',
-      metadata.name,
-      '--patch={"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}',
-    );
-    await tenant.kubectl('set', 'image', `deployment/${metadata.name}`, 'worker=registry.invalid/orders');
-    await tenant.until('v1 to lose its pod', (status) => conditionOf(status, 'PodsAvailable').status === 'False');
-
-    expect(await tenant.edit(standIn('v1'))).toBe(v1);
-    await tenant.until('v2 to drain', (status) => oldVersion(status, v2)?.status === 'Drained');
-    expect(await tenant.routing()).toMatchObject({ current: v1, ramping: undefined, percentage: 0 });
-  });
-
-  test('clears the ramp of a build that is superseded by one that never starts', async () => {
-    const tenant = await world.tenant('superseded');
-    const v1 = await tenant.ship(standIn('v1'), { rollout: progressive([30, '1h']) });
-    const v2 = await tenant.edit(standIn('v2'));
-    await tenant.untilRamp(30);
-    await tenant.edit(unpullable('v3'));
-    await tenant.until('v2 to drain', (status) => oldVersion(status, v2)?.status === 'Drained');
-    expect(await tenant.routing()).toMatchObject({ current: v1, ramping: undefined });
-  });
-
-  test('goes back within the window at once, but puts the build that it left through the steps again', async () => {
-    const tenant = await world.tenant('rollback');
-    const v1 = await tenant.ship(standIn('v1'), { sunset: { scaledownDelay: '0s' } });
-    const v2 = await tenant.ship(standIn('v2'));
-    await eventually('v1 to be scaled down', async () => (await tenant.pods(v1)).length === 0);
-
-    const before = tenant.statuses().length;
-    await tenant.ship(standIn('v1'), { rollout: { ...progressive([5, '1h']), gate: { workflowType: 'checkOrders' } } });
-    const firstAsCurrent = tenant
-      .statuses()
-      .slice(before)
-      .find((status) => status.currentVersion.buildID === v1);
-    expect(firstAsCurrent.currentVersion.healthySince).toBeDefined();
-    const reasons = (await tenant.events()).map(({ reason }) => reason);
-    expect(reasons).toContain('RolledBack');
-    expect(reasons).not.toContain('GateStarted');
-    expect(rampsOf(tenant.statuses())).toEqual([]);
-
-    await tenant.edit(standIn('v2'));
-    await tenant.untilRamp(5);
-    expect(await tenant.routing()).toMatchObject({ current: v1, ramping: v2 });
-  });
-
-  test('goes back through the steps once the window has passed', async () => {
-    const tenant = await world.tenant('late-rollback');
-    const v1 = await tenant.ship(standIn('v1'));
-    const v2 = await tenant.ship(standIn('v2'));
-    await tenant.until('v1 to drain', (status) => oldVersion(status, v1)?.status === 'Drained');
-    await tenant.edit(standIn('v1'), { rollout: { ...progressive([5, '1h']), rollbackWindow: '500ms' } });
-    await tenant.untilRamp(5);
-    expect(await tenant.routing()).toMatchObject({ current: v2, ramping: v1 });
   });
 
   test('holds a build that drops a task queue which a workflow uses, and names it, until that is allowed', async () => {

@@ -1,4 +1,4 @@
-import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -77,8 +77,11 @@ async function expectNothingLeftOf(members: { pid: number }[]): Promise<void> {
   await eventually(sandboxDirectories).toEqual([]);
 }
 
-test('Ctrl-C ends it cleanly and leaves nothing', async () => {
+test('it listens on loopback only, and Ctrl-C ends it cleanly and leaves nothing', async () => {
   const members = await wholeFamily();
+  // Only Linux has `ss`.
+  if (process.platform === 'linux')
+    expect(listeningHosts([parent.pid, ...members.map(({ pid }) => pid)])).toEqual(new Set(['127.0.0.1']));
   process.kill(-Number(parent.pid), 'SIGINT');
   expect(await once(parent, 'exit')).toEqual([0, null]);
   expect(sandboxDirectories()).toEqual([]);
@@ -103,9 +106,4 @@ test('a server that dies ends it with the reason', async () => {
   expect(await once(parent, 'close')).toEqual([1, null]);
   expect(output).toContain('temporal was killed by SIGKILL');
   await expectNothingLeftOf(members);
-});
-
-test.skipIf(spawnSync('ss', ['--version']).error)('it listens on loopback only', async () => {
-  const members = await wholeFamily();
-  expect(listeningHosts([parent.pid, ...members.map(({ pid }) => pid)])).toEqual(new Set(['127.0.0.1']));
 });

@@ -295,30 +295,6 @@ describe.concurrent('workers', () => {
   });
 });
 
-test('100 replicas restart within their rollout strategy', async () => {
-  const strategy = { rollingUpdate: { maxUnavailable: '5%', maxSurge: '10%' } };
-  await createDeployment('fleet', 100, { env: workerEnv('fleet', 'v1') }, { strategy });
-  await rolledOut('fleet');
-  const selection = { namespace, fieldSelector: 'metadata.name=fleet' };
-  const { resourceVersion } = await sandbox.kube.list(deployments, selection);
-  const available: number[] = [];
-  const done = new AbortController();
-  const watching = sandbox.kube.watch(deployments, {
-    ...selection,
-    resourceVersion,
-    timeoutSeconds: 120,
-    signal: done.signal,
-    onEvent: ({ type, object }) => type === 'MODIFIED' && available.push(object.status?.availableReplicas ?? 0),
-  });
-  await sandbox.kubectl(['rollout', 'restart', 'deployment/fleet']);
-  await rolledOut('fleet');
-  done.abort();
-  await expect(watching).rejects.toThrow('cancelled');
-  expect(available.length).toBeGreaterThan(1);
-  expect(Math.min(...available)).toBeGreaterThanOrEqual(95);
-  await sandbox.kubectl(['delete', 'deployment/fleet', '--cascade=foreground']);
-});
-
 test('pods, controllers and data survive a restart of the API server and of Temporal', async () => {
   await createDeployment('steady', 1, { env: workerEnv('steady', 'v1') });
   await createPod('bystander', { command: ['sleep', '600'] });

@@ -11,6 +11,8 @@ export const STEPS = { ...KUBERNETES_STEPS, ...TEMPORAL_STEPS, ...FAULT_STEPS };
 export interface Setup extends Pick<Intent, 'grouped' | 'configured' | 'replicas' | 'rollout' | 'sunset'> {
   /** Decides latencies, start-up times and background traffic. */
   seed: number;
+  /** The time at which it begins, where that matters. */
+  startAt?: number;
   /** How long the first build has before the first step. */
   headStartMs: number;
   pace: 'quick' | 'default';

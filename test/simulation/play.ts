@@ -27,12 +27,7 @@ export async function play(history: History, trace?: string[]) {
 
 async function playOn(world: World, { setup, steps }: History) {
   addTrafficBeforeEachMove(world);
-  const moments = new Moments(world);
-  for (const check of [checkStranding, checkRouting, checkTrials, checkRestarts, checkReports, checkTenants, checkCare])
-    check(world, moments);
-  moments.follow();
-  followHappenings(world);
-  limitCalls(world);
+  checkPromises(world);
   const wasOrphaned = followDeletions(world);
 
   world.start();
@@ -46,6 +41,16 @@ async function playOn(world: World, { setup, steps }: History) {
   // The last fault gets its time to bite.
   await world.advance(Math.max(world.faults.downUntil.temporal - world.clock.now(), 10_000));
   await calmDown(world, wasOrphaned);
+}
+
+/** Has every write of the controller's checked against the promises, from now on. */
+export function checkPromises(world: World) {
+  const moments = new Moments(world);
+  for (const check of [checkStranding, checkRouting, checkTrials, checkRestarts, checkReports, checkTenants, checkCare])
+    check(world, moments);
+  moments.follow();
+  followHappenings(world);
+  limitCalls(world);
 }
 
 async function onCue(world: World, cue: Cue, act: () => void) {

@@ -68,7 +68,8 @@ export class World {
     private readonly trace?: string[],
   ) {
     // The controller aligns its periodic checks to the clock, so histories start at different times.
-    this.clock = new VirtualClock(START + (setup.seed % SETTLED_INTERVAL_MS), seededRandom(setup.seed));
+    const { startAt = START + (setup.seed % SETTLED_INTERVAL_MS) } = setup;
+    this.clock = new VirtualClock(startAt, seededRandom(setup.seed));
     this.api = new ApiServer(this.clock);
     this.temporal = new TemporalServer(this.clock, { ...setup.server, ...SERVER_PACE[setup.pace] });
     this.workloads = new Workloads(this.api, this.temporal, this.clock);
@@ -87,14 +88,21 @@ export class World {
   }
 
   start() {
-    const tenants = this.setup.neighbour ? [TENANT, NEIGHBOUR] : [TENANT];
-    for (const [kind, object] of tenants.flatMap((tenant) =>
-      Object.entries(surroundings(tenant, this.setup.neighbour)),
-    ))
-      this.api.create(kind, object);
+    this.startEmpty();
+    for (const tenant of this.tenants) this.api.create('WorkerDeployment', workerDeployment(tenant, this.intent));
+  }
+
+  /** Starts the controller, with everything in place but the WorkerDeployments. */
+  startEmpty() {
+    for (const tenant of this.tenants)
+      for (const [kind, object] of Object.entries(surroundings(tenant, this.setup.neighbour)))
+        this.api.create(kind, object);
     this.createConfig();
     this.startController();
-    for (const tenant of tenants) this.api.create('WorkerDeployment', workerDeployment(tenant, this.intent));
+  }
+
+  private get tenants() {
+    return this.setup.neighbour ? [TENANT, NEIGHBOUR] : [TENANT];
   }
 
   /** What the intent's pods refer to, unless it is there. */

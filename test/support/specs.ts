@@ -1,4 +1,4 @@
-import { exampleWorkerCommand } from '../../src/sandbox/sandbox.ts';
+import { exampleWorkerCommand } from '../../src/sandbox/layout.ts';
 
 type Env = Record<string, string>;
 

@@ -4,26 +4,27 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { controllerRevisions, deployments, events, pods } from '../../src/kube/resources.ts';
+import { controllerRevisions, deployments, events, pods, resource } from '../../src/kube/resources.ts';
 import { workerDeployments } from '../../src/model/resources.ts';
 import { Poller } from '../../src/sandbox/agent/poller.ts';
 import { eventually } from './eventually.ts';
+import { Operator } from './operator.ts';
 import type { World } from './world.ts';
 
 const API_VERSION = 'temporal.io/v1alpha1';
 
-/** One WorkerDeployment in a namespace of its own, used as an operator would: through kubectl and Temporal's API. */
-export class Tenant {
+/** One WorkerDeployment in a namespace of its own, on real servers. */
+export class Tenant extends Operator {
   /** Task queues are shared across a Temporal namespace, so each tenant has its own. It is the stand-ins' default. */
   readonly queue: string;
   readonly deploymentName: string;
-  private lastSpec: any;
 
   constructor(
     readonly world: World,
     readonly namespace: string,
     readonly name = 'orders',
   ) {
+    super();
     this.queue = this.deploymentName = `${namespace}/${name}`;
   }
 
@@ -41,10 +42,18 @@ export class Tenant {
     return { out, err, code };
   }
 
-  apply(manifest: object, ...flags: string[]) {
-    return this.world.sandbox.kubectl([`--namespace=${this.namespace}`, 'apply', '--filename=-', ...flags], {
-      input: JSON.stringify(manifest),
-    });
+  /** kubectl costs more than the write itself, so it is run only where a test gives it flags. */
+  async apply(manifest: any, ...flags: string[]): Promise<any> {
+    const { kube, kubectl } = this.world.sandbox;
+    if (flags.length > 0) {
+      const args = [`--namespace=${this.namespace}`, 'apply', '--filename=-', ...flags];
+      return kubectl(args, { input: JSON.stringify(manifest) });
+    }
+    for (const object of manifest.items ?? [manifest]) {
+      const { apiVersion, kind, metadata } = object;
+      const name = { namespace: kind.startsWith('Cluster') ? undefined : this.namespace, name: metadata.name };
+      await kube.apply(resource(apiVersion, kind, `${kind.toLowerCase()}s`), name, object, 'kubectl');
+    }
   }
 
   connect(spec: object = {}, name = 'temporal') {
@@ -56,48 +65,8 @@ export class Tenant {
     });
   }
 
-  manifest({ workerOptions, ...spec }: any) {
-    const options = { connectionRef: { name: 'temporal' }, temporalNamespace: 'default', ...workerOptions };
-    return {
-      apiVersion: API_VERSION,
-      kind: 'WorkerDeployment',
-      metadata: { name: this.name },
-      spec: { workerOptions: options, ...spec },
-    };
-  }
-
-  /** Applies a spec, and resolves to its build ID once the controller has seen it. */
-  async deploy(spec: any): Promise<string> {
-    this.lastSpec = spec;
-    await this.apply(this.manifest(spec));
-    return (await this.until('the edit to be seen', () => true)).targetVersion?.buildID;
-  }
-
-  /** The last spec again, with another pod template and other top-level fields. */
-  edit(template: object | undefined, fields: object = {}) {
-    const sized = { ...this.lastSpec, ...fields }.autoscaling ? {} : { replicas: 1 };
-    const deployment = { ...sized, ...this.lastSpec?.deployment, ...(template && { template }) };
-    return this.deploy({ ...this.lastSpec, deployment, ...fields });
-  }
-
-  /** Like `edit`, and waits until the build is current and running. */
-  async ship(template: object | undefined, fields: object = {}) {
-    const buildID = await this.edit(template, fields);
-    await this.untilPhase('Running');
-    return buildID;
-  }
-
   patch(patch: object) {
-    return this.kubectl('patch', 'wd', this.name, '--type=merge', `--patch=${JSON.stringify(patch)}`);
-  }
-
-  /** Sends an operator's command about the target, and resolves to the controller's answer. */
-  async command(verb: string, fields: object = {}) {
-    const { targetVersion } = await this.until('the status', () => true);
-    const nonce = randomUUID();
-    const command = JSON.stringify({ verb, nonce, buildID: targetVersion.buildID, ...fields });
-    await this.patch({ metadata: { annotations: { 'shiftboss/command': command } } });
-    return (await this.until(`the answer to ${verb}`, (status) => status.lastCommand?.nonce === nonce)).lastCommand;
+    return this.world.sandbox.kube.patch(workerDeployments, { namespace: this.namespace, name: this.name }, patch);
   }
 
   /** Removes the object and its workers, and leaves Temporal as it is. */
@@ -115,7 +84,6 @@ export class Tenant {
     return this.world.sandbox.kube.get(workerDeployments, { namespace: this.namespace, name: this.name });
   }
 
-  /** Resolves to the first status of the present generation that passes the test. */
   async until(what: string, test: (status: any) => unknown, timeoutMs?: number): Promise<any> {
     const { metadata } = await eventually('the object', () => this.object());
     let status: any;
@@ -131,17 +99,6 @@ export class Tenant {
     return eventually(describe, passes, timeoutMs);
   }
 
-  untilPhase(phase: string, message = /./) {
-    return this.until(
-      `phase ${phase} with ${message}`,
-      (status) => status.phase === phase && message.test(status.message),
-    );
-  }
-
-  untilRamp(percentage: number) {
-    return this.until(`${percentage}%`, (status) => status.targetVersion?.rampPercentage === percentage);
-  }
-
   untilGone() {
     const describe = () =>
       `deletion. Status: ${JSON.stringify(this.statuses().at(-1), null, 1)}\nLog:\n${this.logTail()}`;
@@ -153,18 +110,6 @@ export class Tenant {
       metadata.namespace === this.namespace &&
       (metadata.labels?.['temporal.io/deployment-name'] ?? metadata.name) === this.name;
     return this.world.history.filter(({ object }) => object.kind === kind && ours(object));
-  }
-
-  /** Every status that the controller has written. */
-  statuses(): any[] {
-    return this.seen('WorkerDeployment')
-      .map(({ object }) => object.status)
-      .filter((status) => status?.phase);
-  }
-
-  /** Every state of one build's Deployments. */
-  deploymentHistory(buildID: string) {
-    return this.seen('Deployment').filter(({ object }) => object.metadata.labels['temporal.io/build-id'] === buildID);
   }
 
   deployments = (buildID?: string) => this.children(deployments, buildID);
@@ -179,15 +124,10 @@ export class Tenant {
     );
   }
 
-  /** In the order in which they were written. */
   async events(type?: 'Normal' | 'Warning'): Promise<any[]> {
     const fieldSelector = `involvedObject.kind=WorkerDeployment,involvedObject.name=${this.name}${type ? `,type=${type}` : ''}`;
     const { items } = await this.world.sandbox.kube.list(events, { namespace: this.namespace, fieldSelector });
     return items.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
-  }
-
-  async warnings() {
-    return (await this.events('Warning')).map(({ reason }) => reason);
   }
 
   /** Calls Temporal's API about this deployment. */
@@ -281,9 +221,9 @@ export class Tenant {
     return poller;
   }
 
-  private async children(resource: any, buildID?: string): Promise<any[]> {
+  private async children(kind: any, buildID?: string): Promise<any[]> {
     const labelSelector = `temporal.io/deployment-name=${this.name}${buildID ? `,temporal.io/build-id=${buildID}` : ''}`;
-    return (await this.world.sandbox.kube.list(resource, { namespace: this.namespace, labelSelector })).items;
+    return (await this.world.sandbox.kube.list(kind, { namespace: this.namespace, labelSelector })).items;
   }
 
   private logTail() {

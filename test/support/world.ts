@@ -12,6 +12,7 @@ import { systemClock } from '../../src/support/clock.ts';
 import { createLog } from '../../src/support/log.ts';
 import { installRights, missingRight } from './chart.ts';
 import { eventually } from './eventually.ts';
+import type { Seen } from './operator.ts';
 import { Tenant } from './tenant.ts';
 
 export const SHIFTBOSS = [process.execPath, resolve('dist/shiftboss.js')];
@@ -27,18 +28,12 @@ export interface WorldOptions extends VersionChoice {
   crds?: object[];
   /** The chart's values of that name. */
   rbac?: object;
+  /** The command of another release, in place of this one's. */
+  shiftboss?: string[];
   controllerFlags?: string[];
   controllerEnv?: Record<string, string>;
   /** In place of the CRDs and the first controller. */
   install?: (sandbox: Sandbox) => Promise<unknown>;
-}
-
-/** A state that the API server held. Resource versions order the states of all kinds, since they share one etcd. */
-export interface Seen {
-  object: any;
-  deleted: boolean;
-  order: number;
-  at: number;
 }
 
 /** A sandbox with the built controller running in it, and a record of every state that its objects went through. */
@@ -46,7 +41,8 @@ export class World {
   sandbox!: Sandbox;
   client!: Client;
   controller!: SandboxProcess;
-  readonly history: Seen[] = [];
+  /** Resource versions order the states of all kinds, since they share one etcd. */
+  readonly history: (Seen & { at: number })[] = [];
   private readonly stopping = new AbortController();
   private readonly loops: Promise<void>[] = [];
   private readonly cleanUps: (() => unknown)[] = [];
@@ -106,7 +102,8 @@ export class World {
   async startController(flags = this.options.controllerFlags ?? [], env = this.options.controllerEnv) {
     const starts = () => this.controllerLog().filter(({ msg }) => msg === 'controller started');
     const before = this.controller ? starts().length : 0;
-    const command = [...SHIFTBOSS, 'run', '--health-probe-bind-address=127.0.0.1:0', '--log-level=debug', ...flags];
+    const { shiftboss = SHIFTBOSS } = this.options;
+    const command = [...shiftboss, 'run', '--health-probe-bind-address=127.0.0.1:0', '--log-level=debug', ...flags];
     const KUBECONFIG = env?.KUBECONFIG ?? (await this.accountFor(flags, env));
     this.controller = this.sandbox.spawn('controller', command, { env: { ...env, KUBECONFIG } });
     return eventually('the controller to start', () => starts()[before]);

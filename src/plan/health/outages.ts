@@ -171,12 +171,13 @@ function downSince(deployment: Deployment): number {
 function isPolled(context: Context, { buildID, reported }: Version, everyMs: number): boolean | undefined {
   const { facts, temporal, snapshot } = context;
   // Without Temporal, what was last found stands.
-  if (!temporal) return reported?.outage ? false : undefined;
+  const lastFound = reported?.outage && !starvedQueueOf(reported) ? false : undefined;
+  if (!temporal) return lastFound;
   const queues = facts.ask('version', { buildID }, { everyMs: snapshot.settings.settledIntervalMs }).value?.taskQueues;
   for (const queue of queues ?? []) {
     const pollers = facts.ask('pollers', queue, { everyMs }).value;
-    if (!pollers) return reported?.outage ? false : undefined;
+    if (!pollers) return lastFound;
     if (isPolling(context, pollers, buildID)) return true;
   }
-  return queues || reported?.outage ? false : undefined;
+  return queues ? false : lastFound;
 }

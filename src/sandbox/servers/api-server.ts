@@ -3,7 +3,7 @@ import { Transport } from '../../kube/transport.ts';
 import { type Credentials, readServerCertificate } from '../credentials.ts';
 import { LOOPBACK } from '../ports.ts';
 import { ETCD_URL } from './etcd.ts';
-import type { ServerSpec } from './server.ts';
+import { COLLECT_LESS_OFTEN, type ServerSpec } from './server.ts';
 
 export function apiServerUrl(port: number): string {
   return `https://${LOOPBACK}:${port}`;
@@ -45,6 +45,7 @@ export function apiServerSpec(program: string, port: number, credentials: Creden
       '--shutdown-watch-termination-grace-period=500ms',
       ...flags,
     ],
+    env: COLLECT_LESS_OFTEN,
     async check() {
       // A new transport each time, since the last one may have read a half-written certificate.
       const transport = adminTransport(port, credentials);

@@ -3,7 +3,7 @@ import type { ClusterRole } from 'kubernetes-types/rbac/v1';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Stored } from '../../kube/objects.ts';
 import { configMaps, resource } from '../../kube/resources.ts';
-import type { ServerSpec } from './server.ts';
+import { COLLECT_LESS_OFTEN, type ServerSpec } from './server.ts';
 
 const CONTROLLERS = [
   'deployment-controller',
@@ -33,6 +33,7 @@ export function controllerManagerSpec(program: string, kubeconfig: string, kube:
       '--kube-api-qps=1000',
       '--kube-api-burst=2000',
     ],
+    env: COLLECT_LESS_OFTEN,
     // The garbage collector is the last to start work, so collecting an object with no owner shows that all are up.
     async check() {
       if (!canaryPlaced) {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
-import type { ServerSpec } from './server.ts';
+import { COLLECT_LESS_OFTEN, type ServerSpec } from './server.ts';
 
 // etcd asks for no credentials, and whoever can write a pod to it can run commands as the user. So it listens on
 // sockets in the sandbox's private directory. It wants their names in the form host:port.
@@ -27,6 +27,7 @@ export function etcdSpec(program: string, directory: string): ServerSpec {
       '--election-timeout=100',
     ],
     env: {
+      ...COLLECT_LESS_OFTEN,
       // As variables, because a release that does not know a flag refuses to start.
       ETCD_UNSAFE_NO_FSYNC: 'true',
       ...(process.arch === 'arm64' && { ETCD_UNSUPPORTED_ARCH: 'arm64' }),

@@ -17,6 +17,9 @@ export interface ServerHost {
   onCrash(error: Error): void;
 }
 
+/** The programs' heaps are small, so at Go's default pace they would spend much of their time collecting garbage. */
+export const COLLECT_LESS_OFTEN = { GOGC: '300' };
+
 const READY_WITHIN_MS = 120_000;
 const MOST_ATTEMPTS = 3;
 // Left to themselves, the servers wait up to a minute for open watches and long polls.

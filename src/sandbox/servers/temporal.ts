@@ -1,6 +1,6 @@
 import { LOOPBACK, type Ports } from '../ports.ts';
 import { connectLocally } from '../temporal-connection.ts';
-import type { ServerSpec } from './server.ts';
+import { COLLECT_LESS_OFTEN, type ServerSpec } from './server.ts';
 
 /** Turns the server's waits of minutes into seconds. */
 const FAST_CONFIG: Record<string, unknown> = {
@@ -37,8 +37,7 @@ export function temporalSpec(program: string, ports: Ports, config: Record<strin
       '--sqlite-pragma=synchronous=OFF',
       ...dynamicConfigFlags(config),
     ],
-    // Its heap is small, so at Go's default pace it spends much of its time collecting.
-    env: { TEMPORAL_VERSION_CHECK_DISABLED: '1', GOGC: '300' },
+    env: { TEMPORAL_VERSION_CHECK_DISABLED: '1', ...COLLECT_LESS_OFTEN },
     async check() {
       const connection = connectLocally(`${LOOPBACK}:${ports.temporal}`);
       try {

@@ -28,7 +28,7 @@ export class Moments {
   }
 
   get passStartedAt() {
-    return this.world.process.passes[0] ?? this.world.clock.now();
+    return this.world.process?.passes[0] ?? this.world.clock.now();
   }
 
   some(holds: (moment: Moment) => unknown) {

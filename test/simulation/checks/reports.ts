@@ -23,7 +23,9 @@ export function checkReports(world: World) {
       world.violate('promise 3', `${causeOf(status)} ${problem}: ${status.message}`);
     if (!status.phase || !status.message) complain('says nothing');
     if (isTerminating(after) !== (status.phase === 'Deleting')) complain('disagrees with deletionTimestamp');
-    if (status.phase === 'Degraded' && (holds('Ready') || holds('Progressing') || !holds('Stalled')))
+    // A Connection that is missing may be next in the same apply.
+    const needsPerson = causeOf(status) !== 'Degraded ConnectionNotFound';
+    if (status.phase === 'Degraded' && (holds('Ready') || holds('Progressing') || holds('Stalled') !== needsPerson))
       complain('disagrees with the conditions');
     if (status.phase === 'Running' && (!holds('Ready') || holds('Stalled'))) complain('disagrees with the conditions');
 

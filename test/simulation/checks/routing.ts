@@ -1,5 +1,6 @@
 import { LABEL } from '../../../src/api/names.ts';
 import { isTerminating } from '../../../src/kube/objects.ts';
+import { groupOf } from '../../../src/model/deployments.ts';
 import { IDENTITY } from '../manifests.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import type { Deployment } from '../model/temporal-server.ts';
@@ -32,6 +33,7 @@ export function checkRouting(world: World, moments: Moments) {
     const mayStop = ({ object, routing }: Moment) =>
       (routing.current !== buildID && routing.ramp?.buildID !== buildID) ||
       wantsNoPods(object) ||
+      (object && groupsOf(object).every(([name]) => name !== groupOf(before))) ||
       (object && isTerminating(object) && object.spec.deletionPolicy === 'Immediate');
     if (!moments.some(mayStop)) world.violate('promise 2', `the pods of build ${buildID} stop while it gets traffic`);
   });

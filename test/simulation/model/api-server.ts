@@ -45,6 +45,11 @@ export class ApiServer {
     return this.store(kind, undefined, object);
   }
 
+  /** Puts in an object that a real API server stored, as it was. */
+  load(object: any) {
+    this.store(object.kind, undefined, structuredClone(object));
+  }
+
   /** A merge patch. */
   patch(kind: string, target: ObjectName & { subresource?: string }, { status, ...rest }: any) {
     const before = this.get(kind, target);

@@ -81,6 +81,14 @@ export class TemporalServer {
     if (!this.deployments.has(name)) this.deployments.set(name, { name, token: this.newToken(), ...empty });
   }
 
+  /** Puts in a deployment as a real server described it. */
+  load(name: string, state: Pick<Deployment, 'routing' | 'versions' | 'manager'>) {
+    this.createDeployment(name);
+    Object.assign(this.existing(name), state, { lastModifier: state.manager });
+    for (const version of state.versions)
+      if (version.record.status === 'Draining') this.checkDrainageLater(name, version);
+  }
+
   /** At the cap the oldest version that could be deleted makes room. On 1.29 any manager prevents that. */
   createVersion(name: VersionName) {
     const deployment = this.existing(name.deploymentName);

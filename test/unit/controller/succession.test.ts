@@ -21,7 +21,7 @@ async function patchesFor(metadata: object) {
     create: async () => ({}),
     patch: async ({ kind }: any, _: unknown, patch: object) => patches.push({ kind, ...patch }),
   };
-  const ports: any = { kube, clock: systemClock, log: createLog('silent') };
+  const ports: any = { kube, clock: systemClock, log: createLog('silent'), telemetry: { event() {} } };
   await new Succession(ports, { workerDeployments: { record() {} } } as any).run('shop/orders');
   return patches;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { loadSimulation } from '../../simulation/bundle.ts';
-import { HAPPENINGS } from '../../simulation/tally.ts';
+import { loadSimulation } from '../simulation/bundle.ts';
+import { HAPPENINGS } from '../simulation/tally.ts';
 
 const HISTORIES = 1_000;
 const LEAST_OF_EACH = 5;

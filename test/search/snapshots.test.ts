@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { arbitraryScene } from '../../support/arbitrary-scene.ts';
-import { decide, NOW, type Scene, summarised } from '../../support/snapshots.ts';
+import { arbitraryScene } from '../support/arbitrary-scene.ts';
+import { decide, NOW, type Scene, summarised } from '../support/snapshots.ts';
 
 let cases: { scene: Scene; plan: ReturnType<typeof decide>; steps: string[] }[];
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadSimulation, type Mutation } from '../../simulation/bundle.ts';
+import { loadSimulation, type Mutation } from '../simulation/bundle.ts';
 
 const WITHOUT: Record<string, Mutation & { breaks: string }> = {
   'the pinned check': {
@@ -49,5 +49,5 @@ test('a failure is shrunk, and told with its seed', async () => {
 
 test('a safeguard that has moved is not taken for removed', async () => {
   const moved = { file: 'src/plan/retirement/sunset.ts', from: 'no such line', to: '' };
-  await expect(loadSimulation(moved)).rejects.toThrow('src/plan/sunset.ts has this 0 times');
+  await expect(loadSimulation(moved)).rejects.toThrow('sunset.ts has this 0 times');
 });

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { workerDeploymentStatus } from '../../../src/api/worker-deployment-status.ts';
-import { transitions } from '../../../src/status/transitions.ts';
-import { arbitraryScene } from '../../support/arbitrary-scene.ts';
-import { decide } from '../../support/snapshots.ts';
-import { conditionOf } from '../../support/specs.ts';
+import { workerDeploymentStatus } from '../../src/api/worker-deployment-status.ts';
+import { transitions } from '../../src/status/transitions.ts';
+import { arbitraryScene } from '../support/arbitrary-scene.ts';
+import { decide } from '../support/snapshots.ts';
+import { conditionOf } from '../support/specs.ts';
 
 const RUNS = { seed: 2, numRuns: 3_000 };
 

@@ -1,0 +1,70 @@
+import { describe, expect, test } from 'vitest';
+import { Scenario } from '../../simulation/scenario.ts';
+import { changes, conditionOf, oldVersion, progressive, standIn } from '../../support/specs.ts';
+
+const rampsOf = (tenant: Scenario) =>
+  changes(tenant.statuses().flatMap((status) => status.targetVersion.rampPercentage ?? []));
+
+describe('a rollout', () => {
+  test.for([
+    ['with a gate', { gate: { workflowType: 'checkOrders' } }],
+    ['without a gate', {}],
+  ] as const)('clears the ramp on a revert, %s, even while the current build has no pod', async ([, gate]) => {
+    const tenant = new Scenario();
+    const v1 = await tenant.ship(standIn('v1'), { rollout: { ...progressive([30, '1h']), ...gate } });
+    const v2 = await tenant.edit(standIn('v2'));
+    await tenant.untilRamp(30);
+    const [container] = tenant.deployment(v1).spec.template.spec.containers;
+    const broken = { spec: { containers: [{ ...container, image: 'orders:crashing' }] } };
+    tenant.patchDeployment(v1, { spec: { template: broken } });
+    for (const pod of tenant.pods(v1)) pod.stop();
+    await tenant.until('v1 to lose its pod', (status) => conditionOf(status, 'PodsAvailable').status === 'False');
+
+    expect(await tenant.edit(standIn('v1'))).toBe(v1);
+    await tenant.until('v2 to drain', (status) => oldVersion(status, v2)?.status === 'Drained');
+    expect(tenant.routing()).toMatchObject({ current: v1, ramping: undefined, percentage: 0 });
+  });
+
+  test('clears the ramp of a build that is superseded by one that never starts', async () => {
+    const tenant = new Scenario();
+    const v1 = await tenant.ship(standIn('v1'), { rollout: progressive([30, '1h']) });
+    const v2 = await tenant.edit(standIn('v2'));
+    await tenant.untilRamp(30);
+    await tenant.edit(standIn('crashing'));
+    await tenant.until('v2 to drain', (status) => oldVersion(status, v2)?.status === 'Drained');
+    expect(tenant.routing()).toMatchObject({ current: v1, ramping: undefined });
+  });
+
+  test('goes back within the window at once, but puts the build that it left through the steps again', async () => {
+    const tenant = new Scenario();
+    const v1 = await tenant.ship(standIn('v1'), { sunset: { scaledownDelay: '0s' } });
+    const v2 = await tenant.ship(standIn('v2'));
+    await tenant.eventually('v1 to be scaled down', () => tenant.pods(v1).length === 0);
+
+    const before = tenant.statuses().length;
+    await tenant.ship(standIn('v1'), { rollout: { ...progressive([5, '1h']), gate: { workflowType: 'checkOrders' } } });
+    const firstAsCurrent = tenant
+      .statuses()
+      .slice(before)
+      .find((status) => status.currentVersion.buildID === v1);
+    expect(firstAsCurrent.currentVersion.healthySince).toBeDefined();
+    const reasons = (await tenant.events()).map(({ reason }) => reason);
+    expect(reasons).toContain('RolledBack');
+    expect(reasons).not.toContain('GateStarted');
+    expect(rampsOf(tenant)).toEqual([]);
+
+    await tenant.edit(standIn('v2'));
+    await tenant.untilRamp(5);
+    expect(tenant.routing()).toMatchObject({ current: v1, ramping: v2 });
+  });
+
+  test('goes back through the steps once the window has passed', async () => {
+    const tenant = new Scenario();
+    const v1 = await tenant.ship(standIn('v1'));
+    const v2 = await tenant.ship(standIn('v2'));
+    await tenant.until('v1 to drain', (status) => oldVersion(status, v1)?.status === 'Drained');
+    await tenant.edit(standIn('v1'), { rollout: { ...progressive([5, '1h']), rollbackWindow: '500ms' } });
+    await tenant.untilRamp(5);
+    expect(tenant.routing()).toMatchObject({ current: v2, ramping: v1 });
+  });
+});
