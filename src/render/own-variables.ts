@@ -28,12 +28,11 @@ const CHOSEN_BY: Record<string, string> = {
 
 /** The template's entries that disagree with the controller's, or that cannot be seen to agree. */
 export function ownVariables(template: PodTemplateSpec, given: Given, group = DEFAULT_GROUP): OwnVariable[] {
-  const injected = givenVariables(given);
   return (template.spec?.containers ?? []).flatMap(({ name: container, env = [] }, containerIndex) =>
     env.flatMap((own, index): OwnVariable | [] => {
       // Of two entries with one name the later counts.
       if (!own.name.startsWith('TEMPORAL_') || env.findLast(({ name }) => name === own.name) !== own) return [];
-      const ours = injected.find(({ name }) => name === own.name);
+      const ours = givenVariables(given).find(({ name }) => name === own.name);
       if (ours && agree(own, ours)) return [];
       const path = ['spec', 'containers', containerIndex, 'env', index];
       const subject = `${own.name} of container ${container}${group === DEFAULT_GROUP ? '' : ` in group ${group}`}`;

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { loadSimulation, type Mutation } from '../simulation/bundle.ts';
+import type { Setup } from '../simulation/history.ts';
 
-const WITHOUT: Record<string, Mutation & { breaks: string }> = {
+const WITHOUT: Record<string, Mutation & { breaks: string; matters?: (setup: Setup) => boolean }> = {
   'the pinned check': {
     file: 'src/plan/retirement/sunset.ts',
     from: 'if (count.value > 0) return',
@@ -25,6 +26,7 @@ const WITHOUT: Record<string, Mutation & { breaks: string }> = {
     from: 'if (temporal.serverBefore130)',
     to: 'if (false)',
     breaks: 'promise 1',
+    matters: ({ server, replicas }) => server.release === '1.29' && replicas === 'backlog',
   },
   'a method of the model': {
     file: 'test/simulation/model/temporal-gateway.ts',
@@ -36,12 +38,12 @@ const WITHOUT: Record<string, Mutation & { breaks: string }> = {
 
 test.for(Object.entries(WITHOUT))('without %s, a history fails', async ([, mutation]) => {
   const { search } = await loadSimulation(mutation);
-  const { failures } = await search(1, 1_000);
+  const { failures } = await search(1, 1_000, mutation.matters);
   expect(failures).toMatchObject([{ of: mutation.breaks }]);
 });
 
 test('a failure is shrunk, and told with its seed', async () => {
-  const { search, shrink, explain, historyOf } = await loadSimulation(WITHOUT['the readiness check']!);
+  const { search, shrink, explain, historyOf } = await loadSimulation(WITHOUT['the check for another manager']!);
   const failure = (await search(1, 1_000)).failures[0]!;
   expect((await shrink(failure)).steps.length).toBeLessThan(historyOf(failure.seed).steps.length);
   expect(await explain(failure)).toContain(`--replay ${failure.seed}`);

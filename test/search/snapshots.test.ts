@@ -1,7 +1,14 @@
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { arbitraryScene } from '../support/arbitrary-scene.ts';
-import { decide, NOW, type Scene, summarised } from '../support/snapshots.ts';
+import { workerDeploymentStatus } from '../../src/api/worker-deployment-status.ts';
+import { transitions } from '../../src/status/transitions.ts';
+import { loadBundled } from '../simulation/bundle.ts';
+import { NOW, type Scene, summarised } from '../support/snapshots.ts';
+import { conditionOf } from '../support/specs.ts';
+
+const { arbitraryScene, decide } = await loadBundled<typeof import('../support/arbitrary-scene.ts')>(
+  'test/support/arbitrary-scene.ts',
+);
 
 let cases: { scene: Scene; plan: ReturnType<typeof decide>; steps: string[] }[];
 
@@ -64,5 +71,54 @@ test('a pass always ends with a time for the next, and makes at most one change 
     expect(plan.wakeAt).toBeGreaterThan(NOW);
     expect(plan.wakeAt).toBeLessThanOrEqual(NOW + 384_000);
     expect(steps.filter((step) => step.startsWith('route')).length).toBeLessThanOrEqual(1);
+  }
+});
+
+test('the phase, the conditions and the counters agree', () => {
+  const phases = new Set<string>();
+  for (const { scene, plan } of cases) {
+    const { status, situation } = plan;
+    const { phase } = status;
+    phases.add(phase);
+    const [ready, progressing, reconciling, stalled, deleting] = [
+      'Ready',
+      'Progressing',
+      'Reconciling',
+      'Stalled',
+      'Deleting',
+    ].map((type) => conditionOf(status, type).status === 'True');
+
+    expect(workerDeploymentStatus.safeParse(status).error).toBeUndefined();
+    expect(status.message).not.toMatch(/^$|undefined|NaN|\[object/);
+    expect(conditionOf(status, 'Ready').observedGeneration).toBe(status.observedGeneration);
+    expect(stalled && reconciling).toBe(false);
+    expect([deleting, phase === 'Deleting']).toEqual(
+      Array(2).fill(!!situation.snapshot.object.metadata.deletionTimestamp),
+    );
+    if (ready) expect(status.currentVersion.buildID).toBe(status.targetVersion.buildID);
+    if (['Running', 'ScalingUp', 'ScalingDown'].includes(phase))
+      expect([ready, reconciling, stalled]).toEqual([true, false, false]);
+    if (['RollingOut', 'Paused'].includes(phase)) expect([progressing, reconciling]).toEqual([true, true]);
+    if (phase === 'Degraded')
+      expect([ready, progressing, stalled]).toEqual([
+        false,
+        false,
+        conditionOf(status, 'Ready').reason !== 'ConnectionNotFound',
+      ]);
+    if (!ready && !progressing) expect(['Degraded', 'Unknown', 'Deleting']).toContain(phase);
+    expect(status.replicas).toBe(scene.builds.reduce((sum, { pods = 0 }) => sum + pods, 0));
+    if (phase === 'Running') expect(status.readyReplicas).toBeGreaterThanOrEqual(scene.spec.deployment.replicas ?? 0);
+  }
+  expect(phases).toEqual(
+    new Set(['Deleting', 'Degraded', 'Unknown', 'Paused', 'RollingOut', 'ScalingUp', 'ScalingDown', 'Running']),
+  );
+});
+
+test('while nothing changes, the status settles and no Event is repeated', () => {
+  for (const { scene, plan } of cases.slice(0, 1_000)) {
+    const settled = decide({ ...scene, status: plan.status }).status;
+    const again = decide({ ...scene, status: settled });
+    expect(again.status).toEqual(settled);
+    expect(transitions(settled, again.status, again.verdict)).toEqual([]);
   }
 });

@@ -2,7 +2,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build, type Plugin } from 'esbuild';
 
 export type Simulation = typeof import('./search.ts');
@@ -17,16 +17,21 @@ export interface Mutation {
 
 const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
+export function loadSimulation(...mutations: Mutation[]): Promise<Simulation> {
+  return loadBundled('test/simulation/search.ts', mutations);
+}
+
 /**
- * Loads the simulation and the controller as one bundle. That runs much faster than under tsx or Vitest, which wrap
+ * Loads a module and all that it imports as one bundle. That runs much faster than under tsx or Vitest, which wrap
  * every closure or import, and it lets a test take a safeguard out with no switch in the controller.
  */
-export async function loadSimulation(...mutations: Mutation[]): Promise<Simulation> {
+export async function loadBundled<T>(entry: string, mutations: Mutation[] = []): Promise<T> {
   const directory = await mkdtemp(join(tmpdir(), 'shiftboss-simulation-'));
   const outfile = join(directory, 'simulation.cjs');
   try {
-    const entryPoints = [fromRoot('test/simulation/search.ts')];
-    await build({ entryPoints, outfile, bundle: true, platform: 'node', plugins: [await mutating(mutations)] });
+    const entryPoints = [fromRoot(entry)];
+    const define = { 'import.meta.url': JSON.stringify(pathToFileURL(fromRoot(entry))) };
+    await build({ entryPoints, outfile, define, bundle: true, platform: 'node', plugins: [await mutating(mutations)] });
     return createRequire(import.meta.url)(outfile);
   } finally {
     await rm(directory, { recursive: true });

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { type History, histories } from './history.ts';
+import { type History, histories, type Setup } from './history.ts';
 import { play } from './play.ts';
 import { addTo, type Tally } from './tally.ts';
 import type { Violation } from './world.ts';
@@ -14,12 +14,14 @@ const drawing = (seed: number) => ({ seed, numRuns: 1, unbiased: true });
 
 export const historyOf = (seed: number) => fc.sample(histories, drawing(seed))[0]!;
 
-/** Plays the histories of consecutive seeds. */
-export async function search(firstSeed: number, count: number, mostFailures = 1) {
+/** Plays the histories of consecutive seeds, or only those of them whose set-up `matters`. */
+export async function search(firstSeed: number, count: number, matters = (_: Setup) => true) {
   const found = { played: 0, tally: {} as Tally, failures: [] as Failure[] };
-  for (; found.played < count && found.failures.length < mostFailures; found.played++) {
+  for (; found.played < count && found.failures.length === 0; found.played++) {
     const seed = firstSeed + found.played;
-    const { violation, tally } = await play(historyOf(seed));
+    const history = historyOf(seed);
+    if (!matters(history.setup)) continue;
+    const { violation, tally } = await play(history);
     addTo(found.tally, tally);
     if (violation) found.failures.push({ seed, ...violation });
     // A history never leaves the queue of promise callbacks, and would starve everything else.

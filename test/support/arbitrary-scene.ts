@@ -3,6 +3,8 @@ import { toTimestamp } from '../../src/support/time.ts';
 import { decide, HOUR, IDENTITY, MINUTE, NOW, type Scene } from './snapshots.ts';
 import { NO_DELAYS, progressive, standIn } from './specs.ts';
 
+export { decide };
+
 const IDS = ['v1', 'v2', 'v3', 'v4'];
 const oneOf = <T>(...values: T[]) => fc.constantFrom(...values);
 /** Mostly absent, so that most scenes get past the first guard. */

@@ -46,9 +46,11 @@ async function temporalOf({ deploymentName }: Tenant) {
   const gateway = pool.gatewayFor({ hostPort: world.sandbox.temporalAddress, namespace: 'default' });
   const { routing, versions } = await gateway.describeDeployment(deploymentName);
   const details = [];
-  for (const { buildID } of versions) {
-    const detail = await gateway.describeVersion({ deploymentName, buildID });
-    details.push({ ...detail, pinned: await gateway.countPinned(deploymentName, [buildID]) });
+  for (const record of versions) {
+    const { buildID } = record;
+    const detail = await gateway.describeVersion({ deploymentName, buildID }, 'rollout');
+    // Only the deployment's summary has all of a record's times.
+    details.push({ ...detail, record, pinned: await gateway.countPinned(deploymentName, [buildID], 'rollout') });
   }
   return { routing, versions: details };
 }

@@ -30,7 +30,7 @@ export function temporalPort(world: World, process: ControllerProcess): Ports['t
   );
   return {
     gatewayFor({ hostPort }, credentials) {
-      const tenant = hostPort === TENANT.hostPort ? TENANT : NEIGHBOUR;
+      const tenant = hostPort === NEIGHBOUR.hostPort ? NEIGHBOUR : TENANT;
       if (credentials.reveal()?.apiKey !== (world.setup.neighbour ? apiKeyOf(tenant) : undefined))
         world.violate('promise 7', `${hostPort} is called with credentials that are not its tenant's`);
       return tenant === TENANT ? live : dead;
