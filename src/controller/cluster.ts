@@ -7,6 +7,7 @@ import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { type CacheOptions, WatchCache } from '../kube/cache.ts';
 import { controllerOf, type KubeObject, keyOf, parseKey } from '../kube/objects.ts';
 import { controllerRevisions, deployments, type Resource } from '../kube/resources.ts';
+import { conditionOf } from '../model/conditions.ts';
 import type { Deployment, Revision } from '../model/deployments.ts';
 import {
   childSelection,
@@ -145,6 +146,23 @@ export class Cluster {
     for (const deployment of live.items) this.deployments.record(deployment);
     for (const revision of saved.items) this.revisions.record(revision);
     return this.viewOf(object, live.items, saved.items);
+  }
+
+  /**
+   * Reads an object's connection from the API server if the cache lacks it. Each kind has its own watch, so one that was
+   * applied just before the object can arrive after it, and would be reported as missing.
+   */
+  async catchUpOnConnection(key: string): Promise<void> {
+    const object = this.workerDeployments.get(key);
+    const connectionKey = object && connectionKeyOf(object);
+    if (!connectionKey || this.connectionAt(connectionKey)) return;
+    if (conditionOf(object.status, 'ConnectionHealthy')?.reason === 'ConnectionNotFound') return;
+    const name = parseKey(connectionKey);
+    const [kind, cache] = name.namespace
+      ? [connections, this.connections]
+      : [clusterConnections, this.clusterConnections];
+    const connection = this.caches.includes(cache) ? await this.ports.kube.get(kind, name) : undefined;
+    if (connection) cache.record(connection);
   }
 
   async isAnotherShards(key: string): Promise<boolean> {

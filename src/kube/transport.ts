@@ -92,7 +92,7 @@ export class Transport {
   }
 
   private async send(request: Request, options: AuthorizedOptions, signal: AbortSignal): Promise<IncomingMessage> {
-    const body = request.body === undefined ? undefined : Buffer.from(JSON.stringify(request.body));
+    const body = request.body === undefined ? undefined : Buffer.from(toJson(request.body));
     const headers = {
       ...options.headers,
       accept: 'application/json',
@@ -144,4 +144,12 @@ function retryAfterMs({ method }: Request, { statusCode = 0, headers }: Incoming
   const repeatable = statusCode === 429 || (statusCode >= 500 && method === 'GET');
   const seconds = Number(headers['retry-after']);
   return repeatable && seconds >= 0 ? Math.min(seconds, 60) * 1000 : undefined;
+}
+
+/** The API server reads the body of an apply as YAML, which refuses these characters or takes them for line breaks. */
+function toJson(body: unknown): string {
+  return JSON.stringify(body).replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }

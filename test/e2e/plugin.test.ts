@@ -45,7 +45,8 @@ const begin = (tenant: Tenant, ...args: string[]) => start(['shiftboss', ...args
 const run = (tenant: Tenant, ...args: string[]) => begin(tenant, ...args).done;
 const succeeded = (text: string) => ({ code: 0, out: expect.stringContaining(text) });
 const failed = (text: string) => ({ code: 1, err: expect.stringContaining(text) });
-const commandOn = async (tenant: Tenant) => JSON.parse((await tenant.object()).metadata.annotations[COMMAND] ?? 'null');
+const commandOn = async (tenant: Tenant) =>
+  JSON.parse((await tenant.object()).metadata.annotations?.[COMMAND] ?? 'null');
 
 describe.concurrent('the plugin', () => {
   test('steers a rollout, while get -w and status follow it', async () => {

@@ -51,6 +51,7 @@ export class WorkerDeploymentReconciler {
   private async runPass(key: string): Promise<number | undefined> {
     const { ports, settings, cluster } = this;
     await this.releaseStrayRevisions(key);
+    await cluster.catchUpOnConnection(key);
     const view = cluster.cachedView(key);
     if (!view) {
       this.memories.delete(key);

@@ -9,8 +9,8 @@ import { complete, DEADLINE_MS, linkTo } from './link.ts';
 /** What the controller may ask of each kind. Anything else fails the history. */
 const VERBS: Record<string, string[]> = {
   WorkerDeployment: ['get', 'list', 'patch'],
-  Connection: ['list', 'patch'],
-  ClusterConnection: ['list'],
+  Connection: ['get', 'list', 'patch'],
+  ClusterConnection: ['get', 'list'],
   WorkerResourceTemplate: ['list'],
   Deployment: ['get', 'list', 'create', 'patch', 'delete'],
   ControllerRevision: ['list', 'create', 'patch', 'delete'],

@@ -45,3 +45,14 @@ describe('an old version', () => {
     await tenant.eventually('its pods to go again', () => tenant.pods(v1).length === 0);
   });
 });
+
+test('a Connection that is applied just before its user is not reported as missing, however late its watch is', async () => {
+  const tenant = new Scenario();
+  await tenant.wait(1_000);
+  const { api, faults, clock } = tenant.world;
+  faults.watchHeldUntil.Connection = clock.now() + 20_000;
+  const { spec } = api.get('Connection', { namespace: 'shop', name: 'temporal' });
+  api.create('Connection', { metadata: { namespace: 'shop', name: 'new' }, spec });
+  await tenant.ship(standIn('v1'), { workerOptions: { connectionRef: { name: 'new' } } });
+  expect(await tenant.warnings()).toEqual([]);
+});
