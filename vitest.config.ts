@@ -10,6 +10,15 @@ export default defineConfig({
       { test: { name: 'search', include: ['test/search/**/*.test.ts'], isolate: false, testTimeout: 600_000 } },
       {
         test: {
+          name: 'slow',
+          include: ['test/slow/**/*.test.ts'],
+          globalSetup: 'test/support/global-setup.ts',
+          testTimeout: 1_800_000,
+          hookTimeout: 300_000,
+        },
+      },
+      {
+        test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
           globalSetup: 'test/support/global-setup.ts',

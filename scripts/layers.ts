@@ -18,6 +18,7 @@ const PLAIN_DATA = [
   ...['errors', 'hash', 'json', 'memo', 'text', 'time'].map((name) => `support/${name}.ts`),
   'kube/objects.ts',
   'temporal/model.ts',
+  'temporal/workflows/model.ts',
 ];
 
 const pure = (...below: string[]): Layer => ({

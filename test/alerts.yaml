@@ -54,7 +54,15 @@ tests:
       - { series: 'shiftboss_phase{namespace="shop",name="good",phase="Running"}', values: 1x9 }
       - { series: 'shiftboss_build_outage{namespace="shop",name="bad",build_id="v1"}', values: 1x9 }
       - { series: 'shiftboss_build_missing_config{namespace="shop",name="bad",build_id="v2"}', values: 2x9 }
+      - { series: 'shiftboss_stuck_workflows{namespace="shop",name="bad",build_id="v1"}', values: 3x9 }
+      - { series: 'shiftboss_stuck_workflows{namespace="shop",name="good",build_id="v1"}', values: 0x9 }
     alert_rule_test:
+      - alertname: ShiftbossWorkflowsStuck
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { namespace: shop, name: bad, build_id: v1, severity: warning }
+            exp_annotations:
+              summary: shop/bad has workflows that keep failing a task or an activity. Its WorkflowsHealthy condition names them.
       - alertname: ShiftbossBuildLacksConfig
         eval_time: 15m
         exp_alerts:

@@ -6,6 +6,7 @@ import {
   defineSignal,
   proxyActivities,
   setHandler,
+  setWorkflowOptions,
   sleep,
 } from '@temporalio/workflow';
 import type * as activities from './activities.ts';
@@ -33,6 +34,13 @@ export async function holdOrder(): Promise<string> {
   await condition(() => released);
   return fulfilOrder();
 }
+
+/** Like `holdOrder`, but it moves to each new build, which must be able to replay what it has done. */
+export async function followOrder(): Promise<string> {
+  await fulfilOrder();
+  return holdOrder();
+}
+setWorkflowOptions({ versioningBehavior: 'AUTO_UPGRADE' }, followOrder);
 
 /** Waits on a timer, which needs no worker, and then works for a while, which does. */
 export async function scheduleOrder(waitMs: number, workMs: number): Promise<string> {

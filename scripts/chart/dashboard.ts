@@ -16,6 +16,7 @@ const PANELS: [title: string, unit: string, expr: string, legend: string][] = [
   ['Ramp', 'percent', perObject('shiftboss_ramp_percentage'), OBJECT],
   ['Age of rollouts in flight', 's', `time() - ${perObject('shiftboss_rollout_start_time_seconds')}`, OBJECT],
   ['Builds by status', 'short', `sum by (status) (${perObject('shiftboss_versions', 'status')})`, '{{status}}'],
+  ['Stuck workflows', 'short', perObject('shiftboss_stuck_workflows', 'build_id'), `${OBJECT} {{build_id}}`],
   ['Pinned workflows', 'short', perObject('shiftboss_pinned_workflows', 'build_id'), `${OBJECT} {{build_id}}`],
   [
     'Builds with work but no worker',

@@ -10,11 +10,23 @@ const workflows = z.object({
     .max(100)
     .default(5)
     .describe(
-      "The share of the build's workflows that may fail, time out or be stuck. It must also be clearly worse than the current build's.",
+      "The share of the build's workflows that may fail, time out, or be stuck on a task or an activity, in all or in any one type. It must also be clearly worse than the current build's.",
     ),
   minSample: atLeast(1)
     .default(20)
     .describe('How many workflows must have started on the build before a step can pass.'),
+  maxSlowdown: z
+    .number()
+    .min(1)
+    .optional()
+    .describe(
+      "How many times as long as on the current build a type's workflows may take. Without it, a slowdown is only reported.",
+    ),
+  ignoreTypes: z
+    .array(z.string().min(1).max(1000))
+    .max(50)
+    .optional()
+    .describe('Workflow types that are left out of the check.'),
 });
 
 const prometheusQuery = withRules(
@@ -48,7 +60,7 @@ export const analysisSpec = withRules(
     failureLimit: atLeast(0)
       .default(2)
       .describe('How many failed measurements are tolerated. One more aborts the rollout.'),
-    workflows: workflows.optional().describe("Judges the build by Temporal's own counts of its workflows."),
+    workflows: workflows.optional().describe('Judges the build by how its workflows are doing, as Temporal tells.'),
     prometheus: z
       .array(prometheusQuery)
       .max(MOST_QUERIES)
@@ -56,6 +68,11 @@ export const analysisSpec = withRules(
       .optional()
       .describe("Judges the build by queries to the Prometheus that the controller's --prometheus-address names."),
     maxWait: duration().default('30m').describe("How long to wait for a verdict, past the step's own duration."),
+    watchFor: duration()
+      .optional()
+      .describe(
+        'How long to go on measuring once the build is current. The previous build keeps its workers, and gets its traffic back on a failure. Default 0s.',
+      ),
     onInconclusive: z
       .enum(['Pause', 'Promote', 'Abort'])
       .default('Pause')

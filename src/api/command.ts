@@ -15,6 +15,17 @@ const common = {
   uid: text().optional(),
 };
 
+const workflowName = () => z.string().min(1).max(1000);
+
+/** Narrows a command to some of a build's workflows. */
+const only = z
+  .strictObject({
+    type: workflowName().optional(),
+    workflowIDs: z.array(workflowName()).min(1).max(MOST_LISTED_WORKFLOWS).optional(),
+    stuck: z.boolean().optional(),
+  })
+  .optional();
+
 const command = z.discriminatedUnion('verb', [
   z.strictObject({ verb: z.enum(['pause', 'resume', 'abort', 'retry', 'claim', 'cancelMove']), ...common }),
   z.strictObject({
@@ -24,7 +35,12 @@ const command = z.discriminatedUnion('verb', [
     atPercentage: z.number().optional(),
     ...common,
   }),
-  z.strictObject({ verb: z.literal('undo'), toBuildID: text().optional(), ...common }),
+  z.strictObject({
+    verb: z.literal('undo'),
+    toBuildID: text().optional(),
+    toUnversioned: z.boolean().optional(),
+    ...common,
+  }),
   z.strictObject({
     verb: z.literal('restart'),
     at: z.iso.datetime(),
@@ -33,8 +49,9 @@ const command = z.discriminatedUnion('verb', [
     refreshConnection: z.boolean().optional(),
     ...common,
   }),
-  z.strictObject({ verb: z.literal('workflows'), limit: z.int().min(1).max(MOST_LISTED_WORKFLOWS), ...common }),
-  z.strictObject({ verb: z.literal('move'), toBuildID: text(), dryRun: z.boolean().optional(), ...common }),
+  z.strictObject({ verb: z.literal('workflows'), limit: z.int().min(1).max(MOST_LISTED_WORKFLOWS), only, ...common }),
+  z.strictObject({ verb: z.literal('move'), toBuildID: text(), dryRun: z.boolean().optional(), only, ...common }),
+  z.strictObject({ verb: z.literal('unpin'), dryRun: z.boolean().optional(), only, ...common }),
 ]);
 
 /** The annotation's value is this, as JSON. */

@@ -8,6 +8,8 @@ export const DEFAULT_TOKEN_SECONDS = 3600;
 
 const HOST_PORT = '^((dns|passthrough):///)?[a-zA-Z0-9.-]+:[0-9]+$';
 
+const UI_URL = '^https?://[a-zA-Z0-9.:-]+(/[a-zA-Z0-9._~%/-]*)?$';
+
 const secretRef = () =>
   z.object({ name: dnsLabel().describe("Name of a Secret in the WorkerDeployment's namespace.") });
 
@@ -44,6 +46,13 @@ const fields = z.object({
   )
     .optional()
     .describe("Credentials for the pods, which then do not get the controller's."),
+  uiURL: withRules(z.string().max(512), {
+    cel: `self.matches('${UI_URL}')`,
+    holds: (text) => new RegExp(UI_URL).test(text),
+    message: 'must be an address such as https://temporal.example.com, with no user, query or fragment',
+  })
+    .optional()
+    .describe("The address of Temporal's UI, for links in the status. Nothing connects to it."),
   maxVersionsPerDeployment: atLeast(1)
     .optional()
     .describe(`The server's matching.maxVersionsInDeployment, for warning in time. Default ${DEFAULT_MAX_VERSIONS}.`),
@@ -118,7 +127,7 @@ export type ConnectionSpec = z.output<typeof clusterConnectionSpec>;
 export type ConnectionStatus = z.output<typeof connectionStatus>;
 
 /** How a Connection is secured. It names Secrets and files, and holds nothing from them. */
-export interface Security extends Omit<ConnectionSpec, 'hostPort' | 'maxVersionsPerDeployment'> {
+export interface Security extends Omit<ConnectionSpec, 'hostPort' | 'maxVersionsPerDeployment' | 'uiURL'> {
   /** The fields that a namespaced Connection sets although it may not. They have been left out. */
   misplaced?: string[];
 }

@@ -44,7 +44,11 @@ export interface Step {
   gate?: Gate;
 }
 
-export type Analysis = Omit<AnalysisSpec, 'interval' | 'maxWait'> & { intervalMs: number; maxWaitMs: number };
+export type Analysis = Omit<AnalysisSpec, 'interval' | 'maxWait' | 'watchFor'> & {
+  intervalMs: number;
+  maxWaitMs: number;
+  watchForMs: number;
+};
 
 /** A valid spec, in whichever of the three forms it was written: a build is a list of groups. */
 export interface Desired {
@@ -121,6 +125,7 @@ function desiredFrom(spec: WorkerDeploymentSpec): Desired {
       ...rollout.analysis,
       intervalMs: ms(rollout.analysis.interval),
       maxWaitMs: ms(rollout.analysis.maxWait),
+      watchForMs: ms(rollout.analysis.watchFor ?? '0s'),
     },
     paused: rollout.paused ?? false,
     progressDeadlineAbort: rollout.progressDeadlineAbort ?? false,

@@ -1,4 +1,5 @@
 import { DEFAULT_PROGRESS_DEADLINE_SECONDS } from './deployment-spec.ts';
+import { parseDuration } from './duration.ts';
 import type { WorkerDeploymentSpec } from './worker-deployment.ts';
 
 /** A field that is set and does nothing. */
@@ -49,6 +50,8 @@ function ofRollout({ rollout: { strategy, steps = [], analysis } }: WorkerDeploy
   if (strategy === 'Progressive') return [];
   const found = [];
   if (steps.length > 0) found.push(at(['rollout', 'steps'], 'apply only to strategy Progressive'));
-  if (analysis) found.push(at(['rollout', 'analysis'], 'applies only to strategy Progressive'));
+  const isWatched = strategy === 'AllAtOnce' && !!parseDuration(analysis?.watchFor ?? '0s');
+  if (analysis && !isWatched)
+    found.push(at(['rollout', 'analysis'], 'applies only to strategy Progressive, or with watchFor to AllAtOnce'));
   return found;
 }

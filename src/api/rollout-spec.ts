@@ -30,6 +30,13 @@ const gate = withRules(
       .optional()
       .describe("The argument's payload encoding. Default json/plain."),
     messageType: z.string().optional().describe('The full protobuf message name, for the two protobuf encodings.'),
+    taskQueues: z
+      .array(z.string().min(1).max(1000))
+      .min(1)
+      .max(50)
+      .optional()
+      .describe("The workflow task queues to run it on. Default: all of the build's."),
+    timeout: durationOfAtLeastASecond().optional().describe('How long a run may take before it fails. Default 1h.'),
   }),
   {
     cel: "self.?encoding.orValue('') != 'binary/protobuf' || has(self.messageType)",
@@ -76,7 +83,9 @@ export const rolloutSpec = withRules(
     gate: gate
       .optional()
       .describe("A workflow that must complete on each of the new build's workflow queues before it gets traffic."),
-    analysis: analysisSpec.optional().describe('Checks during the ramp, which hold a step or abort the rollout.'),
+    analysis: analysisSpec
+      .optional()
+      .describe('Checks during the ramp and after it, which hold a step or abort the rollout.'),
     paused: z
       .boolean()
       .optional()

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { int32, timestamp } from './fields.ts';
 import { pinnedWorkflow } from './old-build-status.ts';
+import { culprit } from './workflow-status.ts';
 
 const time = (description: string) => timestamp().optional().describe(description);
 
 const tally = z.object({
   started: z.int().describe('Workflows started on the build since the ramp began.'),
   failed: z.int().describe('Those that failed, timed out or are stuck.'),
+  completed: z.int().optional().describe('Those that completed, or continued as new.'),
 });
 
 const result = z.string().describe('Passed, Failed or Inconclusive.');
@@ -32,6 +34,7 @@ const analysis = z.object({
   measurements: z.array(measurement).describe('The last few, oldest first.'),
   workflowsSeen: z.int().optional().describe('Workflows started on either build since the ramp began.'),
   workflowsRouted: z.number().optional().describe('How many of those the ramp should have sent to the target.'),
+  culprit: culprit.optional().describe('What the last measurement found wrong with the workflows.'),
 });
 
 export const rolloutStatus = z.object({
@@ -67,12 +70,21 @@ export const rolloutStatus = z.object({
   promotedStep: int32().optional().describe('The rampPercentage of the step that the promote command ended.'),
   promotedTo: z.string().optional().describe('Set by the promote command: Current, or Full, which also skips gates.'),
   retries: int32().optional().describe('How often the retry command has started the rollout again.'),
+  replacesUnversioned: z.boolean().optional().describe('Set when the build takes over from unversioned workers.'),
+  watch: z
+    .object({
+      previous: z.string().optional().describe('The build to go back to. Absent for unversioned workers.'),
+      since: time('When the build was first seen to be current.'),
+    })
+    .optional()
+    .describe('Present from just before the promotion until analysis.watchFor has passed.'),
   aborted: z
     .object({
       time: timestamp().describe('When.'),
       by: z.string().describe('Analysis, Gate, Deadline, Command or Undo.'),
       message: z.string().describe('Why.'),
       heldOn: z.string().optional().describe('The earlier build that undo holds the routing on.'),
+      toUnversioned: z.boolean().optional().describe('Set when undo holds it on unversioned workers instead.'),
     })
     .optional()
     .describe('Present while the build is kept from traffic.'),
@@ -85,7 +97,7 @@ export const lastCommand = z.object({
   accepted: z.boolean().describe('False when the command was refused, and changed nothing.'),
   message: z.string().describe('What happens now, or why it was refused.'),
   time: timestamp().describe('When it was answered.'),
-  pinned: z.int().optional().describe('For workflows and move: how many open workflows are pinned to the build.'),
+  pinned: z.int().optional().describe('For workflows, move and unpin: how many open workflows it is about.'),
   workflows: z.array(pinnedWorkflow).optional().describe('For workflows: the oldest of them, oldest first.'),
 });
 

@@ -3,6 +3,7 @@ import { autoscalingStatus } from './autoscaling.ts';
 import { condition, int32, timestamp } from './fields.ts';
 import { configRef, moveStatus, restartStatus } from './old-build-status.ts';
 import { lastCommand, rolloutStatus } from './rollout-status.ts';
+import { buildWorkflows } from './workflow-status.ts';
 
 const text = (description: string) => z.string().optional().describe(description);
 const time = (description: string) => timestamp().optional().describe(description);
@@ -110,6 +111,8 @@ export const workerDeploymentStatus = z.object({
   currentVersion: version.optional().describe('The build that gets new workflows, apart from a ramp.'),
   deprecatedVersions: z.array(deprecatedVersion).optional().describe('Other builds that have workers or need them.'),
   rollout: rolloutStatus.optional().describe('The state of the present rollout.'),
+  workflows: z.array(buildWorkflows).optional().describe('The open workflows of each build that has any.'),
+  temporalURL: text("The namespace's page in Temporal's UI, when the Connection has uiURL."),
   lastCommand: lastCommand.optional().describe("The answer to the operator's last command."),
   autoscaling: z.array(autoscalingStatus).optional().describe('The last decision for each autoscaled Deployment.'),
   restart: restartStatus.optional().describe('The restart command that is under way.'),

@@ -181,6 +181,7 @@ export class Cluster {
     return {
       endpoint: { hostPort: spec.hostPort, namespace: object.spec.workerOptions.temporalNamespace },
       maxVersions: spec.maxVersionsPerDeployment ?? DEFAULT_MAX_VERSIONS,
+      uiURL: spec.uiURL,
       security: securityOf(connection),
     };
   }

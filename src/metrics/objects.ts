@@ -15,6 +15,12 @@ const buildsOf = ({ status }: WorkerDeployment) => [
 const byBuild = (valueOf: (build: DeprecatedEntry) => number | undefined) => (object: WorkerDeployment) =>
   Object.fromEntries(buildsOf(object).map((build) => [build.buildID, valueOf(build)]));
 
+/** Workflows with no version have an empty `build_id`. */
+const workflowsByBuild =
+  (field: 'open' | 'stuck' | 'autoUpgrade') =>
+  ({ status }: WorkerDeployment) =>
+    Object.fromEntries((status?.workflows ?? []).map((entry) => [entry.buildID ?? '', entry[field]]));
+
 const GAUGES: [name: string, help: string, samples: (object: WorkerDeployment) => Samples, label?: string][] = [
   ['phase', '1 for the present phase.', ({ status }) => (status?.phase ? { [status.phase]: 1 } : {}), 'phase'],
   [
@@ -37,6 +43,14 @@ const GAUGES: [name: string, help: string, samples: (object: WorkerDeployment) =
     'pinned_workflows',
     'Open workflows pinned to a build that is being retired.',
     byBuild(({ pinnedWorkflows }) => pinnedWorkflows),
+    'build_id',
+  ],
+  ['open_workflows', 'Workflows that have been open for at least 30 seconds.', workflowsByBuild('open'), 'build_id'],
+  ['auto_upgrade_workflows', 'Those of them that upgrade by themselves.', workflowsByBuild('autoUpgrade'), 'build_id'],
+  [
+    'stuck_workflows',
+    'Those of them seen to keep failing a task or an activity.',
+    workflowsByBuild('stuck'),
     'build_id',
   ],
   [

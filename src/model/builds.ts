@@ -41,3 +41,9 @@ export function reportedEntries(status: WorkerDeploymentStatus | undefined): Dep
 
 /** By Temporal's word alone. A workflow can still be pinned to a build of any other status. */
 export const impliesWork = (status: string) => ['Current', 'Ramping', 'Draining'].includes(status);
+
+/** The workflow queues of the target and of the current build. */
+export function workflowQueuesIn(status: WorkerDeploymentStatus | undefined): string[] {
+  const queues = [status?.targetVersion, status?.currentVersion].flatMap((build) => build?.taskQueues ?? []);
+  return [...new Set(queues.map(({ name }) => name))];
+}

@@ -17,8 +17,10 @@ import { findOutages, type Outage } from './health/outages.ts';
 import { judgeOverrides, type OverrideFindings } from './health/overrides.ts';
 import { judgeServerSupport } from './health/server-support.ts';
 import { noteIneffectiveFields, noteOwnVariables, noteReplicasBesideScaler } from './health/spec-notices.ts';
+import { judgeWorkflowHealth, type WorkflowHealth } from './health/workflows.ts';
 import { ineligibleLimitReached } from './retirement/capacity.ts';
 import { fateOf } from './retirement/fate.ts';
+import { planEndOfGateRuns } from './retirement/gate-runs.ts';
 import { planPruning, versionsInTheWay, whileMakingRoom } from './retirement/pruning.ts';
 import type { RecordBlocker } from './retirement/records.ts';
 import { type Fate, sunsetOf } from './retirement/sunset.ts';
@@ -45,6 +47,7 @@ export interface Plan extends Decided {
   /** The state that lives in the status, as it is to be written. */
   stored: Pick<WorkerDeploymentStatus, 'rollout' | 'restart' | 'move' | 'heldConfig' | 'lastCommand'>;
   outages: Outage[];
+  workflows: WorkflowHealth;
   overrides: OverrideFindings;
   config: ConfigFindings;
   scaling: ScalingFindings;
@@ -70,11 +73,13 @@ export function plan(snapshot: Snapshot): Plan {
   planRestart(context);
   const decided = context.deletion ? planDying(context) : planLiving(context);
   planWorkflowMove(context);
+  planEndOfGateRuns(context, decided.fates);
 
   const scaling = judgeAutoscaling(context, decided.workers);
   const health = {
     scaling,
     outages: findOutages(context, decided, scaling.blind),
+    workflows: judgeWorkflowHealth(context, decided.fates),
     config: findMissingConfig(context, decided.fates),
     overrides: judgeOverrides(context, decided.workers),
     serverSupport: judgeServerSupport(context),

@@ -13,6 +13,8 @@ export interface HistoryEntry {
   revision?: number;
   savedAt?: string;
   images: string[];
+  /** Set while versionOverrides patch its pods, which may then run other images. */
+  override?: string;
   lastCurrentTime?: string;
   pinnedWorkflows?: number;
 }
@@ -38,6 +40,7 @@ export function historyOf(object: WorkerDeployment, revisions: Revision[]): Hist
       revision: revision?.revision,
       savedAt: revision?.metadata.creationTimestamp,
       images: revision ? imagesOf([...readRevision(revision).values()]) : [],
+      override: build?.override,
       lastCurrentTime: build?.lastCurrentTime,
       pinnedWorkflows: build?.pinnedWorkflows,
     };

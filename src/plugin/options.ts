@@ -32,29 +32,45 @@ export interface VerbOptions {
   timeout: number;
   full?: boolean;
   toBuild?: string;
+  toUnversioned?: boolean;
   build?: string;
   allVersions?: boolean;
   refreshConnection?: boolean;
 }
 
 /** The verbs that print the controller's answer and do no more. */
-export type PlainVerb = Exclude<Command['verb'], 'workflows' | 'move' | 'cancelMove'>;
+export type PlainVerb = Exclude<Command['verb'], 'workflows' | 'move' | 'unpin' | 'cancelMove'>;
 
-export interface WorkflowsOptions {
+/** Which of a build's workflows a command is about. */
+export interface FilterOptions {
+  type?: string;
+  id?: string[];
+  stuck?: boolean;
+}
+
+export interface WorkflowsOptions extends FilterOptions {
   timeout: number;
   build: string;
   limit: number;
   output?: DataFormat;
 }
 
-export interface MoveOptions {
+/** What `move` and `unpin` share. */
+export interface SweepOptions extends FilterOptions {
   timeout: number;
-  from?: string;
-  to?: string;
   dryRun?: boolean;
   yes?: boolean;
   wait: boolean;
+}
+
+export interface MoveOptions extends SweepOptions {
+  from?: string;
+  to?: string;
   cancel?: boolean;
+}
+
+export interface UnpinOptions extends SweepOptions {
+  build: string;
 }
 
 export interface LintOptions {

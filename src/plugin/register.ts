@@ -13,6 +13,7 @@ import type {
   MoveOptions,
   PlainVerb,
   StatusOptions,
+  UnpinOptions,
   VerbOptions,
   WorkflowsOptions,
 } from './options.ts';
@@ -23,7 +24,7 @@ const VERBS: [PlainVerb, description: string, ...Option[]][] = [
   ['resume', 'carry on with a paused rollout'],
   [
     'promote',
-    'end the present step, or make a Manual build current',
+    'end the present step or watch, or make a Manual build current',
     new Option('--full', 'skip all steps, gates and analysis'),
   ],
   ['abort', 'take new workflows away from the target build'],
@@ -40,6 +41,7 @@ const VERBS: [PlainVerb, description: string, ...Option[]][] = [
     'undo',
     'hold the routing on an earlier build',
     new Option('--to-build <id>', 'the build to go back to (default: the previous one)').argParser(parseText),
+    new Option('--to-unversioned', 'go back to unversioned workers').conflicts('toBuild'),
   ],
 ];
 
@@ -110,8 +112,8 @@ function addReadingCommands(program: Command): void {
 }
 
 function addWorkflowCommands(program: Command): void {
-  namedCommand(program, 'workflows', 'list the oldest workflows that are pinned to a build')
-    .requiredOption('--build <id>', 'the build', parseText)
+  withFilterOptions(namedCommand(program, 'workflows', 'list the oldest workflows that are pinned to a build'))
+    .requiredOption('--build <id>', 'the build, or "current"', parseText)
     .option('--limit <count>', 'how many to list', wholeNumber(1, MOST_LISTED_WORKFLOWS), 20)
     .addOption(outputOption())
     .addOption(answerTimeoutOption())
@@ -121,19 +123,51 @@ function addWorkflowCommands(program: Command): void {
       ),
     );
 
-  namedCommand(program, 'move', "pin a build's open workflows to another build")
+  sweepingCommand(program, 'move', "pin a build's open workflows to another build")
     .option('--from <id>', 'the build that they leave', parseText)
-    .option('--to <id>', 'the build that gets them, which must be able to replay them', parseText)
-    .option('--dry-run', 'count them, and move none')
-    .option('-y, --yes', 'do not ask')
-    .option('--no-wait', 'return once the move has begun')
-    .addOption(new Option('--cancel', 'stop the move that is under way').conflicts(['from', 'to', 'dryRun']))
-    .addOption(answerTimeoutOption())
+    .option('--to <id>', 'the build that gets them, which must be able to replay them, or "current"', parseText)
+    .addOption(
+      new Option('--cancel', 'stop the move or unpin that is under way').conflicts([
+        'from',
+        'to',
+        'dryRun',
+        'type',
+        'id',
+        'stuck',
+      ]),
+    )
     .action(
       onObject<MoveOptions>(async (session, name, options) =>
         (await import('./commands/move.ts')).move(session, name, options),
       ),
     );
+
+  sweepingCommand(program, 'unpin', "remove the overrides that a move left on a build's workflows")
+    .requiredOption('--build <id>', 'the build that they were moved to, or "current"', parseText)
+    .action(
+      onObject<UnpinOptions>(async (session, name, options) =>
+        (await import('./commands/move.ts')).unpin(session, name, options),
+      ),
+    );
+}
+
+function withFilterOptions(command: Command): Command {
+  return command
+    .option('--type <name>', 'only workflows of this type', parseText)
+    .option(
+      '--id <workflow-id>',
+      'only this workflow; may be repeated',
+      (id: string, earlier: string[] | undefined) => [...(earlier ?? []), parseText(id)],
+    )
+    .option('--stuck', 'only workflows that keep failing a workflow task or an activity');
+}
+
+function sweepingCommand(program: Command, name: string, description: string): Command {
+  return withFilterOptions(namedCommand(program, name, description))
+    .option('--dry-run', 'count them, and change none')
+    .option('-y, --yes', 'do not ask')
+    .option('--no-wait', 'return once it has begun')
+    .addOption(answerTimeoutOption());
 }
 
 function addOfflineCommands(program: Command): void {

@@ -17,6 +17,7 @@ const TYPES = [
   'Stalled',
   'Deleting',
   'PodsAvailable',
+  'WorkflowsHealthy',
   'OverridesApplied',
   'ConfigPresent',
   'Autoscaling',
@@ -30,13 +31,14 @@ const TYPES = [
 type Findings = Record<string, ConditionState | null | undefined>;
 
 export function conditionsOf(
-  { situation, outages, overrides, config, scaling, serverSupport, podAccessFault }: Plan,
+  { situation, outages, workflows, overrides, config, scaling, serverSupport, podAccessFault }: Plan,
   verdict: Verdict | undefined,
 ): Condition[] {
   const findings: Findings = {
     ...(verdict && fromVerdict(verdict)),
     PodsAvailable:
       outages.length > 0 ? [false, 'WorkersUnavailable', describeOutages(outages)] : podsAvailable(situation),
+    WorkflowsHealthy: workflows.condition,
     OverridesApplied: overrides.condition ?? null,
     ConfigPresent: config.condition ?? null,
     Autoscaling: scaling.condition ?? null,

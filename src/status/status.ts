@@ -1,6 +1,7 @@
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { LONGEST_MESSAGE } from '../model/conditions.ts';
 import { buildOf, sumOf } from '../model/deployments.ts';
+import { temporalURLOf } from '../plan/core/culprit.ts';
 import type { Verdict } from '../plan/core/verdict.ts';
 import { hasDeployments } from '../plan/core/versions.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -30,6 +31,8 @@ export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploy
     },
     deprecatedVersions: deprecated.length > 0 ? deprecated : undefined,
     ...plan.stored,
+    workflows: plan.workflows.builds.length > 0 ? plan.workflows.builds : undefined,
+    temporalURL: temporalURLOf(snapshot),
     autoscaling: plan.scaling.entries.length > 0 ? plan.scaling.entries : undefined,
     ...temporalFields(plan),
   };

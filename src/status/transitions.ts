@@ -74,7 +74,9 @@ function ofPhase(change: Change): Telling[] {
       return ofPaused(change);
     case 'RollingOut':
       if (hasRecovered(change)) return [normal('Recovered')];
-      return hasNewCause(change) && verdict.reason === 'RollingPods' ? [normal(verdict.reason)] : [];
+      return hasNewCause(change) && ['RollingPods', 'Watching'].includes(verdict.reason)
+        ? [normal(verdict.reason)]
+        : [];
     case 'Running':
     case 'ScalingUp':
     case 'ScalingDown':

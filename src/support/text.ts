@@ -13,3 +13,8 @@ export function printable(text: string, longest: number): string {
   const plain = text.replace(/[\p{Cc}\p{Bidi_Control}]+/gu, ' ');
   return (plain.length > longest ? `${plain.slice(0, longest - 1)}…` : plain).replace(/\p{Cs}/gu, '\uFFFD');
 }
+
+/** One word of a POSIX shell's command line, whatever it holds. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

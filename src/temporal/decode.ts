@@ -3,7 +3,6 @@ import { TemporalError } from './errors.ts';
 import type {
   DeploymentState,
   Heartbeat,
-  OpenWorkflow,
   Poller,
   QueueLoad,
   Routing,
@@ -11,7 +10,6 @@ import type {
   VersionDetail,
   VersionRecord,
   VersionStatus,
-  WorkflowRun,
 } from './model.ts';
 
 type Summary = temporal.api.deployment.v1.WorkerDeploymentInfo.IWorkerDeploymentVersionSummary;
@@ -21,9 +19,6 @@ type Payloads = Record<string, temporal.api.common.v1.IPayload> | null | undefin
 export const QUEUE_TYPE = { workflow: 1, activity: 2, nexus: 3 } as const;
 const VERSIONED = 2;
 const WORKER_RUNNING = 1;
-const WORKFLOW_TASK_STARTED = 2;
-/** Scheduled, as between two attempts, and paused. */
-const ACTIVITY_NOT_RUNNING = [1, 4];
 const VERSION_STATUS: Record<number, VersionStatus> = {
   1: 'Inactive',
   2: 'Current',
@@ -32,15 +27,8 @@ const VERSION_STATUS: Record<number, VersionStatus> = {
   5: 'Drained',
   6: 'Created',
 };
-const RUN_STATUS: Record<number, WorkflowRun['status']> = {
-  2: 'Completed',
-  3: 'Failed',
-  4: 'Canceled',
-  5: 'Terminated',
-  7: 'TimedOut',
-};
 
-function millis(time: google.protobuf.ITimestamp | null | undefined): number | undefined {
+export function millis(time: google.protobuf.ITimestamp | null | undefined): number | undefined {
   const ms = Number(time?.seconds ?? 0) * 1000 + Math.floor((time?.nanos ?? 0) / 1e6);
   return ms > 0 ? ms : undefined;
 }
@@ -123,21 +111,6 @@ export function decodeHeartbeats(workers: temporal.api.worker.v1.IWorkerInfo[], 
   });
 }
 
-/** A local activity shows as a workflow task that has started. */
-export function decodeAtWork({
-  pendingActivities,
-  pendingWorkflowTask,
-}: temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse): boolean {
-  const running = (pendingActivities ?? []).some(({ state }) => !ACTIVITY_NOT_RUNNING.includes(Number(state)));
-  return running || Number(pendingWorkflowTask?.state) === WORKFLOW_TASK_STARTED;
-}
-
-export function decodeActivityQueues({
-  pendingActivities,
-}: temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse): string[] {
-  return (pendingActivities ?? []).flatMap(({ activityOptions }) => activityOptions?.taskQueue?.name ?? []);
-}
-
 export function decodeVersion(
   response: temporal.api.workflowservice.v1.IDescribeWorkerDeploymentVersionResponse,
 ): VersionDetail {
@@ -167,35 +140,7 @@ export function decodePoller({
   };
 }
 
-export function decodeRun(info: temporal.api.workflow.v1.IWorkflowExecutionInfo | null | undefined): WorkflowRun {
-  return {
-    runID: info?.execution?.runId ?? '',
-    status: RUN_STATUS[info?.status ?? 0] ?? 'Running',
-    memo: decodeStrings(info?.memo?.fields),
-    pinnedTo: info?.versioningInfo?.versioningOverride?.pinned?.version?.buildId || undefined,
-  };
-}
-
-export function decodeOpenWorkflow(info: temporal.api.workflow.v1.IWorkflowExecutionInfo): OpenWorkflow {
-  return {
-    workflowID: info.execution?.workflowId ?? '',
-    runID: info.execution?.runId ?? '',
-    type: info.type?.name ?? '',
-    taskQueue: info.taskQueue ?? '',
-    startedAt: millis(info.startTime) ?? 0,
-  };
-}
-
-export function countEndedBadly(
-  groups: temporal.api.workflowservice.v1.CountWorkflowExecutionsResponse.IAggregationGroup[],
-): number {
-  const bad = groups.filter(({ groupValues }) =>
-    ['Failed', 'TimedOut'].includes(decodeStrings({ status: groupValues?.[0] ?? {} }).status ?? ''),
-  );
-  return bad.reduce((sum, { count }) => sum + Number(count), 0);
-}
-
-function decodeStrings(payloads: Payloads): Record<string, string> {
+export function decodeStrings(payloads: Payloads): Record<string, string> {
   const entries = Object.entries(payloads ?? {}).flatMap(([key, { data }]): [string, string][] => {
     try {
       const value: unknown = JSON.parse(Buffer.from(data ?? []).toString());

@@ -1,26 +1,25 @@
 import type {
   DeploymentState,
   DeploymentSummary,
-  Execution,
   Heartbeat,
-  OpenWorkflow,
   Poller,
   QueueLoad,
   QueueUse,
   TaskQueue,
   VersionDetail,
-  WorkflowCounts,
-  WorkflowRun,
-  WorkflowScope,
+  VersionName,
 } from './model.ts';
+import type {
+  Execution,
+  Inspection,
+  LastFailure,
+  ListedWorkflow,
+  WorkflowCounts,
+  WorkflowSelection,
+} from './workflows/model.ts';
 
 /** Rollouts are served first. Housekeeping gives up when it would have to wait long. */
 export type Priority = 'rollout' | 'housekeeping';
-
-export interface VersionName {
-  deploymentName: string;
-  buildID: string;
-}
 
 export interface RoutingChange {
   deploymentName: string;
@@ -46,19 +45,15 @@ export interface PinnedStart {
   replace: boolean;
 }
 
-/** The open workflows that are pinned to a build. */
-export interface WorkflowFilter {
-  version: VersionName;
-  /** Only those that started no later than this. */
-  startedBy?: number;
-  /** Also those that last ran on it, but will upgrade by themselves. */
-  withUnpinned?: boolean;
-}
-
 export interface Page {
   size: number;
   /** Absent for the first. */
   token?: string;
+}
+
+export interface WorkflowPage {
+  workflows: ListedWorkflow[];
+  next?: string;
 }
 
 /** The port to one Temporal namespace. Every failure is a TemporalError. */
@@ -71,20 +66,17 @@ export interface TemporalGateway {
   describeVersion(version: VersionName, priority: Priority): Promise<VersionDetail | undefined>;
   /** Open workflows pinned to any of the builds. `likelyZero` changes only the cost, never the answer. */
   countPinned(deploymentName: string, buildIDs: string[], priority: Priority, likelyZero?: boolean): Promise<number>;
-  countWorkflows(deploymentName: string, scope: WorkflowScope): Promise<WorkflowCounts>;
-  countOpen(filter: WorkflowFilter, priority: Priority): Promise<number>;
-  /** Newest first. `next` is absent after the last page. */
-  listOpen(
-    filter: WorkflowFilter,
-    page: Page,
-    priority: Priority,
-  ): Promise<{ workflows: OpenWorkflow[]; next?: string }>;
+  count(selection: WorkflowSelection, priority: Priority): Promise<WorkflowCounts>;
+  /** Open ones first, and the newest first among them. `next` is absent after the last page. */
+  list(selection: WorkflowSelection, page: Page, priority: Priority): Promise<WorkflowPage>;
+  /** Undefined when there is no such run. */
+  inspect(execution: Execution, priority: Priority): Promise<Inspection | undefined>;
+  /** Undefined when there is no such run. */
+  lastFailure(execution: Execution, priority: Priority): Promise<LastFailure | undefined>;
+  /** Sends it to a build by an override, or with none removes its override. Succeeds too when the run has closed. */
+  repin(execution: Execution, version: VersionName | undefined): Promise<void>;
   /** Succeeds too when the run has closed. */
-  repin(execution: Execution, version: VersionName): Promise<void>;
-  /** Whether a worker is in the middle of one of its tasks. False too when the run has closed. */
-  isAtWork(execution: Execution): Promise<boolean>;
-  /** The task queues of its activities that are running, or waiting to. None when the run has closed. */
-  activityQueuesOf(execution: Execution): Promise<string[]>;
+  terminate(execution: Execution, reason: string): Promise<void>;
   /** Some of the queues that workflows use. Empty only when they use none. */
   someQueuesInUse(use: QueueUse, now: number): Promise<string[]>;
   /** Undefined when the version is not found. The server caches it for 5 s. */
@@ -92,7 +84,6 @@ export interface TemporalGateway {
   /** Empty when the server or the SDK does not tell. */
   heartbeats(version: VersionName): Promise<Heartbeat[]>;
   pollers(queue: TaskQueue, priority: Priority): Promise<Poller[]>;
-  latestRun(workflowID: string): Promise<WorkflowRun | undefined>;
   startPinned(start: PinnedStart): Promise<void>;
   route(change: RoutingChange): Promise<void>;
   claim(deploymentName: string, conflictToken: string): Promise<void>;

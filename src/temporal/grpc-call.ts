@@ -1,10 +1,10 @@
 import type { WorkflowService } from '@temporalio/client';
 import type { Channel } from './dial.ts';
 import { fromGrpc, isFault } from './errors.ts';
-import type { Priority, VersionName } from './gateway.ts';
+import type { Priority } from './gateway.ts';
 import type { Count } from './joint-counts.ts';
 import type { Cost, NamespaceLimits } from './limits.ts';
-import type { FaultKind } from './model.ts';
+import type { FaultKind, VersionName } from './model.ts';
 import { isRateLimit } from './rate-limit.ts';
 
 // A Describe that follows a write waits for the deployment's workflow to restart.

@@ -1,63 +1,39 @@
 import { randomUUID } from 'node:crypto';
 import type { WorkflowService } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
-import { messageOf } from '../support/errors.ts';
 import {
-  countEndedBadly,
-  decodeActivityQueues,
-  decodeAtWork,
   decodeDeployment,
   decodeHeartbeats,
   decodeLoad,
-  decodeOpenWorkflow,
   decodePoller,
   decodeRouting,
-  decodeRun,
   decodeVersion,
   QUEUE_TYPE,
 } from './decode.ts';
-import { isFault } from './errors.ts';
-import type {
-  Page,
-  PinnedStart,
-  Priority,
-  RoutingChange,
-  TemporalGateway,
-  VersionName,
-  WorkflowFilter,
-} from './gateway.ts';
-import { callTemporal, type GatewayOptions, unless } from './grpc-call.ts';
+import { jsonPayload, mapValues } from './encode.ts';
+import type { Priority, RoutingChange, TemporalGateway } from './gateway.ts';
+import { unless } from './grpc-call.ts';
 import type { Count } from './joint-counts.ts';
-import type { Cost } from './limits.ts';
 import {
   type DeploymentSummary,
-  type Execution,
   type Heartbeat,
   NO_DEPLOYMENT,
   type QueueUse,
   type TaskQueue,
-  type WorkflowScope,
+  type VersionName,
 } from './model.ts';
-import { openQuery, PROBLEMS_ATTRIBUTE, pinnedQuery, queueUseQuery, workersQuery, workflowQueries } from './queries.ts';
-import type { WriteSpacer } from './write-spacer.ts';
+import { pinnedQuery, queueUseQuery, workersQuery } from './queries.ts';
+import { WorkflowCalls } from './workflows/calls.ts';
 
-const REUSE = { allowDuplicate: 1, rejectDuplicate: 3 };
-const CONFLICT = { fail: 1, terminateExisting: 3 };
-const OVERRIDE_PINNED = 1;
 const WORKERS_PER_PAGE = 1000;
 const MOST_WORKER_PAGES = 5;
 const QUEUE_SAMPLE = 20;
 
 type WorkersPage = temporal.api.workflowservice.v1.ListWorkersResponse;
 
-export class GrpcGateway implements TemporalGateway {
-  private readonly spacer: WriteSpacer;
-  private readonly caller: { namespace: string; identity: string };
-
-  constructor(private readonly options: GatewayOptions) {
-    this.spacer = options.limits.spacer;
-    this.caller = { namespace: options.namespace, identity: options.identity };
-  }
+/** The calls about deployments, versions and task queues, on top of those about workflows. */
+export class GrpcGateway extends WorkflowCalls implements TemporalGateway {
+  private readonly spacer = this.options.limits.spacer;
 
   async checkAccess() {
     await this.call('other', 'rollout', (api) => api.describeNamespace({ namespace: this.caller.namespace }));
@@ -107,61 +83,6 @@ export class GrpcGateway implements TemporalGateway {
     return likelyZero && priority === 'housekeeping' ? this.options.countJointly(versions, send) : send(() => versions);
   }
 
-  async countWorkflows(deploymentName: string, scope: WorkflowScope) {
-    const { byStatus, stuck } = workflowQueries(deploymentName, scope);
-    const [all, troubled] = await Promise.all([
-      this.count(byStatus, 'rollout'),
-      this.count(stuck, 'rollout').catch((error: unknown) => {
-        if (isFault(error, 'invalid') && messageOf(error).includes(PROBLEMS_ATTRIBUTE)) return { count: 0 };
-        throw error;
-      }),
-    ]);
-    return { started: Number(all.count), failed: countEndedBadly(all.groups), stuck: Number(troubled.count) };
-  }
-
-  async countOpen(filter: WorkflowFilter, priority: Priority) {
-    return Number((await this.count(openQuery(filter), priority)).count);
-  }
-
-  async listOpen(filter: WorkflowFilter, { size, token = '' }: Page, priority: Priority) {
-    const request = {
-      ...this.caller,
-      query: openQuery(filter),
-      pageSize: size,
-      nextPageToken: Buffer.from(token, 'base64'),
-    };
-    const { executions, nextPageToken } = await this.call('visibility', priority, (api) =>
-      api.listWorkflowExecutions(request),
-    );
-    return {
-      workflows: executions.map(decodeOpenWorkflow),
-      next: Buffer.from(nextPageToken).toString('base64') || undefined,
-    };
-  }
-
-  async repin({ workflowID, runID }: Execution, version: VersionName) {
-    const request = {
-      ...this.caller,
-      workflowExecution: { workflowId: workflowID, runId: runID },
-      workflowExecutionOptions: { versioningOverride: this.pinnedTo(version) },
-      updateMask: { paths: ['versioning_override'] },
-    };
-    await unless(
-      'notFound',
-      this.call('other', 'housekeeping', (api) => api.updateWorkflowExecutionOptions(request)),
-    );
-  }
-
-  async isAtWork(execution: Execution) {
-    const response = await this.describeRun(execution);
-    return !!response && decodeAtWork(response);
-  }
-
-  async activityQueuesOf(execution: Execution) {
-    const response = await this.describeRun(execution);
-    return response ? decodeActivityQueues(response) : [];
-  }
-
   async someQueuesInUse(use: QueueUse, now: number) {
     const request = { ...this.caller, query: queueUseQuery(use, now), pageSize: QUEUE_SAMPLE };
     const { executions } = await this.call('visibility', 'housekeeping', (api) => api.listWorkflowExecutions(request));
@@ -205,47 +126,6 @@ export class GrpcGateway implements TemporalGateway {
     const request = { ...this.caller, taskQueue: { name }, taskQueueType: QUEUE_TYPE[type] };
     const { pollers } = await this.call('other', priority, (api) => api.describeTaskQueue(request));
     return pollers.map(decodePoller);
-  }
-
-  async latestRun(workflowId: string) {
-    const request = { ...this.caller, execution: { workflowId } };
-    const response = await unless(
-      'notFound',
-      this.call('other', 'rollout', (api) => api.describeWorkflowExecution(request)),
-    );
-    return response && decodeRun(response.workflowExecutionInfo);
-  }
-
-  async startPinned({
-    version,
-    workflowID,
-    workflowType,
-    taskQueue,
-    input,
-    memo,
-    timeoutSeconds,
-    replace,
-  }: PinnedStart) {
-    const request = {
-      ...this.caller,
-      requestId: randomUUID(),
-      workflowId: workflowID,
-      workflowType: { name: workflowType },
-      taskQueue: { name: taskQueue },
-      input: input && {
-        payloads: [{ data: input.data, metadata: mapValues(input.metadata, (text) => Buffer.from(text)) }],
-      },
-      memo: { fields: mapValues(memo, jsonPayload) },
-      // The generated types ask for a Long, but the encoder takes a number too.
-      workflowExecutionTimeout: { seconds: timeoutSeconds as never },
-      workflowIdReusePolicy: replace ? REUSE.allowDuplicate : REUSE.rejectDuplicate,
-      workflowIdConflictPolicy: replace ? CONFLICT.terminateExisting : CONFLICT.fail,
-      versioningOverride: this.pinnedTo(version),
-    };
-    await unless(
-      'alreadyExists',
-      this.call('other', 'rollout', (api) => api.startWorkflowExecution(request)),
-    );
   }
 
   route({ deploymentName, conflictToken, claim, buildID, percentage, ignoreMissingTaskQueues }: RoutingChange) {
@@ -324,24 +204,8 @@ export class GrpcGateway implements TemporalGateway {
     return described;
   }
 
-  private describeRun({ workflowID, runID }: Execution) {
-    const request = { ...this.caller, execution: { workflowId: workflowID, runId: runID } };
-    return unless(
-      'notFound',
-      this.call('other', 'housekeeping', (api) => api.describeWorkflowExecution(request)),
-    );
-  }
-
-  private count(query: string, priority: Priority) {
-    return this.call('visibility', priority, (api) => api.countWorkflowExecutions({ ...this.caller, query }));
-  }
-
   private about({ deploymentName, buildID }: VersionName) {
     return { ...this.caller, deploymentVersion: { deploymentName, buildId: buildID } };
-  }
-
-  private pinnedTo(version: VersionName) {
-    return { pinned: { behavior: OVERRIDE_PINNED, version: this.about(version).deploymentVersion } };
   }
 
   private async write(
@@ -351,16 +215,4 @@ export class GrpcGateway implements TemporalGateway {
   ): Promise<void> {
     await this.spacer.run(deploymentName, () => this.call('write', priority, send));
   }
-
-  private call<T>(cost: Cost, priority: Priority, send: (api: WorkflowService) => Promise<T>): Promise<T> {
-    return callTemporal(this.options, cost, priority, send);
-  }
-}
-
-function jsonPayload(text: string) {
-  return { metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from(JSON.stringify(text)) };
-}
-
-function mapValues<T>(entries: Record<string, string>, convert: (text: string) => T): Record<string, T> {
-  return Object.fromEntries(Object.entries(entries).map(([key, text]) => [key, convert(text)]));
 }

@@ -1,5 +1,5 @@
 import { isFault } from './errors.ts';
-import type { VersionName } from './gateway.ts';
+import type { VersionName } from './model.ts';
 
 /** Keeps a query far below what a visibility store accepts. */
 const MOST_VERSIONS = 100;

@@ -5,6 +5,11 @@ export interface Endpoint {
   namespace: string;
 }
 
+export interface VersionName {
+  deploymentName: string;
+  buildID: string;
+}
+
 export type VersionStatus = 'Created' | 'Inactive' | 'Ramping' | 'Current' | 'Draining' | 'Drained';
 
 export interface VersionRecord {
@@ -103,9 +108,6 @@ export interface QueueLoad extends TaskQueue {
   dispatchRate: number;
 }
 
-/** Up to this many workflows are asked one by one whether they have a task running. */
-export const MOST_WORKFLOWS_INSPECTED = 100;
-
 /** What a running worker last said of itself. */
 export interface Heartbeat {
   /** Tells one process from another. A process has a worker for each task queue. */
@@ -121,44 +123,6 @@ export interface Poller {
   lastSeenAt: number;
   /** Absent for an unversioned worker. */
   version?: { deploymentName: string; buildID: string };
-}
-
-export interface WorkflowRun {
-  runID: string;
-  status: 'Running' | 'Completed' | 'Failed' | 'Canceled' | 'Terminated' | 'TimedOut';
-  /** Only the entries that hold a JSON string. */
-  memo: Record<string, string>;
-  /** The build that an override pins it to. */
-  pinnedTo?: string;
-}
-
-export interface Execution {
-  workflowID: string;
-  runID: string;
-}
-
-export interface OpenWorkflow extends Execution {
-  type: string;
-  taskQueue: string;
-  startedAt: number;
-}
-
-/** The workflows that are pinned to a build. */
-export interface Holders {
-  total: number;
-  /** Oldest first. */
-  oldest: OpenWorkflow[];
-}
-
-/** Workflows started in a span of time: those of one build, or those with no version on some task queues. */
-export type WorkflowScope = { since: number; until?: number } & ({ buildID: string } | { queues: string[] });
-
-export interface WorkflowCounts {
-  started: number;
-  /** Failed or timed out. */
-  failed: number;
-  /** Running, with a workflow task that keeps failing. Always 0 before Temporal 1.30, which does not tell. */
-  stuck: number;
 }
 
 export type FaultKind =

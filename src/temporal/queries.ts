@@ -1,28 +1,59 @@
-import type { VersionName, WorkflowFilter } from './gateway.ts';
-import type { QueueUse, WorkflowScope } from './model.ts';
+import type { QueueUse, VersionName } from './model.ts';
+import type { WorkflowSelection } from './workflows/model.ts';
 
-export const PROBLEMS_ATTRIBUTE = 'TemporalReportedProblems';
-const VERSION = 'TemporalWorkerDeploymentVersion';
+export const ATTRIBUTE = {
+  deployment: 'TemporalWorkerDeployment',
+  version: 'TemporalWorkerDeploymentVersion',
+  behavior: 'TemporalWorkflowVersioningBehavior',
+  problems: 'TemporalReportedProblems',
+};
+
 /** A paused workflow is open, but not Running. Its status cannot be named, since servers before 1.30 refuse the word. */
 const OPEN = "ExecutionStatus NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')";
-const PINNED = "TemporalWorkflowVersioningBehavior = 'Pinned'";
+const STATE = {
+  open: OPEN,
+  completed: "ExecutionStatus IN ('Completed', 'ContinuedAsNew')",
+  failed: "ExecutionStatus IN ('Failed', 'TimedOut')",
+};
 
-function openOn(versions: VersionName[]): string {
+function onAnyOf(versions: VersionName[]): string {
   // Workflows that an older server last touched still carry the dotted form.
   const names = versions.flatMap(({ deploymentName, buildID }) => [
     `${deploymentName}:${buildID}`,
     `${deploymentName}.${buildID}`,
   ]);
-  return `${VERSION} IN ${quotedList(names)} AND ${OPEN}`;
+  return `${ATTRIBUTE.version} IN ${quotedList(names)}`;
 }
 
 export function pinnedQuery(versions: VersionName[]): string {
-  return `${openOn(versions)} AND ${PINNED}`;
+  return `${onAnyOf(versions)} AND ${selectionQuery({ state: 'open', behavior: 'Pinned' })}`;
 }
 
-export function openQuery({ version, startedBy, withUnpinned }: WorkflowFilter): string {
-  const query = (withUnpinned ? openOn : pinnedQuery)([version]);
-  return startedBy === undefined ? query : `${query} AND StartTime <= ${time(startedBy)}`;
+export function selectionQuery(selection: WorkflowSelection): string {
+  const { version, queues, behavior, state, marked, startedFrom, startedBy } = selection;
+  const { types, exceptTypes = [], workflowIDs, idPrefix, exceptIDPrefix } = selection;
+  const clauses = [
+    version && onAnyOf([version]),
+    ownerClause(selection),
+    queues && `TaskQueue IN ${quotedList(queues)}`,
+    state && STATE[state],
+    behavior && `${ATTRIBUTE.behavior} = ${quoted(behavior)}`,
+    marked && `${ATTRIBUTE.problems} IS NOT NULL`,
+    startedFrom !== undefined && `StartTime >= ${time(startedFrom)}`,
+    startedBy !== undefined && `StartTime <= ${time(startedBy)}`,
+    types && `WorkflowType IN ${quotedList(types)}`,
+    exceptTypes.length > 0 && `WorkflowType NOT IN ${quotedList(exceptTypes)}`,
+    workflowIDs && `WorkflowId IN ${quotedList(workflowIDs)}`,
+    idPrefix && `WorkflowId STARTS_WITH ${quoted(idPrefix)}`,
+    exceptIDPrefix && `WorkflowId NOT STARTS_WITH ${quoted(exceptIDPrefix)}`,
+  ];
+  return clauses.filter(Boolean).join(' AND ');
+}
+
+function ownerClause({ deploymentName, versionlessOn }: WorkflowSelection): string | undefined {
+  const versioned = deploymentName && `${ATTRIBUTE.deployment} = ${quoted(deploymentName)}`;
+  const versionless = versionlessOn && `TaskQueue IN ${quotedList(versionlessOn)} AND ${ATTRIBUTE.version} IS NULL`;
+  return versioned && versionless ? `(${versioned} OR (${versionless}))` : (versioned ?? versionless);
 }
 
 /** Names no build, because before 1.31 the server lacks that column and then matches no worker. */
@@ -36,20 +67,6 @@ export function queueUseQuery({ names, withinMs, exceptIDPrefix }: QueueUse, now
     `(${OPEN} OR CloseTime >= ${time(now - withinMs)})`,
     `WorkflowId NOT STARTS_WITH ${quoted(exceptIDPrefix)}`,
   ].join(' AND ');
-}
-
-export function workflowQueries(deploymentName: string, scope: WorkflowScope): { byStatus: string; stuck: string } {
-  const filter = [
-    'buildID' in scope
-      ? `${VERSION} = ${quoted(`${deploymentName}:${scope.buildID}`)}`
-      : `TaskQueue IN ${quotedList(scope.queues)} AND ${VERSION} IS NULL`,
-    `StartTime >= ${time(scope.since)}`,
-    ...(scope.until === undefined ? [] : [`StartTime < ${time(scope.until)}`]),
-  ].join(' AND ');
-  return {
-    byStatus: `${filter} GROUP BY ExecutionStatus`,
-    stuck: `${filter} AND ${OPEN} AND ${PROBLEMS_ATTRIBUTE} IS NOT NULL`,
-  };
 }
 
 function time(ms: number): string {

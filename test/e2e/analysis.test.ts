@@ -1,15 +1,13 @@
-import { randomUUID } from 'node:crypto';
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { CASES } from '../support/bad-build-cases.ts';
+import { underTraffic, workerWith } from '../support/bad-builds.ts';
 import { serveMetrics, startPrometheus } from '../support/prometheus.ts';
 import { changes, conditionOf, NO_DELAYS, progressive, realWorker, standIn } from '../support/specs.ts';
 import { TemporalProxy } from '../support/temporal-proxy.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
 
-const world = useWorld({ temporalConfig: { 'system.numConsecutiveWorkflowTaskProblemsToTriggerSearchAttribute': 1 } });
+const world = useWorld();
 // Workflow traffic is the heaviest load that tests put on the server.
 vi.setConfig({ maxConcurrency: 3 });
 
@@ -35,36 +33,6 @@ const rampsOf = (tenant: Tenant) =>
   changes(tenant.statuses().flatMap((status) => status.targetVersion.rampPercentage ?? []));
 const lastCheck = (status: any) => status.rollout.analysis?.measurements.at(-1).checks[0];
 
-/** Starts about four orders a second, 400 at most, while the work runs. */
-async function underTraffic<T>(tenant: Tenant, work: () => Promise<T>) {
-  let running = true;
-  const traffic = (async () => {
-    for (let sent = 0; running && sent < 400; sent++, await delay(250)) {
-      await world.client.workflow.start('placeOrder', { taskQueue: tenant.queue, workflowId: randomUUID() });
-    }
-  })();
-  try {
-    return await work();
-  } finally {
-    running = false;
-    await traffic;
-  }
-}
-
-/** The example worker, with workflow code that throws before it does anything. */
-function throwingWorker(tenant: Tenant) {
-  const copy = join(world.sandbox.directory, 'throwing-worker');
-  cpSync('dist/example-worker', copy, { recursive: true });
-  symlinkSync(resolve('node_modules'), join(copy, 'node_modules'));
-  writeFileSync(join(copy, 'package.json'), '{"type":"module"}');
-  const bundle = join(copy, 'workflows.bundle.js');
-  writeFileSync(
-    bundle,
-    readFileSync(bundle, 'utf8').replace('function placeOrder() {', "$& throw new TypeError('a bug');"),
-  );
-  return standIn('v2', { TEMPORAL_TASK_QUEUE: tenant.queue }, { command: [process.execPath, join(copy, 'worker.js')] });
-}
-
 async function expectRolledBack(tenant: Tenant, v1: string, evidence: RegExp) {
   const status = await tenant.until(
     'the ramp to be cleared',
@@ -89,7 +57,11 @@ describe.concurrent('analysis of workflows', () => {
     await tenant.edit(worker(tenant, 'v2', 50));
     await tenant.untilRamp(50);
     const status = await underTraffic(tenant, () =>
-      expectRolledBack(tenant, v1, /2 measurements failed.*workflows: \d+ of \d+ workflows failed/),
+      expectRolledBack(
+        tenant,
+        v1,
+        /2 measurements failed.*workflows: \d+ of \d+ placeOrder workflows failed.*fails in activity fulfilOrder with OrderFailed/,
+      ),
     );
     expect(lastCheck(status)).toMatchObject({ result: 'Failed', baseline: { failed: 0 } });
     expect(lastCheck(status).value).toBeGreaterThan(5);
@@ -98,11 +70,26 @@ describe.concurrent('analysis of workflows', () => {
   test('rolls back a build whose first task always throws, and its workflows then finish on the old one', async () => {
     const tenant = await world.tenant('throwing');
     const v1 = await tenant.ship(standIn('v1'), analysed({ workflows: {} }));
-    await tenant.edit(throwingWorker(tenant));
+    await tenant.edit(await workerWith(tenant, 'typescript', 'v2', 'throws'));
     await tenant.untilRamp(50);
     const early = await Promise.all(Array.from({ length: 10 }, () => tenant.start('placeOrder')));
-    await underTraffic(tenant, () => expectRolledBack(tenant, v1, /workflows failed \(100%/));
+    await underTraffic(tenant, () =>
+      expectRolledBack(
+        tenant,
+        v1,
+        /workflows failed or got stuck \(100%.*task of placeOrder keeps failing with TypeError/,
+      ),
+    );
     expect(await Promise.all(early.map((handle) => handle.result()))).toEqual(Array(10).fill(v1));
+  });
+
+  // `npm run test:slow` runs every case with both SDKs.
+  test('rolls back a TypeScript build that cannot replay open workflows', async () => {
+    await CASES['cannot replay open workflows'](await world.tenant('replay'), 'typescript');
+  });
+
+  test('rolls back a Python build whose activity retries for ever', async () => {
+    await CASES['retries an activity for ever'](await world.tenant('retrying'), 'python');
   });
 
   test('waits for a sample, says so, and promotes a healthy build once it has one', async () => {
@@ -140,7 +127,7 @@ describe.concurrent('analysis of workflows', () => {
     const tenant = await world.tenant('unread', { hostPort: proxy.address });
     await tenant.ship(standIn('v1'), analysed({ workflows: { minSample: 1 } }));
     proxy.interfere = (method) =>
-      method === 'CountWorkflowExecutions' ? { code: 14, message: 'visibility is down' } : undefined;
+      method === 'ListWorkflowExecutions' ? { code: 14, message: 'visibility is down' } : undefined;
     await tenant.edit(standIn('v2'));
     await underTraffic(tenant, async () => {
       await tenant.untilPhase('RollingOut', /waiting for the analysis.*cannot be counted: visibility is down/);

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { gateIDPrefix } from '../../src/api/names.ts';
 import { systemClock } from '../../src/support/clock.ts';
 import { TemporalPool } from '../../src/temporal/pool.ts';
-import { findQueuesInUse } from '../../src/temporal/queues-in-use.ts';
+import { findQueuesInUse } from '../../src/temporal/workflows/queues-in-use.ts';
 import { eventually, soon } from '../support/eventually.ts';
 import { changes, conditionOf, NO_DELAYS, oldVersion, realWorker, standIn } from '../support/specs.ts';
 import { type Interference, TemporalProxy } from '../support/temporal-proxy.ts';

@@ -9,6 +9,12 @@ const WITHOUT: Record<string, Mutation & { breaks: string; matters?: (setup: Set
     to: 'if (false) return',
     breaks: 'promise 1',
   },
+  'the count of auto-upgrade workflows': {
+    file: 'src/plan/deletion/auto-upgrade.ts',
+    from: 'if (all.value.open === 0) return',
+    to: 'if (true) return',
+    breaks: 'promise 1',
+  },
   'the readiness check': {
     file: 'src/plan/rollout/readiness.ts',
     from: 'if (pending.length === 0) return undefined;',

@@ -4,6 +4,7 @@ import { checkLostPollers, checkQuiet, isSettled } from './checks/quiet.ts';
 import { silentStalls } from './checks/reports.ts';
 import { unwantedRamp } from './checks/routing.ts';
 import { unservedWorkflows } from './checks/stranding.ts';
+import { unreportedWorkflows } from './checks/unpinned.ts';
 import { SETTLED_INTERVAL_MS } from './manifests.ts';
 import { Faults } from './process/faults.ts';
 import { handBack } from './steps/temporal.ts';
@@ -24,12 +25,15 @@ export async function calmDown(world: World, wasOrphaned: () => boolean) {
   await world.advance(Math.max(world.disturbedUntil - world.clock.now(), 0));
   await eventually(world, 'promise 2', RAMP_CLEARED_WITHIN_MS, () => unwantedRamp(world));
   await eventually(world, 'promise 1', WORKERS_RETURN_WITHIN_MS, () => unservedWorkflows(world));
-  await eventually(world, 'promise 3', STALL_SHOWS_WITHIN_MS, () => silentStalls(world));
+  await eventually(world, 'promise 3', STALL_SHOWS_WITHIN_MS, () => [
+    ...silentStalls(world),
+    ...unreportedWorkflows(world),
+  ]);
 
   world.note('WORKFLOWS END');
   await eventually(world, 'convergence', AT_REST_WITHIN_MS, () => {
     // A gate that has a worker ends by itself.
-    for (const workflow of workflows.open)
+    for (const workflow of [...workflows.open, ...workflows.unpinned])
       if (workflow.pinnedBy !== 'controller' || !pollers.workerFor(workflow)) workflows.close(workflow, 'Terminated');
     return [...unfinishedWork(world, wasOrphaned()), ...unfinishedCare(world)];
   });

@@ -33,7 +33,14 @@ function followDeployment(world: World, before: any, after: any, hadWorkers: Set
 function followStatus(world: World, was: any, is: any) {
   if (was.message !== is.message) world.note(`status: ${causeOf(is)}: ${is.message}`);
   if (is.rollout?.aborted && !was.rollout?.aborted) world.count('aborts');
+  followUnpinned(world, was, is);
   if (is.move?.state === 'Completed' && was.move?.state === 'Moving') world.count('moves finished');
   if (is.lastCommand?.accepted && is.lastCommand.nonce !== was.lastCommand?.nonce) world.count('commands accepted');
   if (causeOf(is) === 'Degraded VersionLimitReached' && causeOf(was) !== causeOf(is)) world.count('stalls at the cap');
+}
+
+function followUnpinned(world: World, was: any, is: any) {
+  if (is.rollout?.aborted?.toUnversioned && !was.rollout?.aborted) world.count('returns to unversioned workers');
+  const isHeld = (status: any) => status.phase === 'Deleting' && status.message.includes('open auto-upgrade');
+  if (isHeld(is) && !isHeld(was)) world.count('deletions held for auto-upgrade');
 }

@@ -18,6 +18,8 @@ export interface Setup extends Pick<Intent, 'grouped' | 'configured' | 'replicas
   pace: 'quick' | 'default';
   server: { release: Release; maxVersions: number; visibilityLagMs: number };
   customBuildIDs: boolean;
+  /** Whether an unversioned worker runs from the start. */
+  firstDay?: boolean;
   /** A second tenant on a dead server, and API keys for both. */
   neighbour: boolean;
   /** Whether a person who holds the routing at the end keeps it. */
@@ -45,6 +47,7 @@ const setup = fc.record({
   grouped: rarely(6),
   customBuildIDs: rarely(5),
   configured: rarely(12),
+  firstDay: rarely(8),
   replicas: fc.constantFrom(1, 2, null, 1, 2, null, 'backlog'),
   rollout: fc.constantFrom(...Object.keys(ROLLOUTS)),
   sunset: fc.constantFrom(...Object.keys(SUNSETS)),

@@ -29,6 +29,7 @@ export const ROLLOUTS = {
   heldRamp: ramp([step(25)], { rollbackWindow: '0s' }),
   gatedRamp: ramp([step(10, '8s', { gate })], { progressDeadlineAbort: true }),
   metrics: ramp([step(20, '12s')], { analysis: { interval: '5s', failureLimit: 0, prometheus: [errors] } }),
+  watched: { analysis: { interval: '10s', failureLimit: 0, watchFor: '30s', prometheus: [errors], workflows: {} } },
   workflows: ramp([step(50, '5s')], {
     analysis: { interval: '15s', maxWait: '15s', onInconclusive: 'Abort', workflows: { minSample: 1 } },
   }),

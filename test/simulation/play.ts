@@ -7,11 +7,12 @@ import { checkRouting } from './checks/routing.ts';
 import { checkStranding } from './checks/stranding.ts';
 import { checkTenants } from './checks/tenants.ts';
 import { checkTrials } from './checks/trial.ts';
+import { checkUnpinned } from './checks/unpinned.ts';
 import { calmDown } from './ending.ts';
 import { followHappenings } from './happenings.ts';
 import { type Cue, type History, STEPS } from './history.ts';
 import { between } from './random.ts';
-import { startRoutedWorkflows } from './steps/temporal.ts';
+import { startRoutedWorkflows, startUnversionedWorker, wakeUnpinnedWorkflows } from './steps/temporal.ts';
 import { type Call, World } from './world.ts';
 
 const LONGEST_CUE_MS = 20_000;
@@ -30,6 +31,7 @@ async function playOn(world: World, { setup, steps }: History) {
   checkPromises(world);
   const wasOrphaned = followDeletions(world);
 
+  if (setup.firstDay) startUnversionedWorker(world);
   world.start();
   await world.advance(setup.headStartMs);
   for (const [cue, name, argument] of steps) {
@@ -46,7 +48,16 @@ async function playOn(world: World, { setup, steps }: History) {
 /** Has every write of the controller's checked against the promises, from now on. */
 export function checkPromises(world: World) {
   const moments = new Moments(world);
-  for (const check of [checkStranding, checkRouting, checkTrials, checkRestarts, checkReports, checkTenants, checkCare])
+  for (const check of [
+    checkStranding,
+    checkUnpinned,
+    checkRouting,
+    checkTrials,
+    checkRestarts,
+    checkReports,
+    checkTenants,
+    checkCare,
+  ])
     check(world, moments);
   moments.follow();
   followHappenings(world);
@@ -67,11 +78,12 @@ async function onCue(world: World, cue: Cue, act: () => void) {
   if (!done && !world.violation) act();
 }
 
-/** The worst moment for a workflow to start is the last at which its build gets traffic. */
+/** The worst moment for a workflow to start is the last at which its build gets traffic. Others wake just after. */
 function addTrafficBeforeEachMove(world: World) {
   const { clock, temporal } = world;
   temporal.listeners.add(({ kind }) => {
     if (kind === 'route' && clock.random() < 0.4) startRoutedWorkflows(world, between(clock, 1_000, 40_000));
+    if (kind === 'route') clock.after(2_000, () => wakeUnpinnedWorkflows(world));
   });
 }
 

@@ -2,6 +2,7 @@ import { replacing } from '../../src/kube/merge-patch.ts';
 import { Operator } from '../support/operator.ts';
 import type { Setup } from './history.ts';
 import { TEMPORAL_NAME, TENANT } from './manifests.ts';
+import type { Workflow } from './model/workflows.ts';
 import { checkPromises } from './play.ts';
 import { buildOf, World } from './world.ts';
 
@@ -120,11 +121,11 @@ export class Scenario extends Operator {
   }
 
   /** Starts a workflow that is pinned to the build, and stays open until it is released. */
-  hold(buildID: string) {
+  hold(buildID: string, more: Partial<Workflow> = {}) {
     const { workflows, pollers } = this.world.temporal;
-    workflows.start({ deploymentName: TEMPORAL_NAME, buildID }, 'override', Infinity);
-    const workflow = workflows.all.at(-1)!;
+    const workflow = workflows.start({ deploymentName: TEMPORAL_NAME, buildID }, 'override', Infinity, more);
     return {
+      workflow,
       /** Resolves to the build that finished it. */
       release: async () => {
         await this.eventually(`a worker of build ${workflow.buildID}`, () => pollers.workerFor(workflow));

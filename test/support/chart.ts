@@ -64,7 +64,7 @@ const REFUSAL =
  */
 export async function missingRight(sandbox: Sandbox, log: string) {
   const refusals = new Map([...log.matchAll(REFUSAL)].map((match) => [match[0], match]));
-  for (const [text, user, verb, path, group, namespace] of refusals.values()) {
+  for (const [text, user, verb, path = '', group, namespace] of refusals.values()) {
     const [resource, subresource] = path.split('/');
     const spec = { user, resourceAttributes: { namespace, group, resource, subresource, verb } };
     if (!(await sandbox.kube.create(accessReviews, {}, { spec })).status.allowed) return text;

@@ -1,4 +1,5 @@
 import { findHelm } from '../../scripts/chart/helm.ts';
+import { findPythonPrograms } from '../../scripts/python.ts';
 import { describeVersions, OLDEST_KUBERNETES } from '../../src/sandbox/programs/versions.ts';
 import { findPrograms } from '../../src/sandbox/sandbox.ts';
 import { findPrometheus } from './prometheus.ts';
@@ -10,4 +11,5 @@ export default async function setup() {
   await findPrograms({ kubernetesVersion: OLDEST_KUBERNETES });
   await findPrometheus();
   await findHelm();
+  await findPythonPrograms();
 }

@@ -65,6 +65,8 @@ export interface Scene {
   /** The current build of every other deployment. */
   currentElsewhere?: string;
   pods?: object[];
+  /** How many auto-upgrade workflows are open. */
+  autoUpgrade?: number | 'fails';
 }
 
 function deploymentOf(build: Build) {
@@ -185,7 +187,11 @@ const FACTS: Record<string, (scene: Scene, build: Build | undefined, about: any)
   load: (_, build) => build?.load,
   heartbeats: (_, build) => build?.heartbeats ?? [],
   atWork: (_, build) => build?.atWork ?? {},
-  holders: (_, build) => ({ total: build?.pinned ?? 0, oldest: [] }),
+  holders: ({ builds }, _, { selection }) => ({
+    total: builds.find(({ id }) => id === selection.version.buildID)?.pinned ?? 0,
+    oldest: [],
+  }),
+  count: ({ autoUpgrade = 0 }) => (autoUpgrade === 'fails' ? 'fails' : { started: autoUpgrade, open: autoUpgrade }),
   version: (_, build) =>
     build?.status && {
       record: recordOf(build),
@@ -204,7 +210,7 @@ const FACTS: Record<string, (scene: Scene, build: Build | undefined, about: any)
   routing: ({ currentElsewhere }) => ({ current: currentElsewhere }),
   pods: ({ pods = [] }) => pods,
   metric: ({ metric = [] }) => metric,
-  run: ({ run }) => run,
+  run: ({ run }) => run && { taskAttempt: 0, ...run },
   namespaceTerminating: ({ namespaceTerminating = false }) => namespaceTerminating,
 };
 

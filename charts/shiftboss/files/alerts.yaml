@@ -35,6 +35,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Build {{ $labels.build_id }} of {{ $labels.namespace }}/{{ $labels.name }} has work but no worker. Look at its pods."
+      - alert: ShiftbossWorkflowsStuck
+        expr: max by (namespace, name, build_id) (shiftboss_stuck_workflows) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has workflows that keep failing a task or an activity. Its WorkflowsHealthy condition names them."
       - alert: ShiftbossBuildLacksConfig
         expr: max by (namespace, name, build_id) (shiftboss_build_missing_config) > 0
         for: 5m

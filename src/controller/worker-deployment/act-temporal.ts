@@ -8,8 +8,6 @@ import { gatewayOf } from './gateway.ts';
 import { moveWorkflows } from './move-workflows.ts';
 import type { Pass } from './observe.ts';
 
-const GATE_TIMEOUT_SECONDS = 3600;
-
 /** Housekeeping that fails is noted in memory for the planner, and resolves to its fault. Anything else rejects. */
 export async function actOnTemporal(
   { ports, memory }: Pass,
@@ -39,10 +37,12 @@ export async function actOnTemporal(
         version,
         workflowType: step.gate.workflowType,
         input,
-        timeoutSeconds: GATE_TIMEOUT_SECONDS,
       });
       return undefined;
     }
+    case 'terminateGate':
+      for (const key of memory.answers.keys()) if (key.startsWith('gateRuns ')) memory.answers.delete(key);
+      return faultIn(gateway.terminate(step.run, 'its build is no longer on trial'));
     case 'moveWorkflows':
       memory.sweep = await moveWorkflows(gateway, deploymentName, step, memory.sweep, () => ports.clock.now());
       return undefined;

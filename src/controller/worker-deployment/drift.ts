@@ -8,12 +8,14 @@ import {
   needsPerson,
   type Routing,
 } from '../../temporal/model.ts';
+import { WorkflowReader } from '../../temporal/workflows/reader.ts';
+import { lookForSigns } from '../../temporal/workflows/signs.ts';
 import type { Ports } from '../ports.ts';
 import type { Memory } from './memory.ts';
 
 const INTERVAL_MS = 30_000;
 
-/** Finds changes that others make in Temporal, for a whole namespace with one List, so that settled objects need not poll. */
+/** Finds changes that others make in Temporal, and stuck workflows, for a whole namespace at once, so that settled objects need not poll. */
 export async function watchForDrift(
   ports: Ports,
   memories: ReadonlyMap<string, Memory>,
@@ -27,7 +29,9 @@ export async function watchForDrift(
       if (!inFlight.has(id))
         inFlight.set(
           id,
-          checkNamespace(ports, group, wake).finally(() => inFlight.delete(id)),
+          checkRouting(ports, group, wake)
+            .then(() => checkWorkflows(ports, group, wake))
+            .finally(() => inFlight.delete(id)),
         );
     }
   }
@@ -55,7 +59,7 @@ function byEndpoint(memories: ReadonlyMap<string, Memory>) {
   return groups;
 }
 
-async function checkNamespace(
+async function checkRouting(
   { temporal, log }: Ports,
   { endpoint, credentials, members }: Group,
   wake: (key: string) => void,
@@ -85,6 +89,28 @@ async function checkNamespace(
       memory.listRefused = refused;
       lookAgain(key, memory);
     }
+  }
+}
+
+async function checkWorkflows(
+  { temporal, clock, log }: Ports,
+  { endpoint, credentials, members }: Group,
+  wake: (key: string) => void,
+): Promise<void> {
+  try {
+    const reader = new WorkflowReader(temporal.gatewayFor(endpoint, credentials), 'housekeeping', () => clock.random());
+    const signsOf = await lookForSigns(reader, clock.now());
+    for (const [key, memory] of members) {
+      const signs = signsOf(key, memory.queues);
+      const isNews = (signs.open && !memory.signs?.open) || (signs.stuck && !memory.signs?.stuck);
+      memory.signs = signs;
+      if (isNews) wake(key);
+    }
+  } catch (error) {
+    const { kind, message } = faultOf(error);
+    if (kind !== 'busy') log.warn({ ...endpoint, error: message }, 'cannot list open workflows');
+    // Each object then looks for itself, now and then.
+    for (const memory of members.values()) memory.signs = { open: true, stuck: memory.signs?.stuck ?? false };
   }
 }
 

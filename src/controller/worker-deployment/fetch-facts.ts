@@ -1,14 +1,19 @@
-import { temporalNameOf } from '../../api/names.ts';
+import { gateIDPrefix, temporalNameOf } from '../../api/names.ts';
 import { FOREGROUND, isTerminating, type KubeObject } from '../../kube/objects.ts';
 import { namespaces, pods, type Resource, resource } from '../../kube/resources.ts';
 import { buildOf, groupOf } from '../../model/deployments.ts';
 import { childSelection } from '../../model/resources.ts';
 import type { Fact, FactKind, FactTypes, HeldObject, Question } from '../../plan/core/facts.ts';
-import { findWorkflowAtWork } from '../../temporal/at-work.ts';
 import { faultOf } from '../../temporal/errors.ts';
 import type { Priority, TemporalGateway } from '../../temporal/gateway.ts';
-import { oldestPinned } from '../../temporal/oldest.ts';
-import { findQueuesInUse } from '../../temporal/queues-in-use.ts';
+import { findWorkflowAtWork } from '../../temporal/workflows/at-work.ts';
+import { takeCensus } from '../../temporal/workflows/census.ts';
+import { openPinnedTo } from '../../temporal/workflows/model.ts';
+import { findOldest } from '../../temporal/workflows/oldest.ts';
+import { findQueuesInUse } from '../../temporal/workflows/queues-in-use.ts';
+import { latestRunOf, WorkflowReader } from '../../temporal/workflows/reader.ts';
+import { findStuck } from '../../temporal/workflows/stuck.ts';
+import { surveyWorkflows } from '../../temporal/workflows/survey.ts';
 import type { ClusterView } from '../cluster.ts';
 import type { Keys } from '../connection/keyring.ts';
 import type { Ports } from '../ports.ts';
@@ -19,6 +24,8 @@ import type { Memory } from './memory.ts';
 import { schedulingFailureOf, troubleOf } from './pod-trouble.ts';
 
 const replicaSets = resource('apps/v1', 'ReplicaSet', 'replicasets');
+
+const MOST_GATE_RUNS = 50;
 
 type Fetchers = {
   [K in FactKind]: (about: FactTypes[K]['about'], priority: Priority) => Promise<FactTypes[K]['value']>;
@@ -56,6 +63,7 @@ function fetchersFor(
   const likelyZero = questions.flatMap((question) =>
     question.kind === 'pinned' && question.likelyZero ? question.about.buildID : [],
   );
+  const reader = (priority: Priority) => new WorkflowReader(gateway(), priority, () => clock.random());
   let jointCount: Promise<number> | undefined;
   const held = async (kind: Resource) => heldAmong(kind, (await kube.list(kind, childSelection(metadata))).items);
   return {
@@ -72,12 +80,22 @@ function fetchersFor(
     queuesInUse: ({ buildID, use }) => findQueuesInUse(gateway(), { deploymentName, buildID }, use, clock.now()),
     routing: async (other) => (await gateway().describeDeployment(other.deploymentName)).routing,
     heartbeats: ({ buildID }) => gateway().heartbeats({ deploymentName, buildID }),
-    atWork: ({ buildID }) => findWorkflowAtWork(gateway(), { deploymentName, buildID }),
-    run: ({ workflowID }) => gateway().latestRun(workflowID),
-    workflows: (scope) => gateway().countWorkflows(deploymentName, scope),
+    atWork: ({ buildID }) => findWorkflowAtWork(reader('housekeeping'), { deploymentName, buildID }),
+    run: ({ workflowID }) => gateway().inspect(latestRunOf(workflowID), 'rollout'),
+    count: (selection, priority) => gateway().count(selection, priority),
+    async gateRuns({ buildID }, priority) {
+      const selection = { ...openPinnedTo({ deploymentName, buildID }), idPrefix: gateIDPrefix(deploymentName) };
+      return (await reader(priority).list(selection, { size: MOST_GATE_RUNS })).workflows;
+    },
+    // A step waits for it. It is no essential fact only because its failure is the measurement's to report.
+    survey: (request) => surveyWorkflows(reader('rollout'), deploymentName, request, clock.now()),
+    census: (request, priority) => takeCensus(reader(priority), deploymentName, request, clock.now()),
     metric: ({ query }) => prometheus.query(query),
     workerAccess: () => gateway('workers').checkAccess(),
-    holders: ({ buildID, most }) => oldestPinned(gateway(), { deploymentName, buildID }, most, clock.now()),
+    holders: ({ selection, stuck, most }) =>
+      stuck
+        ? findStuck(reader('rollout'), selection, most)
+        : findOldest(reader('rollout'), selection, most, clock.now()),
     refusal: (write) => refusalOf(kube, view, write),
     config: (ref) => readConfig(kube, metadata.namespace, ref),
     async pods() {

@@ -4,6 +4,7 @@ import type { Trend } from '../../plan/core/trend.ts';
 import type { AccessFinding } from '../../status/connection.ts';
 import type { Failure } from '../../status/verdict.ts';
 import type { Endpoint, VersionRecord } from '../../temporal/model.ts';
+import type { WorkflowSigns } from '../../temporal/workflows/model.ts';
 import { NO_KEYS } from '../connection/keyring.ts';
 
 /** What the passes of one WorkerDeployment hand on, to save calls or to shrink sooner. Losing it at any moment is safe. */
@@ -38,6 +39,9 @@ export class Memory {
   /** The last List entry that made us look. The List can lag for long, and one look is enough. */
   lastDrift = '';
   listRefused = false;
+  /** Its workflow queues, and what the last look at the namespace found there or on its builds. */
+  queues: string[] = [];
+  signs?: WorkflowSigns;
 
   constructor(
     readonly uid: string,
@@ -46,8 +50,8 @@ export class Memory {
 
   /** What the planner may know of it. */
   get forPlanner() {
-    const { answers, refusals, probe, metadataFailedAt, sweep, trends } = this;
-    return { answers, refusals, probe, metadataFailedAt, sweep, trends };
+    const { answers, refusals, probe, metadataFailedAt, sweep, trends, signs } = this;
+    return { answers, refusals, probe, metadataFailedAt, sweep, trends, signs };
   }
 
   /** Makes the next pass read Temporal. */

@@ -2,9 +2,10 @@ import type { TemporalStep } from '../../plan/core/actions.ts';
 import type { Sweep } from '../../plan/core/snapshot.ts';
 import { forEachAtOnce } from '../../support/concurrency.ts';
 import { messageOf } from '../../support/errors.ts';
-import { isFault, TemporalError, TooLarge } from '../../temporal/errors.ts';
-import type { Page, TemporalGateway, VersionName } from '../../temporal/gateway.ts';
-import type { OpenWorkflow } from '../../temporal/model.ts';
+import { isFault, TemporalError } from '../../temporal/errors.ts';
+import type { TemporalGateway } from '../../temporal/gateway.ts';
+import { IN_SERVICE, type ListedWorkflow, stuckOn } from '../../temporal/workflows/model.ts';
+import { WorkflowReader } from '../../temporal/workflows/reader.ts';
 
 const BATCH_SIZE = 50;
 const AT_ONCE = 5;
@@ -18,33 +19,38 @@ interface SweepInProgress extends Sweep {
   busySince?: number;
 }
 
-/** Re-pins the next page of workflows. The sweep goes on past one that cannot be moved. Never rejects. */
+type Step = TemporalStep & { kind: 'moveWorkflows' };
+
+/** Re-pins or unpins the next page of workflows. The sweep goes on past one that cannot be changed. Never rejects. */
 export async function moveWorkflows(
   gateway: TemporalGateway,
   deploymentName: string,
-  { nonce, buildID, toBuildID, taskQueues }: TemporalStep & { kind: 'moveWorkflows' },
+  step: Step,
   earlier: SweepInProgress | undefined,
   now: () => number,
 ): Promise<SweepInProgress> {
+  const { nonce } = step;
   const sweep: SweepInProgress = earlier?.nonce === nonce ? { ...earlier } : { nonce, at: 0 };
   const deadline = now() + LONGEST_BATCH_MS;
   const mayPass = (error: unknown) => isFault(error, 'busy') && now() - (sweep.busySince ??= now()) < BUSY_TOO_LONG_MS;
-  const move = async (workflow: OpenWorkflow) => {
+  const visit = async (workflow: ListedWorkflow) => {
+    sweep.missedSome ||= now() > deadline;
     if (now() > deadline) return;
     try {
-      if (!taskQueues.includes(workflow.taskQueue))
-        throw new TemporalError('refused', `build ${toBuildID} does not poll its task queue ${workflow.taskQueue}`);
-      await gateway.repin(workflow, { deploymentName, buildID: toBuildID });
+      const outcome = await change(gateway, deploymentName, step, workflow);
+      if (outcome) sweep[outcome] = (sweep[outcome] ?? 0) + 1;
+      sweep.examined = (sweep.examined ?? 0) + 1;
       sweep.busySince = undefined;
     } catch (error) {
       // The next sweep meets it again.
+      sweep.missedSome = true;
       if (!mayPass(error)) sweep.failure ??= `workflow ${workflow.workflowID} cannot be moved: ${messageOf(error)}`;
     }
   };
   try {
     const page = { size: BATCH_SIZE, token: sweep.token };
-    const { workflows, next } = await listWhatFits(gateway, { deploymentName, buildID }, page);
-    await forEachAtOnce(workflows, AT_ONCE, move);
+    const { workflows, next } = await new WorkflowReader(gateway, 'housekeeping').list(step.selection, page);
+    await forEachAtOnce(workflows, AT_ONCE, visit);
     sweep.token = next;
   } catch (error) {
     if (mayPass(error)) return { ...sweep, at: now() };
@@ -52,19 +58,27 @@ export async function moveWorkflows(
     sweep.token = undefined;
   }
   if (sweep.token) return { ...sweep, at: now() };
-  return { nonce, at: now(), lastFailure: sweep.failure, busySince: sweep.busySince };
+  const { failure, missedSome, busySince, changed, notYetRun } = sweep;
+  const ended = { nonce, at: now(), lastFailure: failure, busySince, changed };
+  return failure || missedSome ? ended : { ...ended, isDone: true, notYetRun };
 }
 
-/** A list carries each workflow's memo, of up to 2 MB, so a page may be too large for one reply. */
-async function listWhatFits(
+/** Resolves to the figure of the sweep that the workflow counts for, if any. */
+async function change(
   gateway: TemporalGateway,
-  version: VersionName,
-  page: Page,
-): ReturnType<TemporalGateway['listOpen']> {
-  try {
-    return await gateway.listOpen({ version }, page, 'housekeeping');
-  } catch (error) {
-    if (!(error instanceof TooLarge) || page.size === 1) throw error;
-    return listWhatFits(gateway, version, { ...page, size: Math.ceil(page.size / 5) });
+  deploymentName: string,
+  { buildID, onlyStuck, to }: Step,
+  workflow: ListedWorkflow,
+): Promise<'changed' | 'notYetRun' | undefined> {
+  if (onlyStuck || !to) {
+    const inspection = await gateway.inspect(workflow, 'housekeeping');
+    if (!inspection || (onlyStuck && !stuckOn(inspection, IN_SERVICE))) return undefined;
+    if (!to && inspection.pinnedTo !== buildID) return undefined;
+    // Without its override a pinned workflow belongs to the build that last ran it, whose workers may be gone.
+    if (!to && !inspection.autoUpgrade && inspection.ranOn !== buildID) return 'notYetRun';
   }
+  if (to && !to.taskQueues.includes(workflow.taskQueue))
+    throw new TemporalError('refused', `build ${to.buildID} does not poll its task queue ${workflow.taskQueue}`);
+  await gateway.repin(workflow, to && { deploymentName, buildID: to.buildID });
+  return 'changed';
 }

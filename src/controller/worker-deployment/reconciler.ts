@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Connection } from '../../api/connection.ts';
 import { REVISION_FINALIZER } from '../../api/names.ts';
 import { controllerOf, hasFinalizer, keyOf, parseKey } from '../../kube/objects.ts';
+import { workflowQueuesIn } from '../../model/builds.ts';
 import { workerDeployments } from '../../model/resources.ts';
 import type { Settings } from '../../plan/core/snapshot.ts';
 import type { Plan } from '../../plan/plan.ts';
@@ -112,6 +113,7 @@ export class WorkerDeploymentReconciler {
       if (situation.temporal?.versions.every((record) => record.buildID !== buildID)) memory.refusals.delete(buildID);
     }
 
+    memory.queues = workflowQueuesIn(situation.reported);
     memory.trends = new Map(
       workers.decisions.flatMap(({ deployment, trend }) => (trend ? [[deployment.metadata.uid, trend]] : [])),
     );

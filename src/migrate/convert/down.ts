@@ -151,6 +151,8 @@ function rulesFor(kind: unknown, target: GoTarget): Rule[] {
         unknown('spec.rollout.analysis', 'a bad build is not aborted'),
         ...unknownIn('spec.rollout', 'paused', 'progressDeadlineAbort', 'rollbackWindow'),
         ...unknownIn('spec.rollout', 'allowRemovedTaskQueues', 'minAvailablePercentage'),
+        unknown('spec.rollout.gate.taskQueues', 'the gate runs on every workflow queue'),
+        unknown('spec.rollout.gate.timeout'),
         unknown('spec.sunset.minVersionsToKeep'),
         unknown('spec.sunset.holdConfig', 'nothing removes the finalizers that it has set; turn it off first'),
         unknown('spec.versionOverrides', 'a patch stays on the pods that have it, and is never undone'),
@@ -170,7 +172,7 @@ function rulesFor(kind: unknown, target: GoTarget): Rule[] {
     case 'ClusterConnection':
       return [
         unknown('spec.workerCredentials', "the pods restart with the controller's credentials"),
-        unknown('spec.maxVersionsPerDeployment'),
+        ...unknownIn('spec', 'maxVersionsPerDeployment', 'uiURL'),
         ...['apiKeyFile', 'mutualTLSFilePaths', 'serviceAccountToken'].map((field) =>
           unknown(`spec.${field}`, 'it would connect with NO CREDENTIALS; name a Secret instead'),
         ),

@@ -10,6 +10,13 @@ const SUCCESSORS = new Map([
   [OLD_CONNECTION_KIND, 'Connection'],
 ]);
 
+/** A plain Deployment's workers are live, so the first build takes over from them in steps. */
+const FIRST_ROLLOUT = {
+  strategy: 'Progressive',
+  steps: [5, 25, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: '10m' })),
+  analysis: { workflows: {} },
+};
+
 /** An object of our API group, in the newest form. The pod template is untouched, so the build ID stays. */
 export function up(source: JsonMap): Converted {
   const object = withNewKind(source);
@@ -53,10 +60,11 @@ export function fromDeployment(source: JsonMap, connection: string, temporalName
   const spec = {
     workerOptions: { connectionRef: { name: connection }, temporalNamespace },
     deployment: without(mapAt(source, 'spec') ?? {}, ['selector']),
+    rollout: FIRST_ROLLOUT,
   };
   const variables = containers.flatMap((container) => mapsAt(container, 'env').map((variable) => variable.name));
   const warnings = [
-    `applying this starts new pods, which must enable Worker Versioning from ${ENV.deploymentName} and ${ENV.buildID}. Delete Deployment ${name} once their build is current`,
+    `applying this starts new pods, which must enable Worker Versioning from ${ENV.deploymentName} and ${ENV.buildID}. Keep Deployment ${name} running: it serves the rest of the traffic during the steps, and \`shiftboss get\` says when it may go`,
     ...Object.values(ENV)
       .filter((variable) => variables.includes(variable))
       .map((variable) => `the controller sets ${variable}; remove it from env`),

@@ -1,7 +1,7 @@
 import type { Command } from '../../api/command.ts';
 import type { Step } from '../../api/desired.ts';
 import { conditionOf } from '../../model/conditions.ts';
-import { listed } from '../../support/text.ts';
+import { counted, listed } from '../../support/text.ts';
 import type { Context } from '../core/context.ts';
 import { foreignManager } from '../core/routing.ts';
 import { hasTemplates, type Version } from '../core/versions.ts';
@@ -36,6 +36,10 @@ export function abortByCommand(context: Context, { buildID }: { buildID: string 
 
 export function promote(context: Context, { buildID, full, atPercentage }: Command & { verb: 'promote' }): Reply {
   const { desired, rolloutState } = context;
+  if (context.target?.status === 'Current') {
+    rolloutState.endWatch();
+    return { message: `build ${buildID} stays current, and the analysis stops watching it` };
+  }
   const soon = `build ${buildID} becomes current as soon as it can serve`;
   if (full) {
     rolloutState.promote({ promotedTo: 'Full' });
@@ -73,11 +77,28 @@ export function retry({ rollout, rolloutState, reported }: Context, { buildID }:
   return { message: `the rollout of build ${buildID} starts again` };
 }
 
-export function undo(context: Context, { toBuildID }: Command & { verb: 'undo' }): Reply {
-  const { versions, target, rollout, now } = context;
-  const heldOn = rollout.aborted?.heldOn;
-  if (heldOn && !toBuildID)
-    return { refused: `the routing is already held on build ${heldOn}; name another with --to-build, or use retry` };
+export function undo(context: Context, { toBuildID, toUnversioned }: Command & { verb: 'undo' }): Reply {
+  const { rollout, target } = context;
+  const { heldOn, toUnversioned: isHeldOnUnversioned } = rollout.aborted ?? {};
+  if (toBuildID && toUnversioned) return { refused: 'set only one of --to-build and --to-unversioned' };
+  if ((heldOn || isHeldOnUnversioned) && !toBuildID && !toUnversioned) {
+    const holder = heldOn ? `build ${heldOn}` : 'unversioned workers';
+    return { refused: `the routing is already held on ${holder}; name another with --to-build, or use retry` };
+  }
+  const goesToUnversioned = toUnversioned || (!toBuildID && rollout.replacesUnversioned);
+  const earlier = goesToUnversioned ? undefined : chooseEarlierBuild(context, toBuildID);
+  if (earlier && 'refused' in earlier) return earlier;
+
+  context.rolloutState.undo(earlier?.buildID, 'Undo', 'an operator undid it');
+  const goal = earlier ? `build ${earlier.buildID}` : 'unversioned workers';
+  const message = `the routing goes to ${goal}, and stays there until the spec's build changes or retry${caveat(context)}`;
+  return { message: `${message}${autoUpgradeCaveat(context, target)}` };
+}
+
+function chooseEarlierBuild(
+  { versions, target, now }: Context,
+  toBuildID: string | undefined,
+): Version | { refused: string } {
   const servedAt = ({ status, lastCurrentAt }: Version) => (status === 'Current' ? now : lastCurrentAt);
   // A build whose record was pruned may well have been current. One that has a record and never was has passed no trial.
   const candidates = versions.filter(
@@ -87,21 +108,21 @@ export function undo(context: Context, { toBuildID }: Command & { verb: 'undo' }
     .filter((version) => servedAt(version) !== undefined)
     .sort((a, b) => (servedAt(b) ?? 0) - (servedAt(a) ?? 0));
   const earlier = toBuildID ? candidates.find(({ buildID }) => buildID === toBuildID) : previous;
-  if (!earlier) {
-    const choices =
-      candidates.length > 0
-        ? `use --to-build with one of ${listed(
-            candidates.map(({ buildID }) => buildID),
-            10,
-          )}`
-        : 'revert the spec instead';
-    return {
-      refused: `${toBuildID ? `build ${toBuildID} is no earlier build that can be brought back` : 'no earlier current build is known'}; ${choices}`,
-    };
-  }
-  context.rolloutState.undo(earlier.buildID);
-  const message = `the routing goes to build ${earlier.buildID}, and stays there until the spec's build changes or retry${caveat(context)}`;
-  return { message };
+  if (earlier) return earlier;
+  const buildIDs = candidates.map(({ buildID }) => buildID);
+  const choices =
+    buildIDs.length > 0 ? `use --to-build with one of ${listed(buildIDs, 10)}` : 'revert the spec instead';
+  const problem = toBuildID
+    ? `build ${toBuildID} is no earlier build that can be brought back`
+    : 'no earlier current build is known';
+  return { refused: `${problem}; ${choices}` };
+}
+
+/** Going back waits for no count, so this is the last one. An Event gives a fresh one when the routing has changed. */
+function autoUpgradeCaveat({ reported }: Context, left: Version | undefined): string {
+  const count = left && reported.workflows?.find(({ buildID }) => buildID === left.buildID)?.autoUpgrade;
+  if (!count) return '';
+  return `. At the last count ${counted(count, 'open auto-upgrade workflow')} had run on build ${left.buildID}. They go back too, and any that cannot be replayed there will be reported`;
 }
 
 /** The one way in which another manager is displaced. */

@@ -1,9 +1,11 @@
 import type { Command } from '../../api/command.ts';
+import { nameOfMove } from '../../model/moves.ts';
 import type { Context } from '../core/context.ts';
+import { isMoving } from '../retirement/workflow-move.ts';
 import { type Reply, whyUnreadable } from './reply.ts';
 import { replyToRestart } from './restart.ts';
 import { abortByCommand, claim, pause, promote, resume, retry, undo } from './steering.ts';
-import { replyToCancelMove, replyToMove, replyToWorkflows } from './workflows.ts';
+import { replyToCancelMove, replyToMove, replyToUnpin, replyToWorkflows } from './workflows.ts';
 
 /** A precondition of a verb. It returns why the command is refused, or nothing when it may go on. */
 type Need<C> = (context: Context, command: C) => string | undefined;
@@ -47,19 +49,32 @@ const validSpec: Need<Command> = ({ specProblem }) => specProblem && `the spec i
 
 const temporalAnswers: Need<Command> = (context) => (context.temporal ? undefined : whyUnreadable(context));
 
+const noMoveUnderWay: Need<Command> = ({ move }) => {
+  if (!isMoving(move)) return undefined;
+  const what = move.unpin ? nameOfMove(move) : `a move from build ${move.from} to build ${move.to}`;
+  return `${what} is under way; wait for it, or use move --cancel`;
+};
+
+const notCurrentUnlessWatched: typeof notCurrent = (context, command) =>
+  context.rollout.watch ? undefined : notCurrent(context, command);
+
 const UNDER_WAY = [notDeleting, sameTarget, notAborted, notCurrent];
 
 const VERBS: { [V in Command['verb']]: Verb<Command & { verb: V }> } = {
   pause: { needs: UNDER_WAY, run: pause },
   resume: { needs: [...UNDER_WAY, notPausedInSpec], run: resume },
-  promote: { needs: [...UNDER_WAY, notPausedInSpec, validSpec], run: promote },
+  promote: {
+    needs: [notDeleting, sameTarget, notAborted, notCurrentUnlessWatched, notPausedInSpec, validSpec],
+    run: promote,
+  },
   abort: { needs: UNDER_WAY, run: abortByCommand },
   retry: { needs: [notDeleting, sameTarget], run: retry },
   undo: { needs: [notDeleting, sameTarget, validSpec], run: undo },
   claim: { needs: [], run: claim },
   restart: { needs: [keepsItsWorkers], run: replyToRestart },
   workflows: { needs: [temporalAnswers], run: replyToWorkflows },
-  move: { needs: [temporalAnswers], run: replyToMove },
+  move: { needs: [temporalAnswers, noMoveUnderWay], run: replyToMove },
+  unpin: { needs: [keepsItsWorkers, temporalAnswers, noMoveUnderWay], run: replyToUnpin },
   cancelMove: { needs: [], run: replyToCancelMove },
 };
 

@@ -1,71 +1,123 @@
 import type { Command } from '../../api/command.ts';
-import { counted } from '../../support/text.ts';
+import type { MoveStatus, WorkflowFilter } from '../../api/old-build-status.ts';
+import { describeFailure } from '../../model/culprit.ts';
+import { nameOfMove } from '../../model/moves.ts';
+import { counted, listed } from '../../support/text.ts';
 import { toTimestamp } from '../../support/time.ts';
 import { queuesNotIn } from '../../temporal/model.ts';
+import { IN_SERVICE } from '../../temporal/workflows/model.ts';
 import type { Context } from '../core/context.ts';
+import { culpritIn } from '../core/culprit.ts';
 import { isSystemQueue } from '../core/private-queues.ts';
-import { endMove, isMoving, movesToRemember, obstacleToMove } from '../retirement/workflow-move.ts';
+import { endMove, isMoving, movesToRemember, obstacleToMove, selectionOf } from '../retirement/workflow-move.ts';
 import { namesOf } from '../rollout/dropped-queues.ts';
 import { type Reply, unknownBuild } from './reply.ts';
 
 // The commands about a build's pinned workflows. Each answer is undefined until its facts are known.
 
-export function replyToWorkflows(
-  context: Context,
-  { buildID, limit, nonce }: Command & { verb: 'workflows' },
-): Reply | undefined {
-  const holders = context.facts.ask('holders', { buildID, most: limit, nonce }, { essential: true }).value;
+export function replyToWorkflows(context: Context, command: Command & { verb: 'workflows' }): Reply | undefined {
+  const { buildID, limit, nonce, only } = command;
+  // An auto-upgrade workflow holds no build, but can be stuck like any other.
+  const selection = { ...selectionOf(context, buildID, only), ...(only?.stuck && { behavior: undefined }) };
+  const about = { selection, stuck: only?.stuck, most: limit, nonce };
+  const holders = context.facts.ask('holders', about, { essential: true }).value;
   if (!holders) return undefined;
+  const { total, uninspected, oldest } = holders;
   // Workflows can outlast every trace of their build, and are then the ones that most need finding.
-  if (holders.total === 0 && !context.versionNamed(buildID)) return unknownBuild(buildID);
+  if (total === 0 && !context.versionNamed(buildID)) return unknownBuild(buildID);
+  const found = counted(total, only?.stuck ? 'stuck workflow' : 'pinned workflow');
+  const rest = uninspected
+    ? `, and ${uninspected} more open ones that were not looked at; narrow it by type or ID`
+    : '';
   return {
-    message: `build ${buildID} has ${counted(holders.total, 'pinned workflow')}`,
-    pinned: holders.total,
-    workflows: holders.oldest.map((workflow) => ({ ...workflow, startedAt: toTimestamp(workflow.startedAt) })),
+    message: `build ${buildID} has ${found}${describeFilter(only)}${rest}`,
+    pinned: total,
+    workflows: oldest.map(({ workflowID, runID, type, taskQueue, startedAt, inspection }) => ({
+      workflowID,
+      runID,
+      type,
+      taskQueue,
+      startedAt: toTimestamp(startedAt),
+      problem: inspection && describeFailure(culpritIn(inspection, IN_SERVICE)),
+    })),
   };
 }
 
+function describeFilter({ type, workflowIDs }: WorkflowFilter = {}): string {
+  return `${type === undefined ? '' : ` of type ${type}`}${workflowIDs ? ` with ID ${listed(workflowIDs, 3)}` : ''}`;
+}
+
 export function replyToMove(context: Context, command: Command & { verb: 'move' }): Reply | undefined {
-  const { buildID: from, toBuildID: to, dryRun, nonce } = command;
-  const { move, facts, now } = context;
-  if (isMoving(move))
-    return {
-      refused: `a move from build ${move.from} to build ${move.to} is under way; wait for it, or use move --cancel`,
-    };
+  const { buildID: from, toBuildID: to } = command;
   if (!context.versionNamed(to)) return unknownBuild(to);
   const obstacle = from === to ? 'the two builds are the same' : obstacleToMove(context, { from, to });
   if (obstacle) return { refused: obstacle };
 
-  const holders = facts.ask('holders', { buildID: from, most: 0, nonce }, { essential: true }).value;
-  const [theirs, ours] = [from, to].map((buildID) => facts.ask('version', { buildID }, { essential: true }));
-  if (!holders || !theirs?.known || !ours?.known) return undefined;
-  const pinned = holders.total;
-  if (pinned === 0 && !context.versionNamed(from)) return unknownBuild(from);
-  if (pinned === 0) return { message: `no workflow is pinned to build ${from}`, pinned };
+  const candidates = findCandidates(context, command);
+  const [theirs, ours] = [from, to].map((buildID) => context.facts.ask('version', { buildID }, { essential: true }));
+  if (!candidates || !theirs?.known || !ours?.known) return undefined;
+  if (!('what' in candidates)) return candidates;
 
   const lacking = queuesNotIn(theirs.value?.taskQueues ?? [], ours.value?.taskQueues ?? []);
   const names = namesOf(lacking.filter((queue) => !isSystemQueue(queue)));
   const caveat =
     names && `. Build ${to} does not poll ${names}, so workflows on those stay, and activities on them find no worker`;
-  const what = `${counted(pinned, 'workflow')} from build ${from} to build ${to}${caveat}`;
-  if (dryRun) return { message: `would move ${what}`, pinned };
+  const { pinned } = candidates;
+  const what = `${candidates.what} from build ${from} to build ${to}${caveat}`;
+  if (command.dryRun) return { message: `would move ${what}`, pinned };
+  begin(context, command, { to, total: pinned });
+  return { message: `moving ${what}`, pinned };
+}
+
+export function replyToUnpin(context: Context, command: Command & { verb: 'unpin' }): Reply | undefined {
+  const { buildID, dryRun } = command;
+  const candidates = findCandidates(context, command);
+  if (!candidates || !('what' in candidates)) return candidates;
+  const { pinned } = candidates;
+  const what = `any versioning override from ${candidates.what} of build ${buildID}`;
+  if (dryRun) return { message: `would remove ${what}`, pinned };
+  begin(context, command, { to: buildID, total: pinned, unpin: true });
+  return { message: `removing ${what}`, pinned };
+}
+
+type Sweeping = Command & { verb: 'move' | 'unpin' };
+
+/** The workflows that a command would go through, or its reply if there are none. */
+function findCandidates(context: Context, command: Sweeping): { pinned: number; what: string } | Reply | undefined {
+  const { buildID, nonce, only } = command;
+  const about = { selection: selectionOf(context, buildID, only), most: 0, nonce };
+  const pinned = context.facts.ask('holders', about, { essential: true }).value?.total;
+  if (pinned === undefined) return undefined;
+  if (pinned === 0 && !context.versionNamed(buildID)) return unknownBuild(buildID);
+  if (pinned === 0) return { message: `no workflow${describeFilter(only)} is pinned to build ${buildID}`, pinned };
+  return {
+    pinned,
+    what: `${only?.stuck ? 'the stuck ones among ' : ''}${counted(pinned, 'workflow')}${describeFilter(only)}`,
+  };
+}
+
+function begin(
+  context: Context,
+  { nonce, buildID, only }: Sweeping,
+  move: Pick<MoveStatus, 'to' | 'total' | 'unpin'>,
+): void {
   context.move = {
+    ...move,
     nonce,
-    from,
-    to,
+    from: buildID,
+    only,
     state: 'Moving',
-    total: pinned,
-    remaining: pinned,
-    startedAt: toTimestamp(now),
+    remaining: move.total,
+    startedAt: toTimestamp(context.now),
     earlier: movesToRemember(context),
   };
   context.storeBeforeActing();
-  return { message: `moving ${what}`, pinned };
 }
 
 export function replyToCancelMove(context: Context): Reply {
   const { move } = context;
   if (!isMoving(move)) return { refused: 'no move is under way' };
   endMove(context, move, 'Stopped', 'an operator cancelled it');
+  if (move.unpin) return { message: `${nameOfMove(move)} is stopped` };
   return { message: `the move is stopped. What has reached build ${move.to} stays there` };
 }

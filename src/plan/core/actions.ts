@@ -3,6 +3,7 @@ import type { OwnerReference } from 'kubernetes-types/meta/v1';
 import type { ConfigRef } from '../../api/old-build-status.ts';
 import type { Gate } from '../../api/rollout-spec.ts';
 import type { StoredMeta } from '../../kube/objects.ts';
+import type { Execution, WorkflowSelection } from '../../temporal/workflows/model.ts';
 
 export type ObjectRef = Pick<StoredMeta, 'name' | 'uid' | 'resourceVersion'>;
 
@@ -42,8 +43,18 @@ export type TemporalStep =
       gate: Gate;
       memo: Record<string, string>;
       replace: boolean;
+      timeoutSeconds: number;
     }
-  | { kind: 'moveWorkflows'; nonce: string; buildID: string; toBuildID: string; taskQueues: string[] }
+  | { kind: 'terminateGate'; run: Execution }
+  | {
+      kind: 'moveWorkflows';
+      nonce: string;
+      buildID: string;
+      selection: WorkflowSelection;
+      onlyStuck?: boolean;
+      /** Absent when overrides are removed. `taskQueues` are those that it polls. */
+      to?: { buildID: string; taskQueues: string[] };
+    }
   | { kind: 'setMetadata'; buildID: string; entries: Record<string, string> }
   | { kind: 'probeRegistration'; buildID: string }
   | { kind: 'deleteVersion'; buildID: string; skipDrainage: boolean }
@@ -60,6 +71,7 @@ const TEMPORAL_KINDS: Record<TemporalStep['kind'], true> = {
   route: true,
   claim: true,
   startGate: true,
+  terminateGate: true,
   moveWorkflows: true,
   setMetadata: true,
   probeRegistration: true,

@@ -9,6 +9,7 @@ import { controllerOf, isTerminating, type KubeObject } from '../../kube/objects
 import type { Notice } from '../../model/notice.ts';
 import { ownerReference } from '../../render/deployment.ts';
 import { sha256Hex } from '../../support/hash.ts';
+import { shellWord } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { DeploymentState } from '../../temporal/model.ts';
 import { type Action, isTemporalStep } from './actions.ts';
@@ -136,6 +137,12 @@ export class Context {
 
   versionNamed(buildID: string | undefined): Version | undefined {
     return this.versions.find((version) => version.buildID === buildID);
+  }
+
+  /** One of the plugin's commands for this object, to quote in a message. */
+  commandLine(verb: string, ...flags: string[]): string {
+    const { name, namespace } = this.snapshot.object.metadata;
+    return `\`${['shiftboss', verb, name, '-n', namespace ?? '', ...flags].map(shellWord).join(' ')}\``;
   }
 
   /** Makes this pass only write the status, as a decision about the rollout does. The next one acts on it. */

@@ -4,17 +4,24 @@ import type { ConfigRef } from '../../api/old-build-status.ts';
 import type {
   Fault,
   Heartbeat,
-  Holders,
   Poller,
   QueueLoad,
   QueueUse,
   Routing,
   TaskQueue,
   VersionDetail,
-  WorkflowCounts,
-  WorkflowRun,
-  WorkflowScope,
 } from '../../temporal/model.ts';
+import type {
+  BuildCensus,
+  CensusRequest,
+  Execution,
+  Holders,
+  Inspection,
+  Survey,
+  SurveyRequest,
+  WorkflowCounts,
+  WorkflowSelection,
+} from '../../temporal/workflows/model.ts';
 
 export interface PodFacts {
   buildID: string;
@@ -49,13 +56,17 @@ export interface FactTypes {
   heartbeats: { about: { buildID: string }; value: Heartbeat[] };
   /** A workflow with a task running on the build, if any. Undefined when its workflows are too many to ask. */
   atWork: { about: { buildID: string }; value: { workflowID?: string } | undefined };
-  run: { about: { workflowID: string }; value: WorkflowRun | undefined };
-  workflows: { about: WorkflowScope; value: WorkflowCounts };
+  run: { about: { workflowID: string }; value: Inspection | undefined };
+  count: { about: WorkflowSelection; value: WorkflowCounts };
+  /** The open runs of our gates that are pinned to a build. `pinned` makes the answer run out when that count changes. */
+  gateRuns: { about: { buildID: string; pinned: number }; value: Execution[] };
+  survey: { about: SurveyRequest; value: Survey };
+  census: { about: CensusRequest; value: BuildCensus[] };
   metric: { about: { query: string }; value: number[] };
   /** Known when Temporal lets in the credentials that only the pods use. */
   workerAccess: { about: Security; value: void };
   /** The nonce keeps one command's answer from serving the next. */
-  holders: { about: { buildID: string; most: number; nonce: string }; value: Holders };
+  holders: { about: { selection: WorkflowSelection; stuck?: boolean; most: number; nonce: string }; value: Holders };
   /** Why the API server would refuse this Deployment, or with `uid` this change to a live one. */
   refusal: { about: { deployment: Deployment; uid?: string }; value: string | undefined };
   /** Undefined when it does not exist. */

@@ -1,4 +1,4 @@
-import type { TaskQueue } from '../../temporal/model.ts';
+import type { TaskQueue, VersionDetail } from '../../temporal/model.ts';
 import type { Version } from './versions.ts';
 
 // Some task queues belong to one process. They come and go with it, but stay in its version's list for good.
@@ -23,4 +23,10 @@ export function isPrivateQueue(queue: TaskQueue, version: Version | undefined): 
 export function lastingQueues(queues: TaskQueue[], version: Version | undefined): TaskQueue[] {
   const shared = queues.filter((queue) => !isPrivateQueue(queue, version));
   return shared.length > 0 ? shared : queues;
+}
+
+/** The names of the queues on which a version runs users' workflows. */
+export function workflowQueuesOf(detail: VersionDetail | undefined): string[] {
+  const queues = detail?.taskQueues ?? [];
+  return queues.filter((queue) => queue.type === 'workflow' && !isSystemQueue(queue)).map(({ name }) => name);
 }

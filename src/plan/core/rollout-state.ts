@@ -42,11 +42,22 @@ export class RolloutState {
     this.decide({ aborted: { time: toTimestamp(this.now), by, message } });
   }
 
-  /** An undo is an abort that names the build to go back to. That build's deadline starts now. */
-  undo(heldOn: string): void {
+  /** An undo is an abort that names the build to go back to, or none for unversioned workers. Its deadline starts now. */
+  undo(heldOn: string | undefined, by: 'Undo' | 'Analysis', message: string): void {
     const time = toTimestamp(this.now);
-    const aborted = { time, by: 'Undo', message: 'an operator undid it', heldOn };
+    const aborted = { time, by, message, heldOn, toUnversioned: heldOn === undefined || undefined };
     this.decide({ startedAt: time, waitingSince: undefined, aborted });
+  }
+
+  /** Says whether the coming promotion is to be watched. After it, nothing would tell what the build replaced. */
+  prepareWatch(watch: RolloutStatus['watch']): void {
+    const stored = this.state.watch;
+    const isStored = watch ? stored && stored.previous === watch.previous && !stored.since : !stored;
+    if (!isStored) this.decide({ watch });
+  }
+
+  endWatch(): void {
+    this.decide({ watch: undefined });
   }
 
   /** A retry forgets everything about the attempt before it. */
@@ -60,8 +71,13 @@ export class RolloutState {
 
   /** The target is current. What operators asked of its rollout must not apply again if the routing is moved by hand. */
   noteComplete(): void {
-    const { buildID, startedAt, waitingSince, retries, analysis } = this.state;
-    this.state = { buildID, startedAt, waitingSince, retries, analysis };
+    const { buildID, startedAt, waitingSince, retries, analysis, replacesUnversioned, watch } = this.state;
+    this.state = { buildID, startedAt, waitingSince, retries, analysis, replacesUnversioned };
+    if (watch) this.update({ watch: { ...watch, since: watch.since ?? toExactTimestamp(this.now) } });
+  }
+
+  noteUnversionedWorkers(): void {
+    this.update({ replacesUnversioned: true });
   }
 
   /** A custom build ID can get new code in mid-rollout. The old code's trial and promotions say nothing about it. */
@@ -102,7 +118,9 @@ export class RolloutState {
   /** The state as the status will hold it. An aborted rollout is at no step, and is not paused. */
   toStore(waitingSince: string | undefined): RolloutStatus {
     const state = { ...this.state, waitingSince };
-    return state.aborted ? { ...state, step: undefined, paused: undefined, pausedSince: undefined } : state;
+    return state.aborted
+      ? { ...state, step: undefined, watch: undefined, paused: undefined, pausedSince: undefined }
+      : state;
   }
 
   private decide(change: RolloutStatus): void {

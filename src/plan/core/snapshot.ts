@@ -2,6 +2,7 @@ import type { Security } from '../../api/connection.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { Deployment, Revision } from '../../model/deployments.ts';
 import type { DeploymentState, Endpoint, Fault } from '../../temporal/model.ts';
+import type { WorkflowSigns } from '../../temporal/workflows/model.ts';
 import type { Attachment } from './attachments.ts';
 import type { Answers } from './facts.ts';
 import type { Trend } from './trend.ts';
@@ -51,12 +52,21 @@ export interface Sweep {
   /** The first failure of this sweep, and that of the last whole one. */
   failure?: string;
   lastFailure?: string;
+  /** Of this sweep: how many it has looked at, how many of those `unpin` had to leave, and whether it missed any. */
+  examined?: number;
+  notYetRun?: number;
+  missedSome?: boolean;
+  /** Of all sweeps: how many were changed. */
+  changed?: number;
+  /** Set once a whole sweep has missed none, and had no failure. */
+  isDone?: boolean;
 }
 
 /** The Connection or ClusterConnection that an object refers to. */
 export interface ConnectionInUse {
   endpoint: Endpoint;
   maxVersions: number;
+  uiURL?: string;
   security?: Security;
   /** What is wrong with the Secret of `workerCredentials`. */
   workerFault?: Fault;
@@ -82,6 +92,7 @@ export interface Snapshot {
   probe?: Probe;
   metadataFailedAt?: number;
   sweep?: Sweep;
+  signs?: WorkflowSigns;
   /** By the UID of an autoscaled Deployment. */
   trends?: ReadonlyMap<string, Trend>;
 }

@@ -38,7 +38,10 @@ export type Verdict = { message: string } & (
       phase: 'Paused';
       reason: 'WaitingForPromotion' | 'Ramping' | 'ManagedElsewhere' | 'RolloutPaused' | 'AnalysisInconclusive';
     }
-  | { phase: 'RollingOut'; reason: 'WaitingForPollers' | 'WaitingForPromotion' | 'Ramping' | 'RollingPods' }
+  | {
+      phase: 'RollingOut';
+      reason: 'WaitingForPollers' | 'WaitingForPromotion' | 'Ramping' | 'RollingPods' | 'Watching';
+    }
   | { phase: 'Running' | 'ScalingUp' | 'ScalingDown'; reason: PollerState }
 );
 

@@ -11,10 +11,12 @@ import { hasDeployments, type Version } from '../core/versions.ts';
 import { fateOf } from '../retirement/fate.ts';
 import { oldestFirst, planRecordDeletion, type RecordBlocker } from '../retirement/records.ts';
 import type { Fate } from '../retirement/sunset.ts';
+import { isReceiving } from '../retirement/workflow-move.ts';
 import { combined, type WorkerChanges } from '../workers/changes.ts';
 import { planConfigFinalizers } from '../workers/held-config.ts';
 import { planRevisions } from '../workers/revisions.ts';
 import { planWorkers } from '../workers/workers.ts';
+import { type AutoUpgradeHold, awaitAutoUpgrade, fateUnder, findAutoUpgradeHold } from './auto-upgrade.ts';
 import { awaitCopies, awaitReleaseOfCopies, deleteTemplates, mentioningCopies } from './copy-deletion.ts';
 import { blocked, deleting, planFinalizerRemoval, planRelease, WAY_OUT, waitingForFinalizers } from './finalizers.ts';
 
@@ -31,7 +33,10 @@ export interface Deletion {
 /** Takes the object apart in order: routing, workflows, pods, records, templates, and our finalizer last. */
 export function planDeletion(context: Context): Deletion {
   const { object } = context.snapshot;
-  const fates = new Map(context.versions.map((version) => [version, fateOf(context, version, true)]));
+  const hold = findAutoUpgradeHold(context);
+  const fates = new Map(
+    context.versions.map((version) => [version, fateUnder(hold, version, fateOf(context, version, true))]),
+  );
   if (!hasFinalizer(object, FINALIZER)) return { fates, workers: combined([]), verdict: waitingForFinalizers(context) };
 
   const namespaceGoing = context.facts.ask('namespaceTerminating', null, { everyMs: 16_000 }).value ?? false;
@@ -41,20 +46,26 @@ export function planDeletion(context: Context): Deletion {
     planFinalizerRemoval(context, FOREGROUND, 'take the foreground deletion over from the garbage collector');
   const mayCreate = !cascading && !namespaceGoing;
   const changes = [...fates].map(([version, fate]) => {
-    const needed = (context.deletion !== 'Immediate' && fate.pinned !== 0) || foreignManager(context) !== undefined;
+    const hasWork = fate.pinned !== 0 || (version === hold?.keeper && !!hold.stranded) || isReceiving(context, version);
+    const needed = (context.deletion !== 'Immediate' && hasWork) || foreignManager(context) !== undefined;
     return planWorkers(context, version, fate, mayCreate && needed);
   });
-  return { fates, workers: combined(changes), verdict: planNextStage(context, fates, { namespaceGoing, mayCreate }) };
+  return {
+    fates,
+    workers: combined(changes),
+    verdict: planNextStage(context, fates, { namespaceGoing, mayCreate, hold }),
+  };
 }
 
 function planNextStage(
   context: Context,
   fates: Map<Version, Fate>,
-  { namespaceGoing, mayCreate }: { namespaceGoing: boolean; mayCreate: boolean },
+  { namespaceGoing, mayCreate, hold }: { namespaceGoing: boolean; mayCreate: boolean; hold?: AutoUpgradeHold },
 ): Verdict | undefined {
   if (context.deletion === 'Orphan') return planOrphaning(context);
   if (namespaceGoing && context.reached(requestedAt(context) + TERMINATING_NAMESPACE_MS)) return giveUp(context);
   const verdict =
+    awaitAutoUpgrade(context, hold) ??
     resetRouting(context) ??
     awaitWorkflows(context, fates) ??
     awaitPods(context) ??
@@ -137,10 +148,15 @@ function noteAbandoned(context: Context, fates: Map<Version, Fate>): undefined {
   const certain = counts.every(({ pinned }) => pinned !== undefined);
   const builds = listed(counts.flatMap(({ buildID, pinned }) => (pinned ? `${pinned} on build ${buildID}` : [])));
   const amount = certain ? counted(total, 'pinned workflow') : 'pinned workflows that could not be counted';
-  const message = `deletionPolicy is Immediate: abandoning ${amount}${builds && ` (${builds})`}`;
+  const selection = { deploymentName: context.temporalName, state: 'open', behavior: 'AutoUpgrade' } as const;
+  const autoUpgrade = context.temporal && context.facts.ask('count', selection, { everyMs: 64_000 }).value?.open;
+  const others = autoUpgrade
+    ? `, and leaving ${counted(autoUpgrade, 'auto-upgrade workflow')} to any unversioned workers`
+    : '';
+  const message = `deletionPolicy is Immediate: abandoning ${amount}${builds && ` (${builds})`}${others}`;
   if (counts.length > 0)
     context.notices.push({
-      type: certain && total === 0 ? 'Normal' : 'Warning',
+      type: certain && total === 0 && !autoUpgrade ? 'Normal' : 'Warning',
       reason: 'WorkflowsAbandoned',
       message,
       occurrence: '',

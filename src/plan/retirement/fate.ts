@@ -7,6 +7,8 @@ import { isMoving, isReceiving, leftBehindUntil } from './workflow-move.ts';
 /** A version's sunset, except where a count of zero does not show that it has no work. */
 export function fateOf(context: Context, version: Version, hurried: boolean): Fate {
   const fate = sunsetOf(context, version, hurried);
+  if (isKeptForGoingBack(context, version))
+    return { pinned: fate.pinned, workers: 'serve', waitingFor: 'analysis.watchFor to pass' };
   if (needsWorkers(fate) || context.deletion === 'Immediate') return fate;
   const keep = (waitingFor: string): Fate => ({
     ...fate,
@@ -26,4 +28,9 @@ export function fateOf(context: Context, version: Version, hurried: boolean): Fa
   if (fate.workers !== 'scaleDown' || until === undefined || context.reached(until)) return fate;
   const waitingFor = 'sunset.scaledownDelay to pass after the move';
   return { ...fate, workers: 'leave', waitingFor, afterWait: 'ScaleDown', until: isLeaving ? undefined : until };
+}
+
+/** While the analysis watches its successor, the previous build must be able to take all the traffic back at once. */
+function isKeptForGoingBack({ rollout, target, deletion }: Context, { buildID }: Version): boolean {
+  return rollout.watch?.previous === buildID && target?.status === 'Current' && !rollout.aborted && !deletion;
 }

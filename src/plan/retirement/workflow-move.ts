@@ -1,10 +1,14 @@
-import type { MoveStatus } from '../../api/old-build-status.ts';
+import { gateIDPrefix } from '../../api/names.ts';
+import type { MoveStatus, WorkflowFilter } from '../../api/old-build-status.ts';
 import { hasAvailablePods } from '../../model/deployments.ts';
+import { describeChanges, nameOfMove } from '../../model/moves.ts';
 import { counted, printable } from '../../support/text.ts';
 import { fromTimestamp, toTimestamp } from '../../support/time.ts';
+import { openPinnedTo, type WorkflowSelection } from '../../temporal/workflows/model.ts';
 import type { Context } from '../core/context.ts';
 import { podTrouble } from '../core/pod-trouble.ts';
 import { isPolling } from '../core/pollers.ts';
+import type { Sweep } from '../core/snapshot.ts';
 import { getsTraffic, hasTemplates, isRegistered, type Version } from '../core/versions.ts';
 
 // A move keeps no list. It re-pins whatever is still pinned to the first build, so it goes on after any crash.
@@ -22,10 +26,14 @@ const COUNT_LAG_MS = 30_000;
 export const isMoving = (move: MoveStatus | undefined): move is MoveStatus => move?.state === 'Moving';
 
 /** What makes a move wrong, at its start or at any time after. */
-export function obstacleToMove(context: Context, { from, to }: Pick<MoveStatus, 'from' | 'to'>): string | undefined {
-  const { deletion, rollout, target, wanted } = context;
+export function obstacleToMove(
+  context: Context,
+  { from, to, unpin }: Pick<MoveStatus, 'from' | 'to' | 'unpin'>,
+): string | undefined {
+  const { isLettingGo, rollout, target, wanted } = context;
   const [source, destination] = [context.versionNamed(from), context.versionNamed(to)];
-  if (deletion) return 'the WorkerDeployment is being deleted';
+  if (isLettingGo) return 'the WorkerDeployment is being deleted without waiting for its workflows';
+  if (unpin) return undefined;
   if (source && (getsTraffic(source) || source === wanted))
     return `build ${from} gets new workflows, or is about to; roll out another build first`;
   if (rollout.aborted && destination === target) return `the rollout of build ${to} is aborted`;
@@ -37,46 +45,80 @@ export function obstacleToMove(context: Context, { from, to }: Pick<MoveStatus, 
 export function endMove(context: Context, move: MoveStatus, state: 'Completed' | 'Stopped', why?: string): void {
   context.move = { ...move, state, message: why, endedAt: toTimestamp(context.now) };
   const outcome = why ? `stopped with ${counted(move.remaining, 'workflow')} left: ${why}` : 'is complete';
-  const message = `the move from build ${move.from} to build ${move.to} ${outcome}`;
+  const message = `${nameOfMove(move)} ${outcome}${describeChanges(move)}`;
   context.notices.push({ type: why ? 'Warning' : 'Normal', reason: `Move${state}`, message, occurrence: move.nonce });
 }
 
-export function planWorkflowMove(context: Context): void {
-  const { move, temporal, facts, deletion } = context;
-  if (!isMoving(move) || !(temporal || deletion)) return;
-  const obstacle = obstacleToMove(context, move);
-  const destination = context.versionNamed(move.to);
-  if (obstacle || !destination) return endMove(context, move, 'Stopped', obstacle);
+/** The open workflows of a build that a filter may match. No query tells whether one is stuck. */
+export function selectionOf({ temporalName }: Context, buildID: string, only: WorkflowFilter = {}): WorkflowSelection {
+  const types = only.type === undefined ? undefined : [only.type];
+  return { ...openPinnedTo({ deploymentName: temporalName, buildID }), types, workflowIDs: only.workflowIDs };
+}
 
-  const { value: remaining = move.remaining, fault } = facts.ask(
-    'pinned',
-    { buildID: move.from },
-    { everyMs: BATCH_EVERY_MS },
-  );
-  if (remaining === 0) return endMove(context, { ...move, remaining }, 'Completed');
-  const uncounted = fault && fault.kind !== 'busy' ? `its workflows cannot be counted: ${fault.message}` : undefined;
-  const progressedAt = remaining < move.remaining ? toTimestamp(context.now) : move.progressedAt;
+export function planWorkflowMove(context: Context): void {
+  const { move, temporal, isLettingGo, snapshot } = context;
+  if (!isMoving(move) || !(temporal || isLettingGo)) return;
+  const obstacle = obstacleToMove(context, move);
+  if (obstacle) return endMove(context, move, 'Stopped', obstacle);
+
+  const sweep = snapshot.sweep?.nonce === move.nonce ? snapshot.sweep : undefined;
+  const { remaining = move.remaining, uncounted } = countRemaining(context, move, sweep);
+  if (remaining === 0) return endMove(context, { ...move, remaining, ...changesIn(move, sweep) }, 'Completed');
+  const progressedAt =
+    remaining < move.remaining && !sweepsInVain(move, sweep) ? toTimestamp(context.now) : move.progressedAt;
   const stalled = context.reached((fromTimestamp(progressedAt ?? move.startedAt) ?? 0) + PATIENCE_MS);
-  const holdUp = planBatch(context, move, destination) ?? uncounted ?? (stalled ? NO_PROGRESS : undefined);
+  const holdUp = planBatch(context, move, sweep) ?? uncounted ?? (stalled ? NO_PROGRESS : undefined);
   context.move = { ...move, remaining, progressedAt, message: holdUp && printable(holdUp, 500) };
   if (stalled) {
-    const message = `the move from build ${move.from} is held up: ${holdUp}. Mend that, or use \`shiftboss move --cancel\``;
+    const what = move.unpin ? nameOfMove(move) : `the move from build ${move.from}`;
+    const message = `${what} is held up: ${holdUp}. Mend that, or use \`shiftboss move --cancel\``;
     context.warn('MoveStalled', message, `${move.nonce} ${progressedAt}`);
   }
 }
 
-/** Moves the next batch when it is due. Returns what holds the move up. */
-function planBatch(context: Context, move: MoveStatus, destination: Version): string | undefined {
-  const { buildID } = destination;
-  const { taskQueues, holdUp } = findPolledQueues(context, move, destination);
-  if (!taskQueues) return holdUp;
+/** Such a move leaves workflows behind on purpose. It ends with a whole sweep, and not with a count of zero. */
+const inspectsEach = ({ only, unpin }: MoveStatus) => !!only?.stuck || !!unpin;
+const sweepsInVain = (move: MoveStatus, sweep: Sweep | undefined) => inspectsEach(move) && !!sweep?.lastFailure;
+const changesIn = (move: MoveStatus, sweep: Sweep | undefined) =>
+  inspectsEach(move) && { changed: sweep?.changed ?? 0, notYetRun: sweep?.notYetRun || undefined };
 
-  const { snapshot } = context;
-  const sweep = snapshot.sweep?.nonce === move.nonce ? snapshot.sweep : undefined;
+function countRemaining(
+  context: Context,
+  move: MoveStatus,
+  sweep: Sweep | undefined,
+): { remaining?: number; uncounted?: string } {
+  if (inspectsEach(move)) return { remaining: sweep?.isDone ? 0 : Math.max(move.total - (sweep?.examined ?? 0), 1) };
+  const { facts } = context;
+  const recently = { everyMs: BATCH_EVERY_MS };
+  const { value, fault } = move.only
+    ? facts.ask('count', selectionOf(context, move.from, move.only), recently)
+    : facts.ask('pinned', { buildID: move.from }, recently);
+  return {
+    remaining: typeof value === 'object' ? value.open : value,
+    uncounted: fault && fault.kind !== 'busy' ? `its workflows cannot be counted: ${fault.message}` : undefined,
+  };
+}
+
+/** Moves the next batch when it is due. Returns what holds the move up. */
+function planBatch(context: Context, move: MoveStatus, sweep: Sweep | undefined): string | undefined {
+  const { nonce, from, only } = move;
+  const destination = move.unpin ? undefined : context.versionNamed(move.to);
+  const { taskQueues, holdUp } = destination ? findPolledQueues(context, move, destination) : {};
+  if (destination && !taskQueues) return holdUp;
+
   const pauseMs = sweep?.lastFailure && !sweep.token ? RETRY_SWEEP_MS : BATCH_EVERY_MS;
   if (context.reached((sweep?.at ?? -Infinity) + pauseMs)) {
-    const why = `move workflows from build ${move.from} to build ${buildID}`;
-    context.act({ kind: 'moveWorkflows', nonce: move.nonce, buildID: move.from, toBuildID: buildID, taskQueues, why });
+    // A gate's run is pinned on purpose.
+    const exceptIDPrefix = move.unpin ? gateIDPrefix(context.temporalName) : undefined;
+    context.act({
+      kind: 'moveWorkflows',
+      nonce,
+      buildID: from,
+      selection: { ...selectionOf(context, from, only), exceptIDPrefix },
+      onlyStuck: only?.stuck,
+      to: taskQueues && { buildID: move.to, taskQueues },
+      why: move.unpin ? `unpin workflows of build ${from}` : `move workflows from build ${from} to build ${move.to}`,
+    });
   }
   return sweep?.failure ?? sweep?.lastFailure;
 }
@@ -110,7 +152,10 @@ type MoveTrace = NonNullable<MoveStatus['earlier']>[number];
 
 /** The last move, and those before it that are still remembered. */
 function knownMoves({ move }: Context): MoveTrace[] {
-  return move ? [...(move.earlier ?? []), { from: move.from, to: move.to, endedAt: move.endedAt }] : [];
+  if (!move) return [];
+  const { from, to, endedAt, earlier = [], unpin } = move;
+  // Unpinned workflows leave the build as moved ones do, and arrive only where the routing sends them.
+  return [...earlier, { from, to: unpin ? '' : to, endedAt }];
 }
 
 /** The moves that a new one must not make us forget, because they still keep a build's pods. */

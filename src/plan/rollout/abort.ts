@@ -10,16 +10,17 @@ export function abort(context: Context, by: 'Analysis' | 'Gate' | 'Deadline', me
 
 /** `goingBack` says how far an undo has got. */
 export function abortedVerdict(context: Context, goingBack?: string): Verdict {
-  const { rollout, target, snapshot } = context;
-  const { namespace, name } = snapshot.object.metadata;
+  const { rollout, target } = context;
   const manager = foreignManager(context);
-  const sentences = [`the rollout of build ${target?.buildID} is aborted: ${rollout.aborted?.message}`];
-  const heldOn = rollout.aborted?.heldOn;
-  if (heldOn) sentences.push(goingBack ? `Going back: ${goingBack}` : `The routing is held on build ${heldOn}`);
+  const { message, heldOn, toUnversioned } = rollout.aborted ?? {};
+  const sentences = [`the rollout of build ${target?.buildID} is aborted: ${message}`];
+  if (goingBack) sentences.push(`Going back: ${goingBack}`);
+  else if (heldOn) sentences.push(`The routing is held on build ${heldOn}`);
+  else if (toUnversioned) sentences.push('The routing is held on unversioned workers');
   else if (target?.status === 'Current')
     sentences.push('It has become current all the same; `shiftboss undo` goes back');
   else if (target?.status === 'Ramping' && manager)
     sentences.push(`It keeps its share while ${manager} manages the routing`);
-  sentences.push(`Ship another build, or run \`shiftboss retry ${name} -n ${namespace}\``);
+  sentences.push(`Ship another build, or run ${context.commandLine('retry')}`);
   return degraded('RolloutAborted', sentences.join('. '));
 }

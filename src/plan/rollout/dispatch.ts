@@ -11,6 +11,8 @@ import { abortedVerdict } from './abort.ts';
 import { planRollout } from './rollout.ts';
 import { planServing } from './serving.ts';
 import { isPaused, trackPause } from './steps.ts';
+import { noteIdleUnversionedWorkers, planReturnToUnversioned } from './unversioned.ts';
+import { planWatch } from './watch.ts';
 
 /** Hands the target to the policy for its situation. Undefined when nothing can be said, for want of a spec or of Temporal. */
 export function planProgress(context: Context, workers: WorkerChanges): Progress | undefined {
@@ -24,7 +26,9 @@ export function planProgress(context: Context, workers: WorkerChanges): Progress
   // Pods can be judged without Temporal, provided that this very build was in place when we last looked.
   if (target.status === 'Current' && (temporal || reported.targetVersion?.buildID === target.buildID)) {
     context.rolloutState.noteComplete();
-    return planServing(context, target, desired, workers);
+    const progress = planWatch(context, target, desired, planServing(context, target, desired, workers));
+    if (!context.rollout.aborted) noteIdleUnversionedWorkers(context, target, progress.queues);
+    return progress;
   }
 
   context.rolloutState.noteTemplates(desired.customBuildID && buildHash(desired.groups).slice(0, 16));
@@ -61,6 +65,8 @@ function unwantedRamp(context: Context, target: Version, desired: Desired): { ve
 function planAborted(context: Context, desired: Desired, workers: WorkerChanges): Progress {
   const { wanted, temporal } = context;
   if (foreignManager(context)) awaitHandBack(context);
+  if (context.rollout.aborted?.toUnversioned)
+    return { verdict: abortedVerdict(context, planReturnToUnversioned(context)) };
   if (context.rollout.aborted?.heldOn === undefined || wanted?.status === 'Current')
     return { verdict: abortedVerdict(context) };
   if (!wanted || !temporal)

@@ -58,7 +58,7 @@ function findBusyQueues(context: Context, { buildID }: Version, dropped: TaskQue
 }
 
 /** Whether unversioned workers poll the queue, or the current version of another deployment does. */
-function hasOtherWorkers(context: Context, queue: TaskQueue): boolean {
+export function hasOtherWorkers(context: Context, queue: TaskQueue): boolean {
   const { facts, temporalName, now } = context;
   const recently = { everyMs: LOOK_EVERY_MS };
   const pollers = facts.ask('pollers', queue, recently).value ?? [];

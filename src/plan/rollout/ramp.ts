@@ -1,13 +1,13 @@
 import type { Desired } from '../../api/desired.ts';
 import { formatDuration } from '../../api/duration.ts';
-import { counted } from '../../support/text.ts';
-import { toTimestamp } from '../../support/time.ts';
+import { fromTimestamp, toTimestamp } from '../../support/time.ts';
 import type { Ramp } from '../../temporal/model.ts';
 import type { Context } from '../core/context.ts';
 import { type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
 import type { Version } from '../core/versions.ts';
 import { abort } from './abort.ts';
-import { planMeasurement } from './analysis/analysis.ts';
+import { planMeasurement, whyItFailed } from './analysis/analysis.ts';
+import type { Trial } from './analysis/evidence.ts';
 import { findingsOf, ruling } from './analysis/measurements.ts';
 import { planGate } from './gate.ts';
 import type { Ready } from './readiness.ts';
@@ -35,17 +35,31 @@ export function watchRamp(
   const aligned = position?.step.percentage === ramp.percentage ? position : undefined;
   const endsAt = aligned && stepEnd(context, aligned.step, ramp);
   const { analysis } = desired;
-  const measured = !analysis || planMeasurement(context, target, analysis, ramp, endsAt);
-  const { failures = 0, measurements = [] } = context.rollout.analysis ?? {};
-  if (analysis && failures > analysis.failureLimit) {
-    const last = measurements.findLast(({ result }) => result === 'Failed');
-    const why = `${counted(failures, 'measurement')} failed, the last at ${last?.rampPercentage ?? ramp.percentage}% with ${findingsOf(last)}`;
-    return { aborted: abort(context, 'Analysis', why) };
-  }
+  const measured = !analysis || planMeasurement(context, analysis, trialOf(context, target, desired, ramp), endsAt);
+  const failure = analysis && whyItFailed(context, analysis);
+  if (failure) return { aborted: abort(context, 'Analysis', failure) };
   context.rolloutState.noteStep(
     aligned && { number: aligned.index + 1, of: desired.steps.length, endsAt: toTimestamp(endsAt) },
   );
   return { stage: aligned && { ...aligned, endsAt, measured } };
+}
+
+function trialOf(
+  { rollout, current, temporalName }: Context,
+  { buildID }: Version,
+  { steps }: Desired,
+  ramp: Ramp,
+): Trial {
+  // A retry may find the old ramp still in place. Its failures are not this attempt's.
+  const starts = [rollout.startedAt, rollout.templateChangedAt].map((time) => fromTimestamp(time) ?? 0);
+  return {
+    target: { deploymentName: temporalName, buildID },
+    baselineBuildID: current?.buildID,
+    baselineIsPast: false,
+    since: Math.max(ramp.since ?? 0, ...starts),
+    percentage: ramp.percentage,
+    leastPercentage: Math.min(steps[0]?.percentage ?? 100, ramp.percentage),
+  };
 }
 
 /** What keeps the ramp at its step. Undefined when it may go on. */
@@ -64,14 +78,8 @@ export function waitAtStep(
   if (gate?.failure) return holding({ verdict: abort(context, 'Gate', `at ${step.percentage}%, ${gate.failure}`) });
 
   if (step.pauseMs === undefined && !gate?.verdict) {
-    const { name, namespace } = context.snapshot.object.metadata;
-    return holding({
-      verdict: {
-        phase: 'Paused',
-        reason: 'Ramping',
-        message: `${at}, until \`shiftboss promote ${name} -n ${namespace}\``,
-      },
-    });
+    const message = `${at}, until ${context.commandLine('promote')}`;
+    return holding({ verdict: { phase: 'Paused', reason: 'Ramping', message } });
   }
   if (endsAt === undefined && step.pauseMs !== undefined && !isPaused(context))
     context.wakeAt(context.facts.endOfPeriod(8_000));
@@ -87,7 +95,7 @@ export function waitAtStep(
 function awaitAnalysis(context: Context, { analysis }: Desired, at: string, endsAt: number): Verdict | undefined {
   if (!analysis) return undefined;
   const state = context.rollout.analysis;
-  const findings = findingsOf(state?.measurements.at(-1));
+  const findings = findingsOf(state?.measurements.at(-1), state?.culprit);
   const noVerdict = `the analysis has reached no verdict in ${formatDuration(analysis.maxWaitMs)}: ${findings}`;
   switch (ruling(analysis, state, context.now - endsAt)) {
     case 'Promote':

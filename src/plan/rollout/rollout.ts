@@ -1,7 +1,5 @@
 import type { Desired } from '../../api/desired.ts';
-import type { TaskQueue } from '../../temporal/model.ts';
 import type { Context } from '../core/context.ts';
-import { isPolling } from '../core/pollers.ts';
 import { awaitHandBack, foreignManager, handBackCommand, planRouteChange } from '../core/routing.ts';
 import { type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
 import type { Version } from '../core/versions.ts';
@@ -16,6 +14,8 @@ import { checkReadiness, type Ready } from './readiness.ts';
 import { isFastRollback } from './rollback.ts';
 import { awaitShares } from './shortfall.ts';
 import { activeStep, isPaused, type Position } from './steps.ts';
+import { noteUnversionedWorkers } from './unversioned.ts';
+import { prepareWatch } from './watch.ts';
 
 /** How a build is to get its traffic. */
 interface Course {
@@ -64,6 +64,7 @@ export function planRollout(context: Context, target: Version, desired: Desired,
     return { queues, ...awaitPods(context, target, desired, readiness, course.goingBack) };
   }
 
+  noteUnversionedWorkers(context, target, readiness.queues);
   const gate = course.onTrial ? desired.gate : undefined;
   const gated = gate && planGate(context, target, desired, { gate }, readiness);
   const progress: Progress = gated?.verdict
@@ -88,14 +89,11 @@ function planTraffic(
     return { verdict: rollingOut('WaitingForPromotion', `build ${target.buildID} is ${state}`) };
   }
 
-  const steps = course.takesSteps && hasTrafficToTakeOver(context, target, ready.queues) ? desired.steps : [];
+  const hasTrafficToTakeOver = !!context.current || !!ramp || !!context.rollout.replacesUnversioned;
+  const steps = course.takesSteps && hasTrafficToTakeOver ? desired.steps : [];
   const index = stage ? stage.index + 1 : (activeStep(steps, ramp?.percentage ?? 0)?.index ?? 0);
   const step = steps[index];
-  return planNextRouteChange(context, target, desired, {
-    next: step && { index, step },
-    goingBack: course.goingBack,
-    ready,
-  });
+  return planNextRouteChange(context, target, desired, { next: step && { index, step }, course, ready });
 }
 
 /** To the given step, or with none to current. */
@@ -103,8 +101,9 @@ function planNextRouteChange(
   context: Context,
   target: Version,
   desired: Desired,
-  { next, goingBack, ready }: { next: Position | undefined; goingBack: boolean; ready: Ready },
+  { next, course, ready }: { next: Position | undefined; course: Course; ready: Ready },
 ): Progress {
+  const { goingBack } = course;
   const build = `build ${target.buildID}`;
   const percentage = next?.step.percentage;
   const moving = (message: string) =>
@@ -123,12 +122,25 @@ function planNextRouteChange(
       why: `${why}${leaving}`,
       event,
     });
+  if (!next && !course.isUndo) prepareWatch(context, desired, course.onTrial);
+  const skipping = skippedBy(course, desired, !next && target.status !== 'Ramping');
   if (next) move(`ramp ${build} to ${describeStep(next, desired)}`, 'Ramped');
-  else if (goingBack) move(`make ${build} current again, skipping any gate and steps`, 'RolledBack');
-  else move(`make ${build} current`, 'Promoted');
+  else if (goingBack) move(`make ${build} current again${skipping}`, 'RolledBack');
+  else move(`make ${build} current${skipping}`, 'Promoted');
   return {
     verdict: moving(next ? `${build} is moving to ${describeStep(next, desired)}` : `${build} is being made current`),
   };
+}
+
+/** What a promotion leaves out, and why, for its Event. */
+function skippedBy({ isUndo, goingBack, onTrial, takesSteps }: Course, desired: Desired, hadNoRamp: boolean): string {
+  if (isUndo) return ', skipping any gate and steps because of an undo';
+  if (goingBack) return ', skipping any gate and steps because it was current within rollout.rollbackWindow';
+  if (!onTrial && (desired.gate || desired.strategy === 'Progressive' || desired.analysis))
+    return ', skipping its gates, steps and analysis because of promote --full';
+  if (takesSteps && hadNoRamp)
+    return ', skipping its steps because no build is current and no unversioned worker polls its queues, so the rest of the traffic would have no worker';
+  return '';
 }
 
 /** Aborting a rollback would leave the traffic on the very build that it is getting away from. */
@@ -139,17 +151,8 @@ function awaitPods(context: Context, target: Version, desired: Desired, wait: Wa
     : progress;
 }
 
-/** With no current build, a ramp leaves the rest of the traffic to unversioned workers, so they must cover every queue. */
-function hasTrafficToTakeOver(context: Context, target: Version, queues: TaskQueue[]): boolean {
-  if (context.current || target.status === 'Ramping') return true;
-  const pollers = queues
-    .filter(({ type }) => type !== 'nexus')
-    .map((queue) => context.facts.ask('pollers', queue, { essential: true }));
-  return pollers.length > 0 && pollers.every(({ value = [] }) => isPolling(context, value, undefined));
-}
-
 function leftToHuman(context: Context, { buildID, status }: Version, manual: boolean): Verdict {
-  const { temporal, snapshot } = context;
+  const { temporal } = context;
   awaitHandBack(context);
   const ramping = status === 'Ramping';
   const state = `build ${buildID} is ${ramping ? `at ${temporal?.routing.ramp?.percentage}%` : 'ready'}`;
@@ -157,7 +160,6 @@ function leftToHuman(context: Context, { buildID, status }: Version, manual: boo
     const message = `${state}, but ${temporal?.manager} manages the routing. To hand it back, run ${handBackCommand(context)}`;
     return { phase: 'Paused', reason: 'ManagedElsewhere', message };
   }
-  const { name, namespace } = snapshot.object.metadata;
-  const message = `${state} and the strategy is Manual. Run \`shiftboss promote ${name} -n ${namespace}\`, or change the routing in Temporal`;
+  const message = `${state} and the strategy is Manual. Run ${context.commandLine('promote')}, or change the routing in Temporal`;
   return { phase: 'Paused', reason: ramping ? 'Ramping' : 'WaitingForPromotion', message };
 }

@@ -126,9 +126,11 @@ function checkPollers(
 
   // While something is amiss every queue is checked, and often, so that recovery shows soon.
   const settled = lastState === 'ActivePollers';
-  const turn = context.facts.periodNumber(settledIntervalMs) * QUEUES_PER_CHECK;
+  // A count of its open workflows takes the place of one queue.
+  const size = QUEUES_PER_CHECK - Number(!!context.reported.workflows || !!context.snapshot.signs?.open);
+  const turn = context.facts.periodNumber(settledIntervalMs) * size;
   const sample = queues.filter(
-    (_, index) => !settled || (((index - turn) % queues.length) + queues.length) % queues.length < QUEUES_PER_CHECK,
+    (_, index) => !settled || (((index - turn) % queues.length) + queues.length) % queues.length < size,
   );
   const everyMs = settled ? settledIntervalMs : Math.min(RECHECK_POLLERS_MS, settledIntervalMs);
   const lookAt = (queue: TaskQueue, options: AskOptions) => {

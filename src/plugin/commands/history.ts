@@ -30,7 +30,7 @@ export async function history(
 }
 
 function rowOf(
-  { revision, buildID, status, target, aborted, pinnedWorkflows, savedAt, images }: HistoryEntry,
+  { revision, buildID, status, target, aborted, pinnedWorkflows, savedAt, images, override }: HistoryEntry,
   now: number,
 ) {
   return [
@@ -39,6 +39,6 @@ function rowOf(
     stateWord(status, `${status}${target ? ',target' : ''}${aborted ? ',aborted' : ''}`),
     pinnedWorkflows?.toString() ?? '-',
     savedAt && since(savedAt, now),
-    images.join(','),
+    `${images.join(',')}${override ? ' (before its override)' : ''}`,
   ];
 }

@@ -1,13 +1,15 @@
 import { createInterface } from 'node:readline';
 import type { MoveStatus } from '../../api/old-build-status.ts';
 import { isObserved } from '../../model/builds.ts';
-import { ask } from '../ask.ts';
+import { ask, type Request } from '../ask.ts';
 import { follow } from '../follow.ts';
-import type { MoveOptions } from '../options.ts';
+import { readWorkerDeployment } from '../lookup.ts';
+import type { MoveOptions, SweepOptions, UnpinOptions } from '../options.ts';
 import { describeMove } from '../screen/old-builds.ts';
 import type { Session } from '../session.ts';
 import { say, warn } from '../terminal.ts';
 import { withPatience } from '../timeout.ts';
+import { filterOf, resolveBuild } from '../workflow-choice.ts';
 
 export async function move(session: Session, name: string, options: MoveOptions): Promise<boolean> {
   const { from, to, timeout } = options;
@@ -21,29 +23,48 @@ export async function move(session: Session, name: string, options: MoveOptions)
   }
   if (!from || !to) throw new Error('move needs --from and --to, each with a build ID from `shiftboss history`');
 
-  const request = { verb: 'move', buildID: from, toBuildID: to } as const;
-  let uid: string | undefined;
-  const preview = await ask(session, name, timeout, ({ metadata }) => ({
-    ...request,
-    dryRun: true,
-    uid: (uid = metadata.uid),
-  }));
-  say(preview.message);
-  if (!preview.pinned) return true;
-  warn(
-    `Build ${to} must be able to replay their histories. Nothing checks that: a workflow that it cannot replay is stuck until it is moved back.`,
-  );
-  if (options.dryRun) return true;
-  if (!options.yes && !(await confirmed()))
-    throw new Error('not confirmed, so nothing was moved. Answer yes, or pass --yes');
-
-  const { message, nonce, pinned } = await ask(session, name, timeout, () => ({ ...request, uid }));
-  say(message);
-  return !pinned || !options.wait || followMove(session, name, nonce);
+  const object = await readWorkerDeployment(session.kube, { namespace: session.namespace, name });
+  const [buildID, toBuildID] = [resolveBuild(object, from), resolveBuild(object, to)];
+  return previewAndRun(session, name, options, {
+    request: { verb: 'move', buildID, toBuildID, only: filterOf(options), uid: object.metadata.uid },
+    caution: `Build ${toBuildID} must be able to replay their histories. Nothing checks that: a workflow that it cannot replay is stuck until it is moved back.`,
+    question: 'Move them?',
+  });
 }
 
-async function confirmed(): Promise<boolean> {
-  process.stderr.write('Move them? [y/N] ');
+export async function unpin(session: Session, name: string, options: UnpinOptions): Promise<boolean> {
+  const object = await readWorkerDeployment(session.kube, { namespace: session.namespace, name });
+  const buildID = resolveBuild(object, options.build);
+  return previewAndRun(session, name, options, {
+    request: { verb: 'unpin', buildID, only: filterOf(options), uid: object.metadata.uid },
+    caution: `This also removes overrides that no move made. A pinned workflow then stays on build ${buildID}, and an auto-upgrade workflow goes to the current build.`,
+    question: 'Unpin them?',
+  });
+}
+
+async function previewAndRun(
+  session: Session,
+  name: string,
+  { timeout, dryRun, yes, wait }: SweepOptions,
+  { request, caution, question }: { request: Request & { verb: 'move' | 'unpin' }; caution: string; question: string },
+): Promise<boolean> {
+  const preview = await ask(session, name, timeout, () => ({ ...request, dryRun: true }));
+  say(preview.message);
+  if (!preview.pinned) return true;
+  warn(caution);
+  if (dryRun) return true;
+  if (!yes && !(await confirmed(question)))
+    throw new Error(
+      `not confirmed, so nothing was ${request.verb === 'move' ? 'moved' : 'changed'}. Answer yes, or pass --yes`,
+    );
+
+  const { message, nonce, pinned } = await ask(session, name, timeout, () => request);
+  say(message);
+  return !pinned || !wait || followMove(session, name, nonce);
+}
+
+async function confirmed(question: string): Promise<boolean> {
+  process.stderr.write(`${question} [y/N] `);
   const lines = createInterface({ input: process.stdin });
   const first = await lines[Symbol.asyncIterator]().next();
   lines.close();

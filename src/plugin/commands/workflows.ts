@@ -5,28 +5,32 @@ import { renderTable } from '../screen/table.ts';
 import { since } from '../screen/time.ts';
 import type { Session } from '../session.ts';
 import { wantsColour, warn } from '../terminal.ts';
+import { filterOf, resolveBuild } from '../workflow-choice.ts';
 
 const HEADINGS = ['WORKFLOW ID', 'TYPE', 'TASK QUEUE', 'AGE', 'RUN ID'];
 
 export async function listWorkflows(session: Session, name: string, options: WorkflowsOptions): Promise<boolean> {
-  const { build: buildID, limit, timeout, output } = options;
-  const {
-    message,
-    pinned = 0,
-    workflows = [],
-  } = await ask(session, name, timeout, () => ({ verb: 'workflows', buildID, limit }));
+  const { limit, timeout, output, stuck } = options;
+  let buildID = options.build;
+  const answer = await ask(session, name, timeout, (object) => {
+    buildID = resolveBuild(object, options.build);
+    return { verb: 'workflows', buildID, limit, only: filterOf(options) };
+  });
+  const { message, pinned = 0, workflows = [] } = answer;
   if (output) {
     process.stdout.write(renderData({ buildID, pinned, workflows }, output));
     return true;
   }
-  const rows = workflows.map(({ workflowID, type, taskQueue, startedAt, runID }) => [
+  const rows = workflows.map(({ workflowID, type, taskQueue, startedAt, runID, problem }) => [
     workflowID,
     type,
     taskQueue,
     since(startedAt, Date.now()),
     runID,
+    ...(stuck ? [problem] : []),
   ]);
-  if (rows.length > 0) process.stdout.write(renderTable(HEADINGS, rows, wantsColour()));
+  const headings = stuck ? [...HEADINGS, 'PROBLEM'] : HEADINGS;
+  if (rows.length > 0) process.stdout.write(renderTable(headings, rows, wantsColour()));
   warn(`${message}${pinned > rows.length ? `; these are the oldest ${rows.length}` : ''}`);
   return true;
 }

@@ -1,6 +1,8 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { Connection } from '../../api/connection.ts';
 import { referredConnection } from '../../api/connection-ref.ts';
+import { readSpec } from '../../api/desired.ts';
+import { formatDuration } from '../../api/duration.ts';
 import { ineffectiveFields } from '../../api/ineffective.ts';
 import { excessOfPatch } from '../../api/limits.ts';
 import { DEFAULT_GROUP } from '../../api/names.ts';
@@ -55,6 +57,7 @@ function adviceForWorker(object: WorkerDeployment, { templates, connections }: N
     ]),
     ...unusablePatches(object),
     ...noRetention(object),
+    ...tooShortToJudge(object),
     ...ineffective(object),
   ];
 }
@@ -162,6 +165,25 @@ function noRetention({ spec }: WorkerDeployment): Remark[] {
   const message =
     "not set, so old version records pile up towards Temporal's limit; set it, or run the controller with --default-min-versions-to-keep";
   return [warningAt(['spec', 'sunset', 'minVersionsToKeep'], message)];
+}
+
+/** An abort takes one failed measurement more than is tolerated, and an activity takes a while to show as retrying. */
+function tooShortToJudge(object: WorkerDeployment): Remark[] {
+  const { strategy, steps = [], analysis } = readSpec(object).desired ?? {};
+  if (!analysis) return [];
+  const neededMs = Math.max((analysis.failureLimit + 1) * analysis.intervalMs, analysis.workflows ? 60_000 : 0);
+  const warning = (path: Path, ms: number | undefined) =>
+    ms && ms < neededMs
+      ? warningAt(
+          ['spec', 'rollout', ...path],
+          `${formatDuration(ms)} is too short for the analysis to judge by, so a bad build may get past; use at least ${formatDuration(neededMs)}`,
+        )
+      : [];
+  const ramp = strategy === 'Progressive' ? steps : [];
+  return [
+    ...ramp.flatMap(({ pauseMs }, index) => warning(['steps', index, 'pauseDuration'], pauseMs)),
+    warning(['analysis', 'watchFor'], analysis.watchForMs),
+  ].flat();
 }
 
 /** The controller's own notes on fields that have no effect. */

@@ -4,35 +4,84 @@ import type { CopyEntry, ResourceTemplate } from '../../api/resource-template.ts
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { type Build, buildsOf, imagesOf } from '../../model/builds.ts';
 import { buildOf, type Deployment, groupOf, isAsleep, wantedPods } from '../../model/deployments.ts';
+import { baseTemplateOf } from '../../render/override.ts';
 import { counted, listed } from '../../support/text.ts';
 import type { View } from '../view.ts';
 import { labelled, type Paragraph, type Row } from './layout.ts';
 import { nextFor } from './next.ts';
 import { type Span, stateWord, styled } from './paint.ts';
+import { workflowLines } from './workflows.ts';
 
 const LABEL_WIDTH = 10;
 
-/** The lower part of the screen: a branch for each build. */
-export function buildRows(view: View, now: number): Row[] {
-  const builds = withLeftovers(view);
-  const branches = builds.flatMap((build, index) => {
-    const [branch, trunk] = index === builds.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
-    const sections: Record<string, Paragraph[]> = {
-      pods: pods(view, build),
-      scaling: view.object.status?.autoscaling?.filter(({ buildID }) => buildID === build.buildID).map(scaling) ?? [],
-      pinned: [!!build.pinnedWorkflows && [counted(build.pinnedWorkflows, 'open workflow')]],
-      outage: [!!build.outage && [styled('red', build.outage)]],
-      missing: [!!build.missingConfig && [styled('red', listed(build.missingConfig))]],
-      override: [!!build.override && [stateWord(build.override)]],
-      attached: view.templates?.flatMap((template) => attached(template, build)) ?? [],
-      next: nextFor(view.object, build, now).map((text) => [text]),
-    };
+/** One build on the screen, or the unversioned workers. */
+interface Branch {
+  headline: Span[];
+  sections: Record<string, Paragraph[]>;
+  /** Whether something is wrong with it, or it is the one that is being rolled out. */
+  matters: boolean;
+}
+
+/** The lower part of the screen. When `brief`, the branches that matter come first, and the others are one line each. */
+export function buildRows(view: View, now: number, brief = false): Row[] {
+  const all = [...withLeftovers(view).map((build) => branchOf(view, build, now)), ...unversionedBranch(view.object)];
+  const branches = brief ? all.toSorted((a, b) => Number(b.matters) - Number(a.matters)) : all;
+  const rows = branches.flatMap(({ headline, sections, matters }, index) => {
+    const [branch, trunk] = index === branches.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
+    const details = brief && !matters ? [] : Object.entries(sections);
     return [
-      { lead: branch, hang: trunk, spans: headline(view.object, build) },
-      ...Object.entries(sections).flatMap(([label, paragraphs]) => labelled(label, LABEL_WIDTH, paragraphs, trunk)),
+      { lead: branch, hang: trunk, spans: headline },
+      ...details.flatMap(([label, paragraphs]) => labelled(label, LABEL_WIDTH, paragraphs, trunk)),
     ];
   });
-  return branches.length > 0 ? [{ lead: 'Builds', hang: '', spans: [] }, ...branches] : [];
+  return rows.length > 0 ? [{ lead: 'Builds', hang: '', spans: [] }, ...rows] : [];
+}
+
+function branchOf(view: View, build: Build, now: number): Branch {
+  const { object } = view;
+  return {
+    headline: headline(object, build),
+    matters: matters(object, build),
+    sections: {
+      pods: pods(view, build),
+      scaling: object.status?.autoscaling?.filter(({ buildID }) => buildID === build.buildID).map(scaling) ?? [],
+      pinned: [!!build.pinnedWorkflows && [counted(build.pinnedWorkflows, 'open workflow')]],
+      workflows: workflowLines(object, build.buildID),
+      outage: [!!build.outage && [styled('red', build.outage)]],
+      missing: [!!build.missingConfig && [styled('red', listed(build.missingConfig))]],
+      override: [!!build.override && [stateWord(build.override), replacedImages(view, build)]],
+      attached: view.templates?.flatMap((template) => attached(template, build)) ?? [],
+      next: nextFor(object, build, now).map((text) => [text]),
+    },
+  };
+}
+
+function matters({ metadata, status = {} }: WorkerDeployment, build: Build): boolean {
+  const { buildID, outage, missingConfig, override = 'Applied', pinnedWorkflows } = build;
+  const { targetVersion, rollout, move, restart, workflows = [] } = status;
+  const inMotion = [
+    targetVersion?.status !== 'Current' && targetVersion?.buildID,
+    rollout?.aborted?.heldOn,
+    move?.state === 'Moving' && move.from,
+    restart?.builds[0],
+  ];
+  const isStuck = workflows.some((entry) => entry.buildID === buildID && entry.stuck > 0);
+  const holdsDeletion = !!metadata.deletionTimestamp && !!pinnedWorkflows;
+  return (
+    inMotion.includes(buildID) || isStuck || holdsDeletion || !!outage || !!missingConfig || override !== 'Applied'
+  );
+}
+
+/** While no build is current, unversioned workers get whatever a ramp leaves. */
+function unversionedBranch(object: WorkerDeployment): Branch[] {
+  const { currentVersion, targetVersion, rollout, workflows } = object.status ?? {};
+  const ramp = targetVersion?.rampPercentage;
+  const hasShare = !currentVersion && (!!rollout?.replacesUnversioned || ramp !== undefined);
+  const entry = workflows?.find(({ buildID }) => buildID === undefined);
+  if (!hasShare && !entry) return [];
+  const share = hasShare ? `  ${Number((100 - (ramp ?? 0)).toFixed(2))}% of new workflows` : '';
+  const sections = { workflows: workflowLines(object, undefined) };
+  return [{ headline: [styled('bold', 'unversioned'), share], sections, matters: !!entry?.stuck }];
 }
 
 /** A build may have left the status while a copy of its own is still held, perhaps holding up a deletion. */
@@ -64,6 +113,16 @@ function pods({ deployments }: View, build: Build): Paragraph[] {
   const own = deployments.filter((deployment) => buildOf(deployment) === build.buildID);
   if (own.length === 0) return [[styled(build.pinnedWorkflows ? 'red' : undefined, 'none: it has no Deployment')]];
   return own.toSorted((a, b) => groupOf(a).localeCompare(groupOf(b))).map((deployment) => podsOf(deployment, build));
+}
+
+/** The `pods` line has the images that the Deployment asks for, which an override may have changed. */
+function replacedImages({ deployments = [] }: View, { buildID, override }: Build): string {
+  const own = deployments.filter((deployment) => buildOf(deployment) === buildID);
+  const [built, asked] = [imagesOf(own.map(baseTemplateOf)), imagesOf(own.map(({ spec }) => spec?.template))];
+  const replaced = built.filter((image) => !asked.includes(image));
+  if (replaced.length === 0) return '';
+  const lag = override === 'Applied' ? '' : ', which pods that are not replaced yet may still run';
+  return `; the build's own image is ${listed(replaced)}${lag}`;
 }
 
 function podsOf(deployment: Deployment, { pinnedWorkflows }: Build): Span[] {

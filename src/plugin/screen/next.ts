@@ -22,6 +22,7 @@ export function nextFor(object: WorkerDeployment, build: Build, now: number): st
 function routing(object: WorkerDeployment, { buildID, status }: Build): string | undefined {
   const target = object.status?.targetVersion?.buildID;
   const aborted = object.status?.rollout?.aborted;
+  if (buildID === target && object.status?.rollout?.watch) return 'stays current, unless the analysis undoes it';
   if (buildID === target) return status === 'Current' && !aborted ? undefined : forTarget(object);
   if (status === 'Current') return aborted ? 'stays current' : `drains once ${target} is current`;
   return buildID === aborted?.heldOn ? 'becomes current again once it is ready' : undefined;
@@ -46,6 +47,8 @@ function forTarget(object: WorkerDeployment): string {
   if (phase === 'Degraded' || phase === 'Unknown') return 'waits for the problem above to be mended';
   if (pausedBySpec) return 'waits for spec.rollout.paused to be removed';
   if (rollout.paused) return `waits for ${commandFor(object, 'resume')}`;
+  const gateIsRunning = object.status?.targetVersion?.testWorkflows?.some(({ status }) => status === 'Running');
+  if (gateIsRunning && !rollout.step) return 'waits for its gate to pass, before it gets any traffic';
   if (rollout.promotedTo) return 'becomes current once it is ready';
   if (strategy === 'Manual') return `waits for ${commandFor(object, 'promote')}`;
   return rollout.step ? afterStep(object, rollout.step) : 'gets traffic once it is ready';

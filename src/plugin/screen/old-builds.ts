@@ -1,28 +1,39 @@
 import type { MoveStatus } from '../../api/old-build-status.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { reportedEntries } from '../../model/builds.ts';
+import { describeChanges } from '../../model/moves.ts';
 import { counted, listed } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { Paragraph } from './layout.ts';
 import { styled } from './paint.ts';
+import { since } from './time.ts';
 
 /** How long a move that has ended stays on the screen. */
 const RECENT_MS = 3_600_000;
 
-export function describeMove({ from, to, state, total, remaining, message }: MoveStatus): string {
-  const left = `${remaining} of ${counted(total, 'workflow')} left`;
-  const progress =
-    state === 'Completed'
-      ? `complete, with no workflow left on ${from}`
-      : state === 'Moving'
-        ? left
-        : `stopped, ${left}`;
-  return `${from} → ${to}: ${progress}${message ? `; ${message}` : ''}`;
+export function describeMove(move: MoveStatus): string {
+  const { from, to, unpin, message } = move;
+  return `${unpin ? `unpinning on ${from}` : `${from} → ${to}`}: ${progressOf(move)}${message ? `; ${message}` : ''}`;
 }
 
+function progressOf(move: MoveStatus): string {
+  const { from, state, total, remaining, only, changed } = move;
+  const left = `${remaining} of ${counted(total, 'workflow')} left`;
+  if (state !== 'Completed') return state === 'Moving' ? left : `stopped, ${left}`;
+  if (changed !== undefined) return `complete${describeChanges(move)}`;
+  return `complete, with no ${only ? 'such ' : ''}workflow left on ${from}`;
+}
+
+/** A move that has ended is old news once another rollout begins, or the build that it emptied is gone. */
 export function moveLines({ status }: WorkerDeployment, now: number): Paragraph[] {
   const move = status?.move;
-  if (!move || now - (fromTimestamp(move.endedAt) ?? now) > RECENT_MS) return [];
-  return [[styled(move.message ? 'yellow' : undefined, describeMove(move))]];
+  if (!move) return [];
+  const line = styled(move.message ? 'yellow' : undefined, describeMove(move));
+  const endedAt = fromTimestamp(move.endedAt);
+  if (endedAt === undefined) return [[line]];
+  const isOvertaken = (fromTimestamp(status.rollout?.startedAt) ?? 0) > endedAt;
+  const isSourceGone = reportedEntries(status).every(({ buildID }) => buildID !== move.from);
+  return [!isOvertaken && !isSourceGone && now - endedAt <= RECENT_MS && [line, ` (${since(move.endedAt, now)} ago)`]];
 }
 
 export function restartLines({ status }: WorkerDeployment): Paragraph[] {

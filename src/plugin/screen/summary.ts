@@ -8,6 +8,7 @@ import { labelled, type Paragraph, type Row } from './layout.ts';
 import { moveLines, restartLines } from './old-builds.ts';
 import { type Span, stateWord, styled } from './paint.ts';
 import { since, timeLeft } from './time.ts';
+import { culpritLines, linkLines } from './workflows.ts';
 
 export const SUMMARY_LABEL_WIDTH = 10;
 const BAR_WIDTH = 20;
@@ -28,8 +29,11 @@ const MARKS = new Map([
   ['Failed', '✗'],
 ]);
 
+/** These give way first on a short screen. */
+const BACKGROUND = ['Strategy', 'Records', 'Temporal', 'Hidden'];
+
 /** The top of the screen: what is going on, and why. */
-export function summaryRows(view: View, now: number): Row[] {
+export function summaryRows(view: View, now: number, brief = false): Row[] {
   const { object } = view;
   const sections: Record<string, Paragraph[]> = {
     Name: [[styled('bold', object.metadata.name), ` in namespace ${object.metadata.namespace}`]],
@@ -41,12 +45,16 @@ export function summaryRows(view: View, now: number): Row[] {
     Ramp: ramp(object, now),
     Gate: gate(object),
     Analysis: analysis(object, now),
+    Culprit: isAnalysisOver(object) ? [] : culpritLines(object, object.status?.rollout?.analysis?.culprit),
     Restart: restartLines(object),
     Move: moveLines(object, now),
     Records: records(object),
+    Temporal: linkLines(object),
     Hidden: hidden(view),
   };
-  return Object.entries(sections).flatMap(([label, paragraphs]) => labelled(label, SUMMARY_LABEL_WIDTH, paragraphs));
+  return Object.entries(sections)
+    .filter(([label]) => !brief || !BACKGROUND.includes(label))
+    .flatMap(([label, paragraphs]) => labelled(label, SUMMARY_LABEL_WIDTH, paragraphs));
 }
 
 function phase(object: WorkerDeployment): Paragraph[] {
@@ -71,7 +79,7 @@ function deletion({ metadata, spec }: WorkerDeployment, now: number): Paragraph[
 function abortion({ metadata, status }: WorkerDeployment, now: number): Paragraph[] {
   const aborted = status?.rollout?.aborted;
   if (!aborted || metadata.deletionTimestamp) return [];
-  const { by, time, message, heldOn } = aborted;
+  const { by, time, message, heldOn = aborted.toUnversioned && 'unversioned workers' } = aborted;
   return [
     [styled('red', `${since(time, now)} ago, by ${by.toLowerCase()}`), heldOn ? `; routing is held on ${heldOn}` : ''],
     !status.message?.includes(message) && [message],
@@ -127,7 +135,16 @@ function gate({ status }: WorkerDeployment): Paragraph[] {
   ]);
 }
 
-function analysis({ spec, status }: WorkerDeployment, now: number): Paragraph[] {
+/** The last measurements stay in the status. Beside a build that is simply current they would read as news of it. */
+function isAnalysisOver({ status }: WorkerDeployment): boolean {
+  const { aborted, watch } = status?.rollout ?? {};
+  if (aborted) return aborted.by !== 'Analysis';
+  return status?.targetVersion?.status !== 'Ramping' && !watch;
+}
+
+function analysis(object: WorkerDeployment, now: number): Paragraph[] {
+  if (isAnalysisOver(object)) return [];
+  const { spec, status } = object;
   const { failures = 0, measurements = [] } = status?.rollout?.analysis ?? {};
   const settings = spec?.rollout?.analysis;
   const last = measurements.at(-1);

@@ -12,6 +12,6 @@ export interface Screen {
 }
 
 /** The screen of `shiftboss get`. What matters most comes first, since a short terminal loses the end. */
-export function renderTree(view: View, { now, width, colour }: Screen): string {
-  return layOut([...summaryRows(view, now), ...buildRows(view, now)], width, colour);
+export function renderTree(view: View, { now, width, colour }: Screen, brief = false): string {
+  return layOut([...summaryRows(view, now, brief), ...buildRows(view, now, brief)], width, colour);
 }

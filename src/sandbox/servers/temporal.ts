@@ -13,6 +13,9 @@ const FAST_CONFIG: Record<string, unknown> = {
   'history.workflowIdReuseMinimalInterval': '0s',
 };
 
+/** As `temporalConfig`, it gives the server its own waits back. */
+export const DEFAULT_DELAYS = Object.fromEntries(Object.keys(FAST_CONFIG).map((key) => [key, undefined]));
+
 export function dynamicConfigFlags(overrides: Record<string, unknown>): string[] {
   return Object.entries({ ...FAST_CONFIG, ...overrides })
     .filter(([, value]) => value !== undefined)

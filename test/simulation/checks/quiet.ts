@@ -4,6 +4,7 @@ import { causeOf, conditionOf } from './reports.ts';
 
 const MINUTE = 60_000;
 const CHECK_MS = 200;
+const SHARED_BY_NAMESPACE = ['listDeployments', 'listNamespace'];
 
 export function isSettled({ object }: World) {
   return (
@@ -11,6 +12,7 @@ export function isSettled({ object }: World) {
     causeOf(object.status) === 'Running ActivePollers' &&
     !object.status.deprecatedVersions &&
     !object.status.autoscaling &&
+    !object.status.workflows &&
     conditionOf(object.status, 'ConfigPresent')?.status !== 'False' &&
     !object.status.versionRecords.held
   );
@@ -28,7 +30,7 @@ export async function checkQuiet(world: World, mayStartOver = true): Promise<voi
   let beganMidCheck = false;
   const listener = ({ system, name, writes }: Call) => {
     if (system === 'kubernetes' && writes) world.violate('promise 8', `a settled object causes a write: ${name}`);
-    if (system !== 'temporal' || name === 'listDeployments') return;
+    if (system !== 'temporal' || SHARED_BY_NAMESPACE.includes(name)) return;
     calls.push(name);
     beganMidCheck ||= world.clock.now() - startedAt < CHECK_MS;
   };

@@ -29,16 +29,20 @@ export function checkReports(world: World) {
       complain('disagrees with the conditions');
     if (status.phase === 'Running' && (!holds('Ready') || holds('Stalled'))) complain('disagrees with the conditions');
 
-    const isNew =
-      status.phase === 'Unknown' ? before.status.phase !== 'Unknown' : causeOf(before.status) !== causeOf(status);
-    const told = world.process.eventsInPass.some(({ message }) => status.message.startsWith(message.slice(0, 200)));
-    // An abort is told once, when it is stored, even if a graver fault hides it then.
-    const isNewAbort = !!status.rollout?.aborted && abortedBuild(status) !== abortedBuild(before.status);
-    if (isNewAbort && !world.process.eventsInPass.some(({ reason }) => reason === 'RolloutAborted'))
-      complain('stores an abort with no Event');
-    const isOldAbort = causeOf(status) === 'Degraded RolloutAborted' && !isNewAbort;
-    if (isBlocked(status) && isNew && !told && !isOldAbort) complain('comes with no Event');
+    checkEvents(world, before, status, complain);
   });
+}
+
+function checkEvents(world: World, before: any, status: any, complain: (problem: string) => void) {
+  const isNew =
+    status.phase === 'Unknown' ? before.status.phase !== 'Unknown' : causeOf(before.status) !== causeOf(status);
+  const told = world.process.eventsInPass.some(({ message }) => status.message.startsWith(message.slice(0, 200)));
+  // An abort is told once, when it is stored, even if a graver fault hides it then.
+  const isNewAbort = !!status.rollout?.aborted && abortedBuild(status) !== abortedBuild(before.status);
+  if (isNewAbort && !world.process.eventsInPass.some(({ reason }) => reason === 'RolloutAborted'))
+    complain('stores an abort with no Event');
+  const isOldAbort = causeOf(status) === 'Degraded RolloutAborted' && !isNewAbort;
+  if (isBlocked(status) && isNew && !told && !isOldAbort) complain('comes with no Event');
 }
 
 /** Promise 3, for an outage of Temporal that begins now, if it lasts and nothing else hinders the controller. */

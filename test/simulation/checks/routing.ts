@@ -50,7 +50,10 @@ function lackOf(buildID: string, { versions, routing }: Deployment, moments: Mom
   const hasWork = world.temporal.workflows.all.some(
     ({ pinnedBy, startedAt }) => pinnedBy !== 'controller' && world.clock.now() - startedAt > WORK_SHOWS_WITHIN_MS,
   );
-  return hasWork && !goesBack ? `it has not registered the busy ${dropped.type} queue of the current build` : undefined;
+  const isTakenOver = world.temporal.pollers.unversionedListedUntil() >= moments.passStartedAt - 16_000;
+  return hasWork && !goesBack && !isTakenOver
+    ? `it has not registered the busy ${dropped.type} queue of the current build`
+    : undefined;
 }
 
 function hasEveryGroupAvailable(buildID: string, { object, deployments }: Moment) {

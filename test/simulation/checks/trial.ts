@@ -19,16 +19,18 @@ export function checkTrials(world: World, moments: Moments) {
   });
 }
 
-function objectionTo(change: RouteChange, { spec, status }: any, world: World) {
+function objectionTo(change: RouteChange, { metadata, spec, status }: any, world: World) {
   const { deployment, buildID } = change;
   const state = status.rollout?.buildID === buildID ? status.rollout : {};
-  if (status.rollout?.aborted?.heldOn === buildID) return undefined;
+  const { record } = deployment.versions.find((version) => version.record.buildID === buildID)!;
+  const wasCurrent = record.lastCurrentAt !== undefined;
+  // A deletion brings the last current build back for auto-upgrade workflows.
+  if (status.rollout?.aborted?.heldOn === buildID || (metadata.deletionTimestamp && wasCurrent)) return undefined;
   if (state.aborted) return 'its rollout is aborted';
   if (state.paused || spec.rollout.paused) return 'its rollout is paused';
   if (spec.rollout.strategy === 'Manual' && !state.promotedTo) return 'nobody has promoted it';
 
-  const { record } = deployment.versions.find((version) => version.record.buildID === buildID)!;
-  const mayGoBack = record.lastCurrentAt !== undefined && spec.rollout.rollbackWindow !== '0s';
+  const mayGoBack = wasCurrent && spec.rollout.rollbackWindow !== '0s';
   if (state.promotedTo === 'Full' || mayGoBack) return undefined;
   const passedGate = world.temporal.workflows.all.some(
     (run) => run.pinnedBy === 'controller' && run.buildID === buildID && run.status === 'Completed',
@@ -40,7 +42,8 @@ function objectionTo(change: RouteChange, { spec, status }: any, world: World) {
 function objectionOfSteps({ deployment, buildID, percentage = 100 }: RouteChange, spec: any, state: any, world: World) {
   const { current, ramp } = deployment.routing;
   const share = ramp?.buildID === buildID ? ramp.percentage : 0;
-  const steps: any[] = current || share ? (spec.rollout.steps ?? []) : [];
+  const takesOver = world.temporal.pollers.unversionedSince() < (world.process.passes[0] ?? 0);
+  const steps: any[] = current || share || takesOver ? (spec.rollout.steps ?? []) : [];
   if (steps.some(({ rampPercentage }) => share < rampPercentage && rampPercentage < percentage))
     return 'that skips a step';
   const step = steps.find(({ rampPercentage }) => rampPercentage === share);

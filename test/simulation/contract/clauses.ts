@@ -1,5 +1,7 @@
 import { expect } from 'vitest';
 import { NO_DEPLOYMENT } from '../../../src/temporal/model.ts';
+import { openPinnedTo, type WorkflowSelection } from '../../../src/temporal/workflows/model.ts';
+import { ENDLESS } from '../model/temporal-gateway.ts';
 import type { Scene } from './scene.ts';
 import { SERVER } from './subject.ts';
 
@@ -60,27 +62,60 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
       await scene.sleep(50);
     }
     await until(() => pinned('a'), 3);
-    const filter = { version: version('a') };
-    const first = await gateway.listOpen(filter, { size: 2 }, 'rollout');
+    const filter = openPinnedTo(version('a'));
+    const first = await gateway.list(filter, { size: 2 }, 'rollout');
     expect(first.workflows.map(({ workflowID }) => workflowID.at(-1))).toEqual(['3', '2']);
-    expect(await gateway.countOpen({ ...filter, startedBy: first.workflows[1]!.startedAt + 1 }, 'rollout')).toBe(2);
+    expect((await gateway.count({ ...filter, startedBy: first.workflows[1]!.startedAt + 1 }, 'rollout')).open).toBe(2);
     for (const workflow of first.workflows) await until(() => outcome(gateway.repin(workflow, version('b'))), 'ok');
     await until(async () => [await pinned('a'), await pinned('b')], [1, 2]);
-    const runs = await Promise.all([1, 2].map((number) => gateway.latestRun(`${deploymentName}-${number}`)));
+    const runs = await Promise.all([1, 2].map((number) => scene.latestRun(`${deploymentName}-${number}`)));
     expect(runs.map((run) => run?.pinnedTo)).toEqual(['a', 'b']);
 
     // A page goes on from where the last ended, although that one's workflows have left the list.
-    const { workflows, next } = await gateway.listOpen(filter, { size: 2, token: first.next }, 'rollout');
+    const { workflows, next } = await gateway.list(filter, { size: 2, token: first.next }, 'rollout');
     expect([workflows, next]).toMatchObject([
       [{ workflowID: `${deploymentName}-1`, taskQueue: deploymentName }],
       undefined,
     ]);
     await scene.terminate(workflows[0]!.workflowID);
-    expect(await gateway.latestRun(workflows[0]!.workflowID)).toMatchObject({ status: 'Terminated', pinnedTo: 'a' });
-    expect([await outcome(gateway.repin(workflows[0]!, version('b'))), await gateway.isAtWork(workflows[0]!)]).toEqual([
-      'ok',
-      false,
-    ]);
+    expect(await scene.latestRun(workflows[0]!.workflowID)).toMatchObject({ status: 'Terminated', pinnedTo: 'a' });
+    expect([
+      await outcome(gateway.repin(workflows[0]!, version('b'))),
+      (await gateway.inspect(workflows[0]!, 'rollout'))?.atWork,
+    ]).toEqual(['ok', false]);
+  },
+
+  async 'every field of a selection narrows a list, and a terminated workflow leaves the open ones'(scene) {
+    const { gateway, version, deploymentName, pin, outcome, until } = scene;
+    await scene.register('a');
+    const [first, second] = [`${deploymentName}-it's`, `other-${deploymentName}`] as const;
+    await until(() => outcome(pin('a', { workflowID: first })), 'ok');
+    await scene.sleep(50);
+    await pin('a', { workflowID: second });
+    const list = async (selection: WorkflowSelection) =>
+      (await gateway.list({ deploymentName, ...selection }, { size: 9 }, 'rollout')).workflows;
+    const ids = async (selection: WorkflowSelection) => (await list(selection)).map(({ workflowID }) => workflowID);
+    await until(() => ids({}), [second, first]);
+    const [listed] = await list({});
+    expect(listed).toMatchObject({ version: version('a'), state: 'open', autoUpgrade: false, marked: false });
+    const selections: [WorkflowSelection, string[]][] = [
+      [{ workflowIDs: [first] }, [first]],
+      [{ idPrefix: 'other-' }, [second]],
+      [{ exceptIDPrefix: 'other-' }, [first]],
+      [{ types: [ENDLESS], queues: [deploymentName], versionlessOn: [deploymentName] }, [second, first]],
+      [{ exceptTypes: [ENDLESS] }, []],
+      [{ deploymentName: undefined, versionlessOn: [deploymentName] }, []],
+      [{ behavior: 'AutoUpgrade' }, []],
+      [{ marked: true }, []],
+      [{ state: 'failed' }, []],
+      [{ state: 'completed' }, []],
+    ];
+    for (const [selection, expected] of selections)
+      expect([selection, await ids(selection)]).toEqual([selection, expected]);
+    await gateway.terminate(listed!, 'a test');
+    await gateway.terminate(listed!, 'again');
+    await until(() => ids({}), [first, second]);
+    expect(await ids({ state: 'open' })).toEqual([first]);
   },
 
   async 'an idle version has a load of zero on each of its queues, and an unknown one has none'(scene) {
@@ -184,12 +219,12 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
   async 'a pinned start needs the queue, from 1.30'(scene) {
     const { before130 } = scene.traits;
     expect(await scene.outcome(scene.pin('a'))).toMatch(before130 ? /^ok/ : /^refused: .*not present in task queue/);
-    expect((await scene.gateway.latestRun(scene.deploymentName))?.status).toBe(before130 ? 'Running' : undefined);
+    expect((await scene.latestRun(scene.deploymentName))?.status).toBe(before130 ? 'Running' : undefined);
   },
 
   async 'a pinned start replaces an earlier run only when told to'(scene) {
     const { gateway, deploymentName, pin, outcome, until } = scene;
-    const run = () => gateway.latestRun(deploymentName);
+    const run = () => scene.latestRun(deploymentName);
     const since = scene.now();
     const stop = await scene.register('a', scene.queues);
     expect(await scene.summary('a')).toEqual({ buildID: 'a', status: 'Inactive', createdAt: time });
@@ -199,11 +234,8 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     expect(await run()).toMatchObject({ status: 'Running', memo: { attempt: 'first' } });
     await pin('a', { memo: { attempt: 'third' }, replace: true });
     expect(await run()).toMatchObject({ status: 'Running', memo: { attempt: 'third' } });
-    await until(() => gateway.countWorkflows(deploymentName, { buildID: 'a', since }), {
-      started: 2,
-      failed: 0,
-      stuck: 0,
-    });
+    const counts = { started: 2, open: 1, completed: 0, failed: 0 };
+    await until(() => gateway.count({ version: scene.version('a'), startedFrom: since }, 'rollout'), counts);
     await until(() => scene.pinned('a'), 1);
   },
 

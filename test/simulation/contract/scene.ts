@@ -59,6 +59,7 @@ export function sceneOn(subject: Subject, deploymentName: string) {
     status: async (buildID: string) => (await summary(buildID))?.status,
     builds: async () => (await state()).versions.map(({ buildID }) => buildID),
     pinned: (...buildIDs: string[]) => gateway.countPinned(deploymentName, buildIDs, 'rollout'),
+    latestRun: (workflowID: string) => gateway.inspect({ workflowID, runID: '' }, 'rollout'),
     pollers,
     register,
     create,

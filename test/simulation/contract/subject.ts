@@ -1,5 +1,5 @@
-import type { TemporalGateway, VersionName } from '../../../src/temporal/gateway.ts';
-import type { TaskQueue } from '../../../src/temporal/model.ts';
+import type { TemporalGateway } from '../../../src/temporal/gateway.ts';
+import type { TaskQueue, VersionName } from '../../../src/temporal/model.ts';
 
 /** What differs between releases of the server. */
 export interface Traits {

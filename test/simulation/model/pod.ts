@@ -5,7 +5,7 @@ import { between } from '../random.ts';
 import type { TemporalServer } from './temporal-server.ts';
 
 export const WORKFLOW_QUEUE: TaskQueue = { name: 'orders', type: 'workflow' };
-const ACTIVITY_QUEUE: TaskQueue = { name: 'orders', type: 'activity' };
+export const ACTIVITY_QUEUE: TaskQueue = { name: 'orders', type: 'activity' };
 
 /** The image tags that misbehave. Any other is a healthy worker. */
 export const FLAWS = {
@@ -14,6 +14,7 @@ export const FLAWS = {
   crashing: 'never becomes ready or polls',
   mute: 'is ready, but never polls',
   failing: 'fails its workflows and its metrics',
+  forgetful: 'cannot replay what another build has run',
   narrow: 'does not poll for activities',
 };
 
@@ -56,7 +57,13 @@ export class Pod {
     // The first poll may come before the probe passes, or after.
     clock.after(startupMs + between(clock, -200, 600), () => {
       if (tag === 'mute' || !this.isRunning) return;
-      const worker = { identity: this.name.name, deploymentName, buildID, fails: tag === 'failing' };
+      const worker = {
+        identity: this.name.name,
+        deploymentName,
+        buildID,
+        fails: tag === 'failing',
+        cannotReplay: tag === 'forgetful',
+      };
       this.stopPolling = this.temporal.pollers.start(worker, this.queues);
     });
   }

@@ -1,17 +1,20 @@
 import type { Clock } from '../../../src/support/clock.ts';
-import type { VersionName } from '../../../src/temporal/gateway.ts';
-import type { Poller, TaskQueue } from '../../../src/temporal/model.ts';
+import type { Poller, TaskQueue, VersionName } from '../../../src/temporal/model.ts';
 import { between } from '../random.ts';
 
+/** Its `buildID` is empty when it is unversioned. */
 export interface Worker extends VersionName {
   identity: string;
   /** Whether the workflows that it runs fail. */
   fails?: boolean;
+  /** Whether it fails the task of any workflow that another build has run. */
+  cannotReplay?: boolean;
 }
 
 interface Poll {
   worker: Worker;
   queue: TaskQueue;
+  startedAt: number;
   stoppedAt?: number;
 }
 
@@ -25,6 +28,7 @@ export const isSameVersion = (a: VersionName, b: VersionName) =>
 /** Who polls, and who is still listed although it has stopped. */
 export class Pollers {
   private polls: Poll[] = [];
+  private readonly unversioned: Poll[] = [];
 
   constructor(
     private readonly clock: Clock,
@@ -40,8 +44,9 @@ export class Pollers {
     let stopped = false;
     const attempt = (queue: TaskQueue) => {
       if (stopped) return;
-      if (!this.register(worker, queue)) return void clock.after(REFUSAL_MS, () => attempt(queue));
-      own.push({ worker, queue });
+      if (worker.buildID && !this.register(worker, queue)) return void clock.after(REFUSAL_MS, () => attempt(queue));
+      own.push({ worker, queue, startedAt: clock.now() });
+      if (!worker.buildID) this.unversioned.push(own.at(-1)!);
       this.polls.push(own.at(-1)!);
     };
     for (const queue of queues) clock.after(between(clock, 0, 800), () => attempt(queue));
@@ -57,8 +62,18 @@ export class Pollers {
       .map(({ worker: { identity, deploymentName, buildID }, stoppedAt }) => ({
         identity,
         lastSeenAt: stoppedAt ?? this.clock.now(),
-        version: { deploymentName, buildID },
+        version: buildID ? { deploymentName, buildID } : undefined,
       }));
+  }
+
+  /** Until when the last unversioned worker is or was listed. */
+  unversionedListedUntil() {
+    return Math.max(...this.unversioned.map(({ stoppedAt = Infinity }) => stoppedAt + this.lingerMs));
+  }
+
+  /** Since when an unversioned worker has been polling, if one is. */
+  unversionedSince() {
+    return Math.min(...this.unversioned.flatMap(({ startedAt, stoppedAt }) => (stoppedAt ? [] : startedAt)));
   }
 
   areListedFor(version: VersionName) {

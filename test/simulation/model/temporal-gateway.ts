@@ -1,11 +1,11 @@
 import type { Clock } from '../../../src/support/clock.ts';
 import { TemporalError } from '../../../src/temporal/errors.ts';
-import type { TemporalGateway, WorkflowFilter } from '../../../src/temporal/gateway.ts';
-import { type Execution, NO_DEPLOYMENT, type VersionRecord } from '../../../src/temporal/model.ts';
+import type { TemporalGateway } from '../../../src/temporal/gateway.ts';
+import { NO_DEPLOYMENT, type VersionRecord } from '../../../src/temporal/model.ts';
 import type { WriteSpacer } from '../../../src/temporal/write-spacer.ts';
 import { between } from '../random.ts';
-import { WORKFLOW_QUEUE } from './pod.ts';
 import type { Release, TemporalServer, Version } from './temporal-server.ts';
+import { workflowCalls } from './workflow-calls.ts';
 
 /** The way between a caller and a server. `answer` runs at the moment when the server handles the call. */
 export type Link = <T>(call: { name: string; writes?: boolean; waitMs?: number }, answer: () => T) => Promise<T>;
@@ -32,11 +32,9 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
   const send = <T>(name: string, answer: () => T) => link({ name, writes: true }, answer);
   const write = (name: string, deploymentName: string, answer: () => unknown) =>
     spacer.run(deploymentName, () => send(name, () => void answer()));
-  const openOn = ({ version, startedBy = Infinity }: WorkflowFilter) =>
-    workflows.listPinned(version.deploymentName, [version.buildID]).filter(({ startedAt }) => startedAt <= startedBy);
-  const runOf = ({ runID }: Execution) => workflows.all.find((workflow) => workflow.runID === runID)!;
 
   return {
+    ...workflowCalls(server, clock, link),
     checkAccess: () => read('checkAccess', () => {}),
 
     describeDeployment(name) {
@@ -78,31 +76,6 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
       }),
 
     countPinned: (name, buildIDs) => read('countPinned', () => workflows.countPinned(name, buildIDs)),
-    countWorkflows: (name, scope) => read('countWorkflows', () => workflows.count(name, scope)),
-    countOpen: (filter) => read('countOpen', () => openOn(filter).length),
-    listOpen: (filter, { size, token }) =>
-      read('listOpen', () => {
-        const rest = openOn(filter).filter((workflow) => !token || workflows.all.indexOf(workflow) < Number(token));
-        const page = rest.reverse().slice(0, size);
-        return {
-          workflows: page.map(({ workflowID, runID, startedAt, taskQueue = WORKFLOW_QUEUE.name }) => ({
-            workflowID,
-            runID,
-            startedAt,
-            taskQueue,
-            type: ENDLESS,
-          })),
-          next: page.length === size ? String(workflows.all.indexOf(page.at(-1)!)) : undefined,
-        };
-      }),
-    repin: (execution, version) =>
-      send('repin', () => {
-        workflows.repin(runOf(execution), version.buildID);
-        server.noteOverride(version);
-      }),
-    isAtWork: (execution) => read('isAtWork', () => workflows.isAtWork(runOf(execution))),
-    activityQueuesOf: (execution) =>
-      read('activityQueuesOf', () => (workflows.isAtWork(runOf(execution)) ? [WORKFLOW_QUEUE.name] : [])),
     someQueuesInUse: (use) => read('someQueuesInUse', () => workflows.queuesInUse(use)),
     // On 1.29 these are the figures of the shared queue, where no pinned task ever is.
     load: (name) =>
@@ -119,12 +92,6 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
     heartbeats: () => read('heartbeats', () => []),
     pollers: (queue) => read('pollers', () => pollers.on(queue)),
 
-    latestRun: (workflowID) =>
-      read('latestRun', () => {
-        const run = workflows.latest(workflowID);
-        return run && { runID: run.runID, status: run.status, memo: run.memo, pinnedTo: run.buildID };
-      }),
-
     startPinned: ({ version, workflowID, workflowType, taskQueue, memo, replace }) =>
       send('startPinned', () => {
         const { queues = [] } = server.version(version) ?? {};
@@ -136,6 +103,7 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
         const durationMs = between(clock, 100, clock.random() < 0.2 ? 25_000 : 1_500);
         workflows.start(version, 'controller', workflowType === ENDLESS ? Infinity : durationMs, {
           workflowID,
+          type: workflowType,
           memo,
           taskQueue,
         });

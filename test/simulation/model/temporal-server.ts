@@ -1,7 +1,6 @@
 import type { Clock } from '../../../src/support/clock.ts';
 import { isFault, TemporalError } from '../../../src/temporal/errors.ts';
-import type { VersionName } from '../../../src/temporal/gateway.ts';
-import type { Routing, TaskQueue, VersionRecord } from '../../../src/temporal/model.ts';
+import type { Routing, TaskQueue, VersionName, VersionRecord } from '../../../src/temporal/model.ts';
 import { isSameQueue, Pollers } from './pollers.ts';
 import { Workflows } from './workflows.ts';
 
@@ -69,7 +68,12 @@ export class TemporalServer {
     readonly config: ServerConfig,
   ) {
     this.pollers = new Pollers(clock, config.pollerLingerMs, (version, queue) => this.register(version, queue));
-    this.workflows = new Workflows(clock, this.pollers, config.visibilityLagMs);
+    this.workflows = new Workflows(
+      clock,
+      this.pollers,
+      config.visibilityLagMs,
+      (name) => this.deployments.get(name)?.routing ?? {},
+    );
   }
 
   version({ deploymentName, buildID }: VersionName) {

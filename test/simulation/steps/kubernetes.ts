@@ -8,6 +8,7 @@ import { FLAWS } from '../model/pod.ts';
 import { nth } from '../random.ts';
 import { buildOf, type World } from '../world.ts';
 import { nothing, position, rarely, step } from './step.ts';
+import { startUnpinnedWorkflow } from './temporal.ts';
 
 const tag = fc.oneof(
   { weight: 3, arbitrary: fc.constantFrom('v2', 'v3', 'v4', 'v5', 'v1') },
@@ -18,6 +19,7 @@ const VERBS = [
   'promote --full',
   'abort',
   'undo',
+  'undo --to-unversioned',
   'retry',
   'pause',
   'resume',
@@ -79,7 +81,13 @@ export const KUBERNETES_STEPS = {
     const [verb, flag] = line.split(' ');
     const buildID = world.object?.status[line === 'restart' ? 'currentVersion' : 'targetVersion']?.buildID;
     const restart = verb === 'restart' && { at: toTimestamp(world.clock.now()), scope: flag && 'all' };
-    send(world, { verb, buildID, full: flag === '--full' || undefined, ...restart });
+    send(world, {
+      verb,
+      buildID,
+      full: flag === '--full' || undefined,
+      toUnversioned: flag === '--to-unversioned' || undefined,
+      ...restart,
+    });
   }),
   move: step(8, fc.tuple(position, position), (world, [from, to]) => {
     const old = world.temporal.workflows.open.filter(({ buildID }) => buildID !== world.inTemporal?.routing.current);
@@ -89,6 +97,15 @@ export const KUBERNETES_STEPS = {
       to,
     );
     if (toBuildID) send(world, { verb: 'move', buildID, toBuildID });
+  }),
+
+  breakReplay: step(1, nothing, (world) => {
+    for (let count = 0; count < 4; count++) startUnpinnedWorkflow(world, Infinity);
+    ship(world, { tag: 'forgetful', customBuildID: world.intent.customBuildID && 'forgetful' });
+  }),
+  unpin: step(2, position, (world, index) => {
+    const moved = world.temporal.workflows.open.filter(({ ranOn }) => ranOn);
+    send(world, { verb: 'unpin', buildID: nth(moved, index)?.buildID });
   }),
 
   deleteDeployment: step(2, position, ({ api, deployments, revisions, lostUnsaved }, index) => {

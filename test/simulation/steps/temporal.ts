@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { TEMPORAL_NAME } from '../manifests.ts';
-import { WORKFLOW_QUEUE } from '../model/pod.ts';
+import { ACTIVITY_QUEUE, WORKFLOW_QUEUE } from '../model/pod.ts';
 import { nth } from '../random.ts';
 import { buildOf, type World } from '../world.ts';
 import { nothing, position, step } from './step.ts';
@@ -20,6 +20,22 @@ export function startRoutedWorkflows({ temporal, inTemporal }: World, durationMs
       temporal.workflows.start(versionNamed(buildID), 'routing', durationMs);
 }
 
+/** One that follows the routing: auto-upgrade on a build, and unversioned elsewhere. Undefined when no worker would start it. */
+export function startUnpinnedWorkflow({ temporal, inTemporal }: World, durationMs: number) {
+  const version = versionNamed(inTemporal?.routing.current ?? '');
+  if (!temporal.pollers.workerFor(version)) return undefined;
+  return temporal.workflows.start(version, undefined, durationMs, { type: 'followOrder', workingOn: undefined });
+}
+
+/** Returns the way to stop it. */
+export function startUnversionedWorker({ temporal }: World, queues = [WORKFLOW_QUEUE, ACTIVITY_QUEUE]) {
+  return temporal.pollers.start({ ...versionNamed(''), identity: 'unversioned' }, queues);
+}
+
+export function wakeUnpinnedWorkflows({ temporal: { workflows } }: World) {
+  for (const workflow of workflows.unpinned) if (!workflow.stuck) workflows.runTask(workflow);
+}
+
 export function handBack({ temporal, inTemporal }: World) {
   if (inTemporal?.manager === PERSON.identity) temporal.setManager(PERSON, '');
 }
@@ -27,6 +43,14 @@ export function handBack({ temporal, inTemporal }: World) {
 /** What applications and people do in Temporal, and what goes wrong inside it. */
 export const TEMPORAL_STEPS = {
   startWorkflows: step(5, duration, (world, ms) => startRoutedWorkflows(world, ms ?? Infinity)),
+  startUnpinned: step(5, duration, (world, ms) => {
+    for (let count = 0; count < 4; count++) startUnpinnedWorkflow(world, ms ?? Infinity);
+  }),
+  wakeUnpinned: step(4, nothing, wakeUnpinnedWorkflows),
+  runUnversionedWorker: step(1, duration, (world, ms) => {
+    const stop = startUnversionedWorker(world);
+    if (ms) world.clock.after(ms, stop);
+  }),
   pinWorkflow: step(10, fc.tuple(position, duration), (world, [index, ms]) => {
     const version = versionAt(world, index);
     if (!version?.queues.some(({ type }) => type === 'workflow')) return;

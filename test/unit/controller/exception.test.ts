@@ -22,6 +22,7 @@ async function failing(error: Error, status: object) {
   const cluster = {
     workerDeployments: { get: () => object, record: (written: any) => (object = written) },
     revisions: { indexed: () => [] },
+    catchUpOnConnection: async () => {},
     cachedView() {
       throw error;
     },

@@ -28,3 +28,20 @@ test("an old build's outage, its missing configuration and its autoscaling each 
     ]),
   );
 });
+
+test("each build's workflows have series, and those with no version an empty build ID", async () => {
+  const workflows = [
+    { open: 4, autoUpgrade: 0, stuck: 0 },
+    { buildID: 'v1', open: 9, autoUpgrade: 5, stuck: 2 },
+  ];
+  const registry = new Registry();
+  objectMetrics(registry, () => [{ ...snapshotOf({ target: 'v1', builds: [] }).object, status: { workflows } }]);
+  const object = 'namespace="shop",name="orders"';
+  expect((await registry.metrics()).split('\n')).toEqual(
+    expect.arrayContaining([
+      `shiftboss_open_workflows{${object},build_id=""} 4`,
+      `shiftboss_auto_upgrade_workflows{${object},build_id="v1"} 5`,
+      `shiftboss_stuck_workflows{${object},build_id="v1"} 2`,
+    ]),
+  );
+});

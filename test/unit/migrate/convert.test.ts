@@ -9,7 +9,7 @@ import type { ConvertOptions } from '../../../src/migrate/options.ts';
 import { renderData } from '../../../src/plugin/data.ts';
 import { lintSources } from '../../../src/plugin/lint/lint.ts';
 import { readManifests } from '../../../src/plugin/lint/manifests.ts';
-import { standIn } from '../../support/specs.ts';
+import { progressive, standIn } from '../../support/specs.ts';
 
 const convert = (text: string, to: ConvertOptions['to'] = 'shiftboss', more = {}) => convertText(text, { to, ...more });
 const valueIn = (text: string): any => readManifests(text).manifests[0]!.value;
@@ -95,7 +95,11 @@ test('only a named Deployment becomes a WorkerDeployment, and lint accepts it', 
     connection: 'temporal',
     temporalNamespace: 'default',
   });
-  expect(valueIn(text).spec).toEqual({ workerOptions, deployment: { replicas: 2, template: standIn('v1') } });
+  expect(valueIn(text).spec).toEqual({
+    workerOptions,
+    deployment: { replicas: 2, template: standIn('v1') },
+    rollout: { ...progressive([5, '10m'], [25, '10m'], [50, '10m']), analysis: { workflows: {} } },
+  });
   expect(text).toContain('# why');
   expect(lintSources([{ file: 'f', text }]).findings.filter(({ severity }) => severity === 'error')).toEqual([]);
 });

@@ -44,10 +44,10 @@ describe('on Temporal 1.29', () => {
     expect(stepsOf(scene({ pods: 0, deployment }))).toEqual(['scale v1 1']);
   });
 
-  test('the analysis says that it cannot see stuck workflows, until the server is upgraded', () => {
+  test('the analysis says that it cannot see every stuck workflow, until the server is upgraded', () => {
     const analysed = scene({}, { rollout: { ...progressive([10, '1m']), analysis: { workflows: {} } } });
     const { status } = decide(analysed);
-    expect(conditionOf(status, 'ServerSupport').message).toContain('not those that are stuck');
+    expect(conditionOf(status, 'ServerSupport').message).toContain('does not mark them');
     expect(
       conditionOf(decide({ ...analysed, status, serverBefore130: false }).status, 'ServerSupport'),
     ).toBeUndefined();

@@ -225,3 +225,14 @@ test('a patch that cannot work and autoscaling beside an autoscaler are warned o
     expect.stringMatching(/warning spec.autoscaling: .* stands down/),
   ]);
 });
+
+test('a step or a watch that is too short to judge by is warned of, and the example has no warning', () => {
+  const steps =
+    '[{rampPercentage: 5, pauseDuration: 30s}, {rampPercentage: 9, pauseDuration: 90s}, {rampPercentage: 50}]';
+  const rollout = `  rollout: {strategy: Progressive, steps: ${steps}, analysis: {workflows: {}, watchFor: 1m}}\n`;
+  expect(brief(GOOD + rollout)).toEqual([
+    expect.stringMatching(/warning spec.rollout.steps\[0\].pauseDuration: 30s is too short.*at least 1m30s/),
+    expect.stringContaining('warning spec.rollout.analysis.watchFor'),
+  ]);
+  expect(brief(readFileSync('examples/orders.yaml', 'utf8'))).toEqual([]);
+});

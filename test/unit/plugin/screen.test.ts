@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { ANNOTATION } from '../../../src/api/names.ts';
 import { renderData } from '../../../src/plugin/data.ts';
 import { renderFrame } from '../../../src/plugin/screen/frame.ts';
 import { renderList } from '../../../src/plugin/screen/list.ts';
@@ -186,7 +187,7 @@ Builds
     const lines = renderFrame(ramping(), 'refused', { ...screen, height: 6 })
       .trimEnd()
       .split('\n');
-    expect(lines.map((line) => line.split(' ')[0])).toEqual(['Offline', 'Name', 'Phase', 'Strategy', 'Ramp', '…']);
+    expect(lines.map((line) => line.split(' ')[0])).toEqual(['Offline', 'Name', 'Phase', 'Ramp', 'Analysis', '…']);
   });
 });
 
@@ -252,4 +253,66 @@ test.each([
   [{ FORCE_COLOR: '1' }, false, true],
 ])('colour with %j, in a terminal %s: %s', (env, isTerminal, expected) => {
   expect(wantsColour(env, isTerminal)).toBe(expected);
+});
+
+describe('workflows on the screen', () => {
+  const culprit = { kind: 'ActivityFailing', workflowType: 'order', activityType: 'charge', workflowIDs: ['a/1'] };
+  const wide = { ...screen, width: 200 };
+  const withStatus = (status: object, state: object = {}) => {
+    const view = ramping(state);
+    Object.assign(view.object.status, status);
+    return view;
+  };
+
+  test('show what broke, with links and the command that shows the failure', () => {
+    const workflows = [{ buildID: 'v0', open: 9, autoUpgrade: 2, stuck: 3, culprit }];
+    const text = renderTree(withStatus({ workflows, temporalURL: 'https://ui/namespaces/default' }), wide);
+    expect(text).toMatch(
+      /workflows 9 open, 2 auto-upgrade, 3 stuck\s+activity charge of order keeps failing\s+https:\/\/ui\/namespaces\/default\/workflows\/a%2F1\s+temporal workflow describe/,
+    );
+    expect(text).toContain('https://ui/namespaces/default/worker-deployments/shop%2Forders');
+  });
+
+  test('show the share of unversioned workers', () => {
+    expect(renderTree(withStatus({ currentVersion: undefined }), wide)).toContain('unversioned  75% of new workflows');
+  });
+
+  test('keep the build in trouble in a short terminal, wherever it stands', () => {
+    const old = Array.from({ length: 6 }, (_, index) => ({
+      buildID: `old${index}`,
+      status: 'Draining',
+      pinnedWorkflows: 1,
+    }));
+    const view = withStatus({
+      deprecatedVersions: [...old, { buildID: 'oldest', status: 'Draining', outage: 'no pod' }],
+    });
+    expect(renderFrame(view, undefined, { ...wide, height: 16 })).toMatch(/oldest[^]*outage +no pod/);
+  });
+
+  test('leave out an analysis and a move that are over', () => {
+    const move = { from: 'v0', to: 'v1', state: 'Completed', total: 1, remaining: 0, endedAt: at(-120) };
+    const targetVersion = { buildID: 'v1', status: 'Current' };
+    expect(renderTree(withStatus({ move, targetVersion }, { startedAt: at(-600) }), wide)).toMatch(
+      /Move .*complete.*ago/,
+    );
+    expect(renderTree(withStatus({ move, targetVersion }, { startedAt: at(-60) }), wide)).not.toMatch(/Move|Analysis/);
+  });
+
+  test("name the build's own image beside that of an override", () => {
+    const view = withStatus({ deprecatedVersions: [{ buildID: 'v0', status: 'Draining', override: 'Stalled' }] });
+    const base = { spec: { containers: [{ name: 'worker', image: 'orders:original' }] } };
+    view.deployments[2].metadata.annotations = { [ANNOTATION.override]: JSON.stringify({ patches: [], base }) };
+    expect(renderTree(view, wide)).toContain("Stalled; the build's own image is orders:original, which pods");
+  });
+
+  test('say that a build waits for its gate', () => {
+    const targetVersion = {
+      buildID: 'v2',
+      status: 'Inactive',
+      testWorkflows: [{ status: 'Running', taskQueue: 'orders' }],
+    };
+    expect(renderTree(withStatus({ targetVersion }, { step: undefined }), wide)).toContain(
+      'waits for its gate to pass',
+    );
+  });
 });

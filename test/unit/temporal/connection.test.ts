@@ -153,7 +153,7 @@ test('a reply over 4 MiB is read, and one over the limit is not mistaken for a r
       ],
     }).finish();
     const port = await listening(frontend(false, () => reply).server);
-    return gatewayTo(`127.0.0.1:${port}`).listOpen({ version }, { size: 50 }, 'housekeeping');
+    return gatewayTo(`127.0.0.1:${port}`).list({ version }, { size: 50 }, 'housekeeping');
   };
   expect((await listWithMemoOf(5)).workflows).toMatchObject([{ workflowID: 'big' }]);
   const fault = await listWithMemoOf(33).catch((error: unknown) => error);

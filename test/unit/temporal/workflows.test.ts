@@ -2,11 +2,18 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { moveWorkflows } from '../../../src/controller/worker-deployment/move-workflows.ts';
 import { TemporalError, TooLarge } from '../../../src/temporal/errors.ts';
-import { oldestPinned } from '../../../src/temporal/oldest.ts';
+import { findOldest } from '../../../src/temporal/workflows/oldest.ts';
+import { WorkflowReader } from '../../../src/temporal/workflows/reader.ts';
 
 const NOW = Date.parse('2026-01-01T00:00:00Z');
 const version = { deploymentName: 'shop/orders', buildID: 'v1' };
-const step = { kind: 'moveWorkflows' as const, nonce: 'm', buildID: 'v1', toBuildID: 'v2', taskQueues: ['orders'] };
+const step = {
+  kind: 'moveWorkflows' as const,
+  nonce: 'm',
+  buildID: 'v1',
+  selection: { version },
+  to: { buildID: 'v2', taskQueues: ['orders'] },
+};
 
 /** Lists from the newest, as Temporal does. */
 function pinned(startTimes: number[]) {
@@ -23,8 +30,8 @@ function pinned(startTimes: number[]) {
   const matching = ({ startedBy = Infinity }) => [...open].filter(({ startedAt }) => startedAt <= startedBy);
   const gateway: any = {
     calls: 0,
-    countOpen: async (filter: any) => (gateway.calls++, matching(filter).length),
-    async listOpen(filter: any, { size, token = '-1' }: any) {
+    count: async (filter: any) => (gateway.calls++, { open: matching(filter).length }),
+    async list(filter: any, { size, token = '-1' }: any) {
       gateway.calls++;
       const rest = matching(filter).filter(({ runID }) => Number(runID) > Number(token));
       return { workflows: rest.slice(0, size), next: rest.length > size ? rest[size - 1]!.runID : undefined };
@@ -47,7 +54,7 @@ test('the oldest workflows are found with few calls, however their starts are bu
         Array.from({ length: count }, (_, index) => NOW - ageMs - index * gapMs),
       );
       const { gateway } = pinned(times);
-      const { total, oldest } = await oldestPinned(gateway, version, most, NOW);
+      const { total, oldest } = await findOldest(new WorkflowReader(gateway, 'rollout'), { version }, most, NOW);
       expect([total, oldest.map(({ startedAt }) => startedAt)]).toEqual([
         times.length,
         times.toSorted((a, b) => a - b).slice(0, most),
@@ -68,25 +75,25 @@ test('a move gets past a page of workflows that cannot be moved, and names one o
   let sweep;
   for (let batch = 0; batch < 4; batch++) sweep = await moveWorkflows(gateway, 'shop/orders', step, sweep, () => NOW);
   expect([...open]).toEqual([...all.slice(0, 60), all[199]]);
-  expect(sweep).toEqual({ nonce: 'm', at: NOW, lastFailure: 'workflow w0 cannot be moved: no' });
+  expect(sweep).toEqual({ nonce: 'm', at: NOW, changed: 139, lastFailure: 'workflow w0 cannot be moved: no' });
 });
 
 test('a move asks for smaller pages until one fits in a reply, and says so if none does', async () => {
   const { open, gateway } = pinned(Array.from({ length: 25 }, (_, index) => index));
-  const listOpen = gateway.listOpen;
+  const list = gateway.list;
   let fitting = 0;
-  gateway.listOpen = (filter: any, page: any) =>
-    page.size > fitting ? Promise.reject(new TooLarge('too large')) : listOpen(filter, page);
+  gateway.list = (filter: any, page: any) =>
+    page.size > fitting ? Promise.reject(new TooLarge('too large')) : list(filter, page);
   gateway.repin = async (workflow: any) => open.delete(workflow);
   let sweep = await moveWorkflows(gateway, 'shop/orders', step, undefined, () => NOW);
   expect(sweep.lastFailure).toBe('its workflows cannot be listed: too large');
   fitting = 12;
   for (let batch = 0; batch < 3; batch++) sweep = await moveWorkflows(gateway, 'shop/orders', step, sweep, () => NOW);
-  expect([open.size, sweep]).toEqual([0, { nonce: 'm', at: NOW }]);
+  expect([open.size, sweep]).toEqual([0, { nonce: 'm', at: NOW, changed: 25, isDone: true }]);
 });
 
 test.each([
-  ['listOpen', 'its workflows cannot be listed: not now'],
+  ['list', 'its workflows cannot be listed: not now'],
   ['repin', 'workflow w0 cannot be moved: not now'],
 ])('a move whose %s is turned away for 30 s says why, until it gets on', async (method, failure) => {
   const { open, gateway } = pinned([1]);

@@ -1,8 +1,13 @@
 import type { Analysis } from '../../../api/desired.ts';
 import type { AnalysisStatus, Check, Measurement } from '../../../api/rollout-status.ts';
+import type { Culprit } from '../../../api/workflow-status.ts';
+import { describeCulprit } from '../../../model/culprit.ts';
 import { fromTimestamp, toExactTimestamp } from '../../../support/time.ts';
 
 const KEPT = 5;
+const SOONEST_RECHECK_MS = 5_000;
+
+export const inconclusive = (name: string, message: string): Check => ({ name, result: 'Inconclusive', message });
 
 export function withMeasurement(
   state: AnalysisStatus | undefined,
@@ -37,14 +42,23 @@ export function nextMeasurementAt(
   rampSince: number,
   stepEndsAt = Infinity,
 ): number {
-  const lastAt = fromTimestamp(state?.measurements.at(-1)?.time) ?? rampSince;
-  return Math.min(lastAt + analysis.intervalMs, lastAt < stepEndsAt ? stepEndsAt : Infinity);
+  const last = state?.measurements.at(-1);
+  const lastAt = fromTimestamp(last?.time) ?? rampSince;
+  const { intervalMs } = analysis;
+  // Workflows are being harmed, and unlike a metric's window their state is new at each look.
+  const isUrgent = last?.checks.some(({ name, result }) => name === 'workflows' && result === 'Failed');
+  const waitMs = isUrgent ? Math.max(intervalMs / 3, Math.min(intervalMs, SOONEST_RECHECK_MS)) : intervalMs;
+  return Math.min(lastAt + waitMs, lastAt < stepEndsAt ? stepEndsAt : Infinity);
 }
 
-export function findingsOf(measurement: Measurement | undefined): string {
+/** The checks that gave a measurement its result. `culprit` is that of its check of workflows. */
+export function findingsOf(measurement: Measurement | undefined, culprit: Culprit | undefined): string {
   const findings = measurement?.checks
     .filter(({ result }) => result === measurement.result)
-    .map(({ name, message }) => `${name}: ${message}`);
+    .map(
+      ({ name, message }) =>
+        `${name}: ${message}${name === 'workflows' && culprit ? `; ${describeCulprit(culprit)}` : ''}`,
+    );
   return findings?.join('; ') ?? 'nothing has been measured yet';
 }
 

@@ -1,5 +1,6 @@
 import { sumOf } from '../../../model/deployments.ts';
-import { type Fault, type Heartbeat, MOST_WORKFLOWS_INSPECTED, type QueueLoad } from '../../../temporal/model.ts';
+import type { Fault, Heartbeat, QueueLoad } from '../../../temporal/model.ts';
+import { MOST_WORKFLOWS_INSPECTED } from '../../../temporal/workflows/model.ts';
 import type { Context } from '../../core/context.ts';
 import type { AskOptions } from '../../core/facts.ts';
 import { leftBehindUntil } from '../../retirement/workflow-move.ts';

@@ -1,5 +1,5 @@
-import type { TemporalGateway, VersionName } from './gateway.ts';
-import type { Holders } from './model.ts';
+import type { Holders, WorkflowSelection } from './model.ts';
+import { distinct, type WorkflowReader } from './reader.ts';
 
 const PAGE_SIZE = 200;
 const MOST_COUNTS = 40;
@@ -7,16 +7,16 @@ const MOST_COUNTS = 40;
 const FIRST_STEP_MS = 3_600_000;
 
 /**
- * The oldest workflows pinned to a build. Temporal lists only from the newest, and refuses ORDER BY on SQL stores and in
+ * The oldest of a selection of open workflows. Temporal lists only from the newest, and refuses ORDER BY on SQL stores and in
  * its cloud, so with many this counts its way to a start time that leaves one page of them.
  */
-export async function oldestPinned(
-  gateway: TemporalGateway,
-  version: VersionName,
+export async function findOldest(
+  reader: WorkflowReader,
+  selection: WorkflowSelection,
   most: number,
   now: number,
 ): Promise<Holders> {
-  const count = (startedBy?: number) => gateway.countOpen({ version, startedBy }, 'rollout');
+  const count = async (startedBy?: number) => (await reader.count({ ...selection, startedBy })).open;
   const total = await count();
   if (most === 0 || total === 0) return { total, oldest: [] };
 
@@ -33,8 +33,8 @@ export async function oldestPinned(
   // A page that cannot hold them all lacks the very oldest. Those that started by `tooFew` always fit.
   const limits = found > PAGE_SIZE && tooFew > -Infinity ? [tooFew, startedBy] : [startedBy];
   const pages = await Promise.all(
-    limits.map((limit) => gateway.listOpen({ version, startedBy: limit }, { size: PAGE_SIZE }, 'rollout')),
+    limits.map((limit) => reader.list({ ...selection, startedBy: limit }, { size: PAGE_SIZE })),
   );
-  const byRun = new Map(pages.flatMap(({ workflows }) => workflows).map((workflow) => [workflow.runID, workflow]));
-  return { total, oldest: [...byRun.values()].sort((a, b) => a.startedAt - b.startedAt).slice(0, most) };
+  const listed = distinct(pages.flatMap(({ workflows }) => workflows));
+  return { total, oldest: listed.sort((a, b) => a.startedAt - b.startedAt).slice(0, most) };
 }

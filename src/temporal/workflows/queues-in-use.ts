@@ -1,8 +1,7 @@
-import { forEachAtOnce } from '../support/concurrency.ts';
-import type { TemporalGateway, VersionName } from './gateway.ts';
-import { MOST_WORKFLOWS_INSPECTED, type QueueUse } from './model.ts';
-
-const AT_ONCE = 20;
+import type { TemporalGateway } from '../gateway.ts';
+import type { QueueUse, VersionName } from '../model.ts';
+import { MOST_WORKFLOWS_INSPECTED } from './model.ts';
+import { WorkflowReader } from './reader.ts';
 
 /**
  * The names among `use.names` that workflows run on, or on which one of the build's newest workflows has an activity.
@@ -24,9 +23,9 @@ export async function findQueuesInUse(
   if (unused.size === 0) return use.names;
 
   const page = { size: MOST_WORKFLOWS_INSPECTED };
-  const { workflows } = await gateway.listOpen({ version, withUnpinned: true }, page, 'housekeeping');
-  await forEachAtOnce(workflows, AT_ONCE, async (workflow) => {
-    for (const name of await gateway.activityQueuesOf(workflow)) unused.delete(name);
-  });
+  const reader = new WorkflowReader(gateway, 'housekeeping');
+  const { workflows } = await reader.list({ version, state: 'open' }, page);
+  const inspected = await reader.inspect(workflows);
+  for (const name of inspected.flatMap(({ activityQueues }) => activityQueues)) unused.delete(name);
   return use.names.filter((name) => !unused.has(name));
 }

@@ -1,0 +1,78 @@
+import { queuesNotIn, type TaskQueue } from '../../temporal/model.ts';
+import type { Context } from '../core/context.ts';
+import type { AskOptions } from '../core/facts.ts';
+import { isPolling } from '../core/pollers.ts';
+import { lastingQueues } from '../core/private-queues.ts';
+import { planRouteChange } from '../core/routing.ts';
+import type { Version } from '../core/versions.ts';
+import { namesOf } from './dropped-queues.ts';
+import { pollSoon } from './readiness.ts';
+
+// The first day: while no build is current, whatever a ramp leaves goes to unversioned workers.
+
+const RECHECK_MS = 32_000;
+
+/** Undefined until the pollers of each queue are known. */
+function pollingOf(context: Context, version: Version, queues: TaskQueue[], options: AskOptions) {
+  const { facts } = context;
+  const shared = lastingQueues(queues, version).filter(({ type }) => type !== 'nexus');
+  const lists = shared.map((queue) => ({ queue, pollers: facts.ask('pollers', queue, options).value }));
+  if (lists.some(({ pollers }) => !pollers)) return undefined;
+  const polled = lists
+    .filter(({ queue, pollers = [] }) => isPolling(context, pollers, undefined, facts.answeredAt('pollers', queue)))
+    .map(({ queue }) => queue);
+  return { polled, unpolled: queuesNotIn(shared, polled) };
+}
+
+/** Notes whether a first build takes over from unversioned workers. Resolves the doubt before it gets any traffic. */
+export function noteUnversionedWorkers(context: Context, target: Version, queues: TaskQueue[]): void {
+  if (context.current) return;
+  const isRamping = target.status === 'Ramping';
+  const polling = pollingOf(context, target, queues, isRamping ? { everyMs: RECHECK_MS } : { essential: true });
+  if (polling?.polled.length) context.rolloutState.noteUnversionedWorkers();
+  // A workflow on the build sends its activities to the build, so an activity queue of its own needs nobody else.
+  const unserved = polling?.unpolled.filter(({ type }) => type === 'workflow') ?? [];
+  if (!isRamping || unserved.length === 0) return;
+  const message = `no unversioned worker polls ${namesOf(unserved)}, so the workflows there that the ramp does not send to build ${target.buildID} wait until it is current. Start one, or run ${context.commandLine('promote', '--full')}`;
+  context.warn('QueuesWithoutWorkers', message, `${context.rollout.startedAt} ${target.buildID}`);
+}
+
+/** Says that the old Deployment may go, for as long as its workers are seen. */
+export function noteIdleUnversionedWorkers(context: Context, target: Version, queues: TaskQueue[] = []): void {
+  const { rollout, snapshot, notices, asides } = context;
+  if (!rollout.replacesUnversioned || rollout.watch || !context.temporal) return;
+  // These are the lists that are read for the build's own pollers.
+  const polling = pollingOf(context, target, queues.slice(0, 2), { everyMs: snapshot.settings.settledIntervalMs });
+  if (!polling?.polled.length) return;
+  const message = `unversioned workers get no new tasks on the queues of build ${target.buildID}. Their Deployment may go once its running activities have ended, unless it polls other queues. Until then \`shiftboss undo\` can go back to it`;
+  notices.push({ type: 'Normal', reason: 'UnversionedWorkersIdle', message, occurrence: target.buildID });
+  asides.push(message);
+}
+
+/** Gives the traffic back to unversioned workers, once there are any. Returns how far that has got, and nothing when it is done. */
+export function planReturnToUnversioned(context: Context): string | undefined {
+  const { current, temporal, facts, rollout, rolloutStartedAt } = context;
+  if (!temporal) return current && 'waiting for Temporal to answer';
+  if (!current) return undefined;
+  if (context.routeChange) return 'clearing the ramp';
+  const queues = facts.ask('version', { buildID: current.buildID }, { essential: true }).value?.taskQueues;
+  const polling = queues && pollingOf(context, current, queues, { essential: true });
+  if (!polling?.polled.length) {
+    const message = `no unversioned worker polls the queues of build ${current.buildID}. Start them again`;
+    const occurrence = `${rollout.startedAt} unversioned`;
+    if (polling) context.notices.push({ type: 'Warning', reason: 'UndoStalled', message, occurrence });
+    pollSoon(context, rolloutStartedAt);
+    return message;
+  }
+  const leaving = polling.unpolled.length > 0 ? `, leaving ${namesOf(polling.unpolled)} behind` : '';
+  const why = `send new workflows to unversioned workers again${leaving}`;
+  if (leaving)
+    context.notices.push({
+      type: 'Warning',
+      reason: 'TaskQueuesLeftBehind',
+      message: why,
+      occurrence: `${rollout.startedAt}`,
+    });
+  planRouteChange(context, { buildID: '', ignoreMissingTaskQueues: true, why, event: 'RolledBack' });
+  return 'unversioned workers are getting the traffic back';
+}

@@ -1,0 +1,3 @@
+import { testRollouts } from '../support/rollout-kinds.ts';
+
+testRollouts(1_000);
