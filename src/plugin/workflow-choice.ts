@@ -12,5 +12,10 @@ export function filterOf({ type, id, stuck }: FilterOptions): WorkflowFilter | u
 export function resolveBuild({ metadata, status }: WorkerDeployment, word: string): string {
   if (word !== 'current' || reportedEntries(status).some(({ buildID }) => buildID === word)) return word;
   if (status?.currentVersion) return status.currentVersion.buildID;
+  // A deletion takes the routing away first.
+  const [last] = reportedEntries(status).sort((a, b) =>
+    (b.lastCurrentTime ?? '').localeCompare(a.lastCurrentTime ?? ''),
+  );
+  if (metadata.deletionTimestamp && last?.lastCurrentTime) return last.buildID;
   throw new Error(`${metadata.name} has no current build; name one from \`shiftboss history\``);
 }

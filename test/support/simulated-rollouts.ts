@@ -47,7 +47,11 @@ async function rollOut(kind: Kind, random: () => number): Promise<Outcome> {
       const now = nextMeasurementAt(DEFAULTS, state, 0, endsAt);
       traffic.advance(now, percentage);
       const survey = await surveyWorkflows(reader, DEPLOYMENT, { ...request, suspects }, now);
-      const { check, culprit } = judgeWorkflows(survey, { ...trial, percentage }, limits);
+      const { check, culprit } = judgeWorkflows(
+        survey,
+        { ...trial, percentage, heldMs: now - (endsAt - STEP_MS) },
+        limits,
+      );
       suspects = culprit?.movingTo ? culprit.workflowIDs : [];
       state = withMeasurement(state, [check], percentage, now);
       if (state.failures > DEFAULTS.failureLimit) return 'aborted';

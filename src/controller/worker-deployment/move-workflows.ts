@@ -33,24 +33,30 @@ export async function moveWorkflows(
   const sweep: SweepInProgress = earlier?.nonce === nonce ? { ...earlier } : { nonce, at: 0 };
   const deadline = now() + LONGEST_BATCH_MS;
   const mayPass = (error: unknown) => isFault(error, 'busy') && now() - (sweep.busySince ??= now()) < BUSY_TOO_LONG_MS;
+  const batch = { examined: 0, notYetRun: 0, changed: 0, missedSome: false };
   const visit = async (workflow: ListedWorkflow) => {
-    sweep.missedSome ||= now() > deadline;
+    batch.missedSome ||= now() > deadline;
     if (now() > deadline) return;
     try {
       const outcome = await change(gateway, deploymentName, step, workflow);
-      if (outcome) sweep[outcome] = (sweep[outcome] ?? 0) + 1;
-      sweep.examined = (sweep.examined ?? 0) + 1;
+      if (outcome) batch[outcome]++;
+      batch.examined++;
       sweep.busySince = undefined;
     } catch (error) {
+      if (mayPass(error)) batch.missedSome = true;
       // The next sweep meets it again.
-      sweep.missedSome = true;
-      if (!mayPass(error)) sweep.failure ??= `workflow ${workflow.workflowID} cannot be moved: ${messageOf(error)}`;
+      else sweep.failure ??= `workflow ${workflow.workflowID} cannot be moved: ${messageOf(error)}`;
     }
   };
   try {
     const page = { size: BATCH_SIZE, token: sweep.token };
     const { workflows, next } = await new WorkflowReader(gateway, 'housekeeping').list(step.selection, page);
     await forEachAtOnce(workflows, AT_ONCE, visit);
+    sweep.changed = (sweep.changed ?? 0) + batch.changed;
+    // The same page is taken again, so that a sweep which ends has left none out.
+    if (batch.missedSome) return { ...sweep, at: now() };
+    sweep.examined = (sweep.examined ?? 0) + batch.examined;
+    sweep.notYetRun = (sweep.notYetRun ?? 0) + batch.notYetRun;
     sweep.token = next;
   } catch (error) {
     if (mayPass(error)) return { ...sweep, at: now() };
@@ -58,9 +64,9 @@ export async function moveWorkflows(
     sweep.token = undefined;
   }
   if (sweep.token) return { ...sweep, at: now() };
-  const { failure, missedSome, busySince, changed, notYetRun } = sweep;
+  const { failure, busySince, changed, notYetRun } = sweep;
   const ended = { nonce, at: now(), lastFailure: failure, busySince, changed };
-  return failure || missedSome ? ended : { ...ended, isDone: true, notYetRun };
+  return failure ? ended : { ...ended, isDone: true, notYetRun: notYetRun || undefined };
 }
 
 /** Resolves to the figure of the sweep that the workflow counts for, if any. */

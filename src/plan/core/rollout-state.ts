@@ -60,10 +60,11 @@ export class RolloutState {
     this.decide({ watch: undefined });
   }
 
-  /** A retry forgets everything about the attempt before it. */
+  /** A retry forgets the attempt before it. A build that failed its watch may still be current, and is watched anew. */
   retry(): void {
-    const { buildID, retries = 0 } = this.state;
-    this.state = { buildID };
+    const { buildID, retries = 0, aborted } = this.state;
+    const failedItsWatch = aborted?.by === 'Analysis' && (aborted.heldOn ?? aborted.toUnversioned);
+    this.state = failedItsWatch ? { buildID, watch: { previous: aborted.heldOn } } : { buildID };
     this.decide({ startedAt: toTimestamp(this.now), retries: retries + 1 });
   }
 

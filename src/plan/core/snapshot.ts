@@ -52,13 +52,12 @@ export interface Sweep {
   /** The first failure of this sweep, and that of the last whole one. */
   failure?: string;
   lastFailure?: string;
-  /** Of this sweep: how many it has looked at, how many of those `unpin` had to leave, and whether it missed any. */
+  /** Of this sweep: how many it has looked at, and how many of those `unpin` had to leave. */
   examined?: number;
   notYetRun?: number;
-  missedSome?: boolean;
   /** Of all sweeps: how many were changed. */
   changed?: number;
-  /** Set once a whole sweep has missed none, and had no failure. */
+  /** Set once a whole sweep has had no failure. */
   isDone?: boolean;
 }
 

@@ -46,7 +46,10 @@ export function findAutoUpgradeHold(context: Context): AutoUpgradeHold | undefin
 
   const detail = facts.ask('version', { buildID: keeper.buildID }, { everyMs: LONGEST_COUNT_PERIOD_MS });
   if (!detail.value) return holding({ fault: detail.fault });
-  const queues = workflowQueuesOf(detail.value).filter((name) => !hasOtherWorkers(context, { name, type: 'workflow' }));
+  const names = workflowQueuesOf(detail.value);
+  const takenOver = names.map((name) => hasOtherWorkers(context, { name, type: 'workflow' }));
+  if (takenOver.includes(undefined)) return holding({});
+  const queues = names.filter((_, index) => !takenOver[index]);
   if (queues.length === 0) return undefined;
   const unserved = facts.ask('count', { ...selection, queues }, freshness);
   if (!unserved.known) return holding({ fault: unserved.fault });
@@ -56,7 +59,8 @@ export function findAutoUpgradeHold(context: Context): AutoUpgradeHold | undefin
 /** Counts lag, so a workflow can turn up after the routing was reset. The last current build then comes back. */
 function keeperOf({ current, versions }: Context): Version | undefined {
   const servedBefore = versions.filter((version) => version.record && hasTemplates(version) && version.lastCurrentAt);
-  return current ?? servedBefore.sort((a, b) => (b.lastCurrentAt ?? 0) - (a.lastCurrentAt ?? 0))[0];
+  const [lastCurrent] = servedBefore.sort((a, b) => (b.lastCurrentAt ?? 0) - (a.lastCurrentAt ?? 0));
+  return current ?? lastCurrent ?? versions.find(({ status }) => status === 'Ramping');
 }
 
 /** The keeper serves if it is needed. While that is not known, nothing is taken from it. */
@@ -69,15 +73,20 @@ export function fateUnder(hold: AutoUpgradeHold | undefined, version: Version, f
 export function awaitAutoUpgrade(context: Context, hold: AutoUpgradeHold | undefined): Verdict | undefined {
   if (!hold) return undefined;
   const { keeper, stranded, fault } = hold;
-  if (context.temporal?.routing.ramp) planClearRamp(context, 'the WorkerDeployment is being deleted');
+  // A first build has its workflows by its ramp alone.
+  const isFirstBuild = keeper.status === 'Ramping' && !keeper.lastCurrentAt;
+  if (context.temporal?.routing.ramp && !isFirstBuild) planClearRamp(context, 'the WorkerDeployment is being deleted');
   if (!stranded) {
     const failing = fault && fault.kind !== 'busy' ? `, which fails: ${fault.message}` : '';
     return deleting(
       'WaitingForWorkflows',
-      `waiting for a count of its auto-upgrade workflows${failing}. To stop waiting, set spec.deletionPolicy to Immediate`,
+      `waiting for a count of its auto-upgrade workflows and their workers${failing}. To stop waiting, set spec.deletionPolicy to Immediate`,
     );
   }
-  const standing = keeper.status === 'Current' ? 'stays current' : planComeback(context, keeper);
+  const standing =
+    keeper.status === 'Current' || isFirstBuild
+      ? `stays ${keeper.status.toLowerCase()}`
+      : planComeback(context, keeper);
   const message = `build ${keeper.buildID} ${standing}, because ${counted(stranded.count, 'open auto-upgrade workflow')} on ${listed(stranded.queues)} would have no worker. Let them close and start no more, run unversioned workers or another deployment's on those queues, or set spec.deletionPolicy to Immediate to abandon them`;
   context.notices.push({ type: 'Warning', reason: 'AutoUpgradeWorkflowsOpen', message, occurrence: '' });
   return deleting('WaitingForWorkflows', message);

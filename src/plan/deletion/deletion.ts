@@ -112,6 +112,11 @@ function resetRouting(context: Context): Verdict | undefined {
       `${manager} manages the routing, so it cannot be reset. Run ${handBackCommand(context)}, or ${WAY_OUT}`,
     );
   }
+  const versionless = context.reported.workflows?.find(({ buildID }) => buildID === undefined)?.open;
+  if (versionless) {
+    const message = `${counted(versionless, 'open workflow')} with no version, such as those that wait to start, will need an unversioned worker`;
+    context.notices.push({ type: 'Warning', reason: 'QueuesWithoutWorkers', message, occurrence: 'deletion' });
+  }
   if (ramp) planClearRamp(context, 'the WorkerDeployment is being deleted');
   const why = `send new workflows to unversioned workers instead of build ${current}: the WorkerDeployment is being deleted`;
   planRouteChange(context, { buildID: '', ignoreMissingTaskQueues: true, why, event: 'RoutingReset' });

@@ -11,7 +11,7 @@ import { abortedVerdict } from './abort.ts';
 import { planRollout } from './rollout.ts';
 import { planServing } from './serving.ts';
 import { isPaused, trackPause } from './steps.ts';
-import { noteIdleUnversionedWorkers, planReturnToUnversioned } from './unversioned.ts';
+import { noteIdleUnversionedWorkers, planReturnToUnversioned, warnOfUnservedQueues } from './unversioned.ts';
 import { planWatch } from './watch.ts';
 
 /** Hands the target to the policy for its situation. Undefined when nothing can be said, for want of a spec or of Temporal. */
@@ -65,6 +65,7 @@ function unwantedRamp(context: Context, target: Version, desired: Desired): { ve
 function planAborted(context: Context, desired: Desired, workers: WorkerChanges): Progress {
   const { wanted, temporal } = context;
   if (foreignManager(context)) awaitHandBack(context);
+  warnOfUnservedQueues(context);
   if (context.rollout.aborted?.toUnversioned)
     return { verdict: abortedVerdict(context, planReturnToUnversioned(context)) };
   if (context.rollout.aborted?.heldOn === undefined || wanted?.status === 'Current')

@@ -57,17 +57,20 @@ function findBusyQueues(context: Context, { buildID }: Version, dropped: TaskQue
   return { busy, doubt: unanswered && idle.length > 0 ? { fault: unanswered.fault } : undefined };
 }
 
-/** Whether unversioned workers poll the queue, or the current version of another deployment does. */
-export function hasOtherWorkers(context: Context, queue: TaskQueue): boolean {
+/** Whether unversioned workers poll the queue, or the current version of another deployment does. Undefined when unknown. */
+export function hasOtherWorkers(context: Context, queue: TaskQueue): boolean | undefined {
   const { facts, temporalName, now } = context;
   const recently = { everyMs: LOOK_EVERY_MS };
-  const pollers = facts.ask('pollers', queue, recently).value ?? [];
+  const pollers = facts.ask('pollers', queue, recently).value;
+  if (!pollers) return undefined;
   if (isPolling(context, pollers, undefined)) return true;
-  return pollers.some((poller) => {
+  const answers = pollers.map((poller) => {
     const { deploymentName, buildID } = poller.version ?? {};
     if (!deploymentName || deploymentName === temporalName || !isRecent(poller, now)) return false;
-    return facts.ask('routing', { deploymentName }, recently).value?.current === buildID;
+    const routing = facts.ask('routing', { deploymentName }, recently).value;
+    return routing && routing.current === buildID;
   });
+  return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
 }
 
 /** Names the queues that a build leaves behind, once for each rollout. Those of single pods are no cause for alarm. */

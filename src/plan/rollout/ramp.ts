@@ -45,7 +45,7 @@ export function watchRamp(
 }
 
 function trialOf(
-  { rollout, current, temporalName }: Context,
+  { rollout, current, temporalName, now }: Context,
   { buildID }: Version,
   { steps }: Desired,
   ramp: Ramp,
@@ -59,6 +59,7 @@ function trialOf(
     since: Math.max(ramp.since ?? 0, ...starts),
     percentage: ramp.percentage,
     leastPercentage: Math.min(steps[0]?.percentage ?? 100, ramp.percentage),
+    heldMs: now - (ramp.changedAt ?? now),
   };
 }
 

@@ -1,4 +1,6 @@
+import { counted, listed } from '../../support/text.ts';
 import { queuesNotIn, type TaskQueue } from '../../temporal/model.ts';
+import type { WorkflowSelection } from '../../temporal/workflows/model.ts';
 import type { Context } from '../core/context.ts';
 import type { AskOptions } from '../core/facts.ts';
 import { isPolling } from '../core/pollers.ts';
@@ -57,22 +59,44 @@ export function planReturnToUnversioned(context: Context): string | undefined {
   if (context.routeChange) return 'clearing the ramp';
   const queues = facts.ask('version', { buildID: current.buildID }, { essential: true }).value?.taskQueues;
   const polling = queues && pollingOf(context, current, queues, { essential: true });
-  if (!polling?.polled.length) {
-    const message = `no unversioned worker polls the queues of build ${current.buildID}. Start them again`;
+  const stall = (message: string) => {
     const occurrence = `${rollout.startedAt} unversioned`;
     if (polling) context.notices.push({ type: 'Warning', reason: 'UndoStalled', message, occurrence });
     pollSoon(context, rolloutStartedAt);
     return message;
-  }
+  };
+  if (!polling?.polled.length)
+    return stall(`no unversioned worker polls the queues of build ${current.buildID}. Start them again`);
+  const unserved = workflowQueuesAmong(polling.unpolled);
+  const stranded =
+    unserved.length > 0 && facts.ask('count', autoUpgradeOn(context, unserved), { essential: true }).value?.open;
+  if (stranded)
+    return stall(
+      `${counted(stranded, 'auto-upgrade workflow')} on ${listed(unserved)} would have no worker. Start an unversioned one there`,
+    );
+
   const leaving = polling.unpolled.length > 0 ? `, leaving ${namesOf(polling.unpolled)} behind` : '';
   const why = `send new workflows to unversioned workers again${leaving}`;
-  if (leaving)
-    context.notices.push({
-      type: 'Warning',
-      reason: 'TaskQueuesLeftBehind',
-      message: why,
-      occurrence: `${rollout.startedAt}`,
-    });
   planRouteChange(context, { buildID: '', ignoreMissingTaskQueues: true, why, event: 'RolledBack' });
   return 'unversioned workers are getting the traffic back';
+}
+
+/** After a first build is aborted, everything rests on the unversioned workers, and nobody else looks after those. */
+export function warnOfUnservedQueues(context: Context): void {
+  const { current, target, temporal, rollout, facts, snapshot } = context;
+  const reliesOnThem = rollout.replacesUnversioned || rollout.aborted?.toUnversioned;
+  if (!temporal || current || !target || !reliesOnThem || context.routeChange) return;
+  const detail = facts.ask('version', { buildID: target.buildID }, { everyMs: snapshot.settings.settledIntervalMs });
+  const polling = pollingOf(context, target, detail.value?.taskQueues ?? [], { everyMs: RECHECK_MS });
+  const unserved = workflowQueuesAmong(polling?.unpolled ?? []);
+  if (unserved.length === 0) return;
+  const message = `no unversioned worker polls ${listed(unserved)}, so new and auto-upgrade workflows there have no worker. Start one, or ship another build`;
+  context.warn('QueuesWithoutWorkers', message, `${rollout.aborted?.time}`);
+}
+
+const workflowQueuesAmong = (queues: TaskQueue[]) =>
+  queues.filter(({ type }) => type === 'workflow').map(({ name }) => name);
+
+function autoUpgradeOn({ temporalName }: Context, queues: string[]): WorkflowSelection {
+  return { deploymentName: temporalName, state: 'open', behavior: 'AutoUpgrade', queues };
 }

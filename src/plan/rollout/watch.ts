@@ -33,6 +33,7 @@ export function planWatch(context: Context, { buildID }: Version, { analysis }: 
     since,
     percentage: 100,
     leastPercentage: 100,
+    heldMs: now - since,
   };
   const measured = !!temporal && planMeasurement(context, analysis, trial, endsAt);
   const failure = whyItFailed(context, analysis);

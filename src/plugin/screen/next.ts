@@ -22,7 +22,8 @@ export function nextFor(object: WorkerDeployment, build: Build, now: number): st
 function routing(object: WorkerDeployment, { buildID, status }: Build): string | undefined {
   const target = object.status?.targetVersion?.buildID;
   const aborted = object.status?.rollout?.aborted;
-  if (buildID === target && object.status?.rollout?.watch) return 'stays current, unless the analysis undoes it';
+  if (buildID === target && status === 'Current' && object.status?.rollout?.watch)
+    return 'stays current, unless the analysis undoes it';
   if (buildID === target) return status === 'Current' && !aborted ? undefined : forTarget(object);
   if (status === 'Current') return aborted ? 'stays current' : `drains once ${target} is current`;
   return buildID === aborted?.heldOn ? 'becomes current again once it is ready' : undefined;

@@ -15,8 +15,8 @@ import type { Execution, WorkflowSelection } from './model.ts';
 const REUSE = { allowDuplicate: 1, rejectDuplicate: 3 };
 const CONFLICT = { fail: 1, terminateExisting: 3 };
 const OVERRIDE_PINNED = 1;
-/** How much of the end of a history is read, in batches of events. */
-const HISTORY_TAIL = 20;
+/** How much of the end of a history is read at first, and if signals have pushed the last success out of that. */
+const HISTORY_TAIL = { short: 20, long: 250 };
 
 /** The gateway's calls about workflows. */
 export class WorkflowCalls {
@@ -58,7 +58,13 @@ export class WorkflowCalls {
   }
 
   async lastFailure(execution: Execution, priority: Priority) {
-    const request = { ...this.caller, execution: encodeExecution(execution), maximumPageSize: HISTORY_TAIL };
+    const failure = await this.failureIn(HISTORY_TAIL.short, execution, priority);
+    const isUndated = failure?.nonDeterministic && failure.since === undefined;
+    return isUndated ? this.failureIn(HISTORY_TAIL.long, execution, priority) : failure;
+  }
+
+  private async failureIn(maximumPageSize: number, execution: Execution, priority: Priority) {
+    const request = { ...this.caller, execution: encodeExecution(execution), maximumPageSize };
     const response = await unless(
       'notFound',
       this.call('other', priority, (api) => api.getWorkflowExecutionHistoryReverse(request)),

@@ -63,7 +63,9 @@ async function countBuild(
     marked: await count({ marked: true }),
   };
   const marked = counts.marked > 0 ? (await reader.list({ ...selection, marked: true }, { size })).workflows : [];
-  return { ...counts, inspected: await inspectSome(reader, distinct([...workflows, ...marked]), request) };
+  const workflowIDs = request.suspects;
+  const suspects = workflowIDs.length > 0 ? (await reader.list({ ...selection, workflowIDs }, { size })).workflows : [];
+  return { ...counts, inspected: await inspectSome(reader, distinct([...workflows, ...marked, ...suspects]), request) };
 }
 
 function countsOf(workflows: ListedWorkflow[]) {

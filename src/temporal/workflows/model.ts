@@ -170,7 +170,7 @@ export interface Survey {
   baseline: TypeFigures[];
   /** Those with no version, which include all that fail their first task. With unversioned workers it is the baseline. */
   versionless: TypeFigures[];
-  /** Auto-upgrade workflows of other builds, whenever they began, that are stuck on a workflow task. */
+  /** Stuck workflows that follow the routing, from a sample that takes in those that began earlier. */
   upgrading: Inspection[];
 }
 

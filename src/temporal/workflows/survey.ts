@@ -1,6 +1,8 @@
 import { type Cohort, figuresOf, inState, ofType, readCohort, typesOf } from './cohort.ts';
 import {
+  IN_SERVICE,
   type Inspection,
+  type ListedWorkflow,
   MOST_WORKFLOWS_LISTED,
   ON_TRIAL,
   type Survey,
@@ -40,7 +42,7 @@ export async function surveyWorkflows(
       ? undefined
       : readCohort(reader, { ...ofBuild(baselineBuildID), ...(baselineIsPast ? past : present) }),
     readingVersionless,
-    findStuckUpgrading(reader, { ...common, deploymentName, state: 'open', behavior: 'AutoUpgrade' }, request),
+    findStuckUpgrading(reader, deploymentName, request),
   ]);
 
   const allWhole = [target, baseline, versionless].every((cohort) => cohort?.isWhole ?? true);
@@ -48,30 +50,41 @@ export async function surveyWorkflows(
   const [ofTarget = [], ofBaseline = [], ofVersionless = []] = await Promise.all(
     [target, baseline, versionless].map(async (cohort) => cohort && figuresOf(reader, cohort, types)),
   );
-  await reader.explain([...upgrading, ...examplesIn(target), ...examplesIn(versionless)]);
+  await reader.explain([...examplesIn(target), ...examplesIn(versionless)]);
   return { target: ofTarget, baseline: ofBaseline, versionless: ofVersionless, upgrading };
 }
 
 /**
- * A workflow that cannot replay on the new build keeps the old build's version, so the whole deployment is searched.
- * Temporal's mark takes a minute to appear. Until then only a Describe tells.
+ * The cohorts leave out workflows that began earlier and follow the routing: auto-upgrade ones, those of unversioned
+ * workers, and those that wait for their first task. One that cannot replay on the new build even keeps its old version.
  */
 async function findStuckUpgrading(
   reader: WorkflowReader,
-  selection: WorkflowSelection,
-  { buildID, suspects, ignoreTypes }: SurveyRequest,
+  deploymentName: string,
+  { queues, since, suspects, ignoreTypes, exceptIDPrefix }: SurveyRequest,
 ): Promise<Inspection[]> {
-  const page = await reader.list(selection, { size: MOST_WORKFLOWS_LISTED });
-  const marked = page.next
-    ? (await reader.list({ ...selection, marked: true }, { size: MOST_WORKFLOWS_LISTED })).workflows
-    : page.workflows.filter((workflow) => workflow.marked);
-  const others = page.workflows.filter((workflow) => !workflow.marked && workflow.version?.buildID !== buildID);
-  const sample = [...reader.sample(others, UPGRADING_SAMPLE), ...reader.sample(marked, MARKED_SAMPLE)];
-  const inspected = distinct(await reader.inspect([...suspects.map(latestRunOf), ...sample]));
-  return inspected
-    .filter(({ type }) => !ignoreTypes.includes(type))
-    .filter((one) => one.ranOn !== undefined && one.ranOn !== buildID && stuckOn(one, ON_TRIAL) === 'task')
-    .slice(0, MOST_HISTORIES_READ);
+  const open = { state: 'open', exceptTypes: ignoreTypes, exceptIDPrefix } as const;
+  const samples = await Promise.all([
+    sampleWithMarked(reader, { ...open, deploymentName, behavior: 'AutoUpgrade' }),
+    sampleWithMarked(reader, { ...open, versionlessOn: queues, startedBy: since }),
+  ]);
+  const inspected = distinct(await reader.inspect([...suspects.map(latestRunOf), ...samples.flat()]));
+  const judged = inspected.filter(({ type }) => !ignoreTypes.includes(type));
+  const onTask = judged.filter((one) => stuckOn(one, ON_TRIAL) === 'task').slice(0, MOST_HISTORIES_READ);
+  await reader.explain(onTask);
+  // There is no rate here to even out passing failures, so an activity must have failed for longer.
+  return [...onTask, ...judged.filter((one) => stuckOn(one, ON_TRIAL) === 'activity' && stuckOn(one, IN_SERVICE))];
+}
+
+/** Temporal's mark takes a minute to appear. Until then only a Describe tells. */
+async function sampleWithMarked(reader: WorkflowReader, selection: WorkflowSelection): Promise<ListedWorkflow[]> {
+  const page = { size: MOST_WORKFLOWS_LISTED };
+  const { workflows, next } = await reader.list(selection, page);
+  const marked = next
+    ? (await reader.list({ ...selection, marked: true }, page)).workflows
+    : workflows.filter((workflow) => workflow.marked);
+  const unmarked = workflows.filter((workflow) => !workflow.marked);
+  return [...reader.sample(unmarked, UPGRADING_SAMPLE), ...reader.sample(marked, MARKED_SAMPLE)];
 }
 
 /** Types with workflows in trouble come first, then those that have completed none, and then the busiest. */

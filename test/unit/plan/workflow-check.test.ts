@@ -11,6 +11,7 @@ const trial = {
   since: 1000,
   percentage: 25,
   leastPercentage: 25,
+  heldMs: 600_000,
 };
 const many = (count: number, fields: object = {}) =>
   Array.from({ length: count }, (_, index) => ({
@@ -103,9 +104,30 @@ describe('auto-upgrade workflows that are stuck', () => {
       [...stuck(4, target), ...stuck(12, undefined)],
       'Inconclusive',
     ],
+    ['three of unknown age that cannot replay', stuck(3, target, { since: undefined }), 'Inconclusive'],
+    ['several that replayed, and now retry an activity', many(4, { ...retrying, ranOn: 'v2' }), 'Failed'],
+    [
+      'as many as retry on the current build',
+      ['v1', 'v1', 'v2'].flatMap((ranOn) => many(4, { ...retrying, ranOn })),
+      'Passed',
+    ],
     ['one with another error', stuck(1, target, { nonDeterministic: false }), 'Passed'],
     ['several with another error', stuck(4, target, { nonDeterministic: false }), 'Failed'],
   ])('%s', ([, upgrading, result]) => expect(judge({ upgrading }).result).toBe(result));
+
+  test('count under watchFor too, with any error', () => {
+    const upgrading = stuck(6, target, { nonDeterministic: false });
+    expect(judge({ upgrading }, { percentage: 100, baselineIsPast: true }).result).toBe('Failed');
+  });
+});
+
+test('a small first step excuses few completions only while the later workflows are young', () => {
+  const durations = [{ workflowID: 'w', ms: 60_000 }];
+  const survey = { target: [figures(0, { open: 100 })], baseline: [figures(300, { durations })] };
+  expect([1, 10].map((minutes) => judge(survey, { leastPercentage: 1, heldMs: minutes * 60_000 }).result)).toEqual([
+    'Passed',
+    'Inconclusive',
+  ]);
 });
 
 test("the chance of a difference is Fisher's", () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ACTIVITY_QUEUE, WORKFLOW_QUEUE } from '../../simulation/model/pod.ts';
 import { Scenario } from '../../simulation/scenario.ts';
-import { startUnversionedWorker } from '../../simulation/steps/temporal.ts';
+import { startUnpinnedWorkflow, startUnversionedWorker } from '../../simulation/steps/temporal.ts';
 import { progressive, standIn } from '../../support/specs.ts';
 
 const rollout = progressive([1, '1m'], [50, '1m']);
@@ -41,6 +41,27 @@ describe('a first build', () => {
     stop();
     await tenant.untilPhase('Running', /is current$/);
     expect((await tenant.events()).filter(({ reason }) => reason === 'UnversionedWorkersIdle')).toHaveLength(1);
+  });
+
+  test('is not undone while auto-upgrade workflows are on a queue that only it polls, and then names that queue', async () => {
+    const { tenant } = await besideUnversioned([ACTIVITY_QUEUE]);
+    await tenant.untilPhase('Running');
+    const workflow = startUnpinnedWorkflow(tenant.world, Infinity)!;
+    await tenant.command('undo');
+    await tenant.untilPhase('Degraded', /1 auto-upgrade workflow on orders would have no worker/);
+    tenant.world.temporal.workflows.close(workflow, 'Completed');
+    await tenant.untilPhase('Degraded', /held on unversioned workers.*no unversioned worker polls orders/);
+  });
+
+  test('that cannot replay what the unversioned workers began is aborted', async () => {
+    const tenant = new Scenario();
+    startUnversionedWorker(tenant.world);
+    await tenant.wait(2_000);
+    const open = Array.from({ length: 12 }, () => startUnpinnedWorkflow(tenant.world, Infinity)!);
+    await tenant.edit(standIn('forgetful'), { rollout: { ...progressive([50, '10m']), analysis: { workflows: {} } } });
+    await tenant.untilRamp(50);
+    for (const workflow of open) tenant.world.temporal.workflows.runTask(workflow);
+    await tenant.untilPhase('Degraded', /followOrder cannot be replayed/);
   });
 
   test('goes back to unversioned workers on abort, and on undo once there are any', async () => {

@@ -46,6 +46,15 @@ describe('under watchFor and AllAtOnce', () => {
     expect([tenant.routing()?.current, tenant.replicasOf(v1)]).toEqual([v1, [1]]);
   });
 
+  test('a retry watches a build again that could not be undone yet', async () => {
+    const { tenant } = await afterPromotionOf('failing');
+    tenant.world.temporal.setManager({ identity: 'on-call', deploymentName: 'shop/orders' }, 'on-call');
+    await tenant.untilPhase('Degraded', /after it became current/);
+    await tenant.command('retry');
+    await tenant.untilPhase('Degraded', /after it became current/);
+    expect(tenant.statuses().filter(({ phase, rollout }) => rollout.retries && phase === 'Running')).toEqual([]);
+  });
+
   test('promote ends the watch, and promote --full begins none', async () => {
     const { tenant } = await afterPromotionOf('v2');
     expect((await tenant.command('promote')).message).toContain('stops watching');

@@ -88,10 +88,7 @@ test('a build that cannot replay is aborted, even when only marks can find the f
   await tenant.edit(standIn('forgetful'));
   await tenant.untilRamp(50);
   for (const workflow of oldest) tenant.world.temporal.workflows.runTask(workflow);
-  await tenant.untilPhase(
-    'Degraded',
-    /auto-upgrade workflows got stuck on moving to the build; the history of followOrder/,
-  );
+  await tenant.untilPhase('Degraded', /open workflows got stuck on moving to the build; the history of followOrder/);
 });
 
 describe('a deletion under Drain', () => {
@@ -123,6 +120,15 @@ describe('a deletion under Drain', () => {
   test('makes it current again for those that the count showed late', async () => {
     const tenant = await deletingWithAutoUpgrade({ server: { maxVersions: 100, visibilityLagMs: 8_000 } });
     expect((await tenant.events()).map(({ reason }) => reason)).toContain('RoutingRestored');
+  });
+
+  test('is not reversed by a failed read, once unversioned workers have taken over', async () => {
+    const tenant = await deletingWithAutoUpgrade();
+    startUnversionedWorker(tenant.world);
+    await tenant.eventually('the reset', () => !tenant.routing()?.current);
+    tenant.world.callListeners.add(({ name }) => name === 'pollers' && (tenant.world.faults.refusedCalls = 1));
+    await tenant.wait(120_000);
+    expect((await tenant.events()).map(({ reason }) => reason)).not.toContain('RoutingRestored');
   });
 
   test('lets pinned workflows be moved, so that one build is enough', async () => {

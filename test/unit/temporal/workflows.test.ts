@@ -109,3 +109,17 @@ test.each([
   expect(await failureAfter(63_000, gateway)).toBeUndefined();
   expect(open.size).toBe(0);
 });
+
+test('a sweep for stuck workflows that is turned away once takes that page again, and still ends', async () => {
+  const { open, gateway } = pinned(Array.from({ length: 120 }, (_, index) => index));
+  let looks = 0;
+  gateway.inspect = async ({ workflowID }: any) => {
+    if (++looks === 60) throw new TemporalError('busy', 'not now');
+    return { status: 'Running', taskAttempt: workflowID === 'w59' ? 9 : 0 };
+  };
+  gateway.repin = async (workflow: any) => open.delete(workflow);
+  let sweep;
+  for (let batch = 0; batch < 4; batch++)
+    sweep = await moveWorkflows(gateway, 'shop/orders', { ...step, onlyStuck: true }, sweep, () => NOW);
+  expect([open.size, sweep]).toMatchObject([119, { isDone: true, changed: 1 }]);
+});

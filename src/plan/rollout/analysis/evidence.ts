@@ -41,6 +41,8 @@ export interface Trial {
   /** The target's share of new workflows now, and the least that it has had since `since`. */
   percentage: number;
   leastPercentage: number;
+  /** For how long it has had its present share. */
+  heldMs: number;
 }
 
 const NOTHING: Side = {

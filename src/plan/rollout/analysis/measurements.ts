@@ -46,9 +46,15 @@ export function nextMeasurementAt(
   const lastAt = fromTimestamp(last?.time) ?? rampSince;
   const { intervalMs } = analysis;
   // Workflows are being harmed, and unlike a metric's window their state is new at each look.
-  const isUrgent = last?.checks.some(({ name, result }) => name === 'workflows' && result === 'Failed');
+  const isUrgent = last?.checks.some(isHarmingWorkflows);
   const waitMs = isUrgent ? Math.max(intervalMs / 3, Math.min(intervalMs, SOONEST_RECHECK_MS)) : intervalMs;
   return Math.min(lastAt + waitMs, lastAt < stepEndsAt ? stepEndsAt : Infinity);
+}
+
+/** Before the numbers suffice for a failure, a fifth of the target's workflows beside none of the baseline's will do. */
+function isHarmingWorkflows({ result, target, baseline }: Check): boolean {
+  if (!target || !baseline) return false;
+  return result === 'Failed' || (target.failed >= Math.max(target.started / 5, 1) && baseline.failed === 0);
 }
 
 /** The checks that gave a measurement its result. `culprit` is that of its check of workflows. */

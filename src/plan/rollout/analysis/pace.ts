@@ -6,6 +6,7 @@ import { CLEAR, isWorse } from './significance.ts';
 
 // The rules about workflows that have no error, but do not get on.
 
+const LIFETIMES = 5;
 const LEAST_DURATIONS = 5;
 /** Without `maxSlowdown`, one of this size is reported. */
 const NOTABLE_SLOWDOWN = 2;
@@ -16,9 +17,11 @@ const LEAST_DELAY_MS = 100;
 export function judgeCompletions({ type, target, baseline }: Comparison, trial: Trial): Finding | undefined {
   // The previous build's workflows have had longer to complete.
   if (trial.baselineIsPast || baseline.started === 0) return undefined;
-  // As the ramp grows, the target's workflows are the younger ones. Only the least share is owed over the whole time.
-  const leastOdds = trial.leastPercentage / (100 - trial.leastPercentage);
-  const expected = baseline.completed * Math.min(target.started / baseline.started, leastOdds);
+  // As the ramp grows, the target's workflows are the younger ones. Until the present share has lasted for several
+  // of this type's lifetimes, only the least share is owed.
+  const hasEvenedOut = type !== undefined && trial.heldMs > LIFETIMES * medianMsOf(baseline);
+  const mostOdds = hasEvenedOut ? Infinity : trial.leastPercentage / (100 - trial.leastPercentage);
+  const expected = baseline.completed * Math.min(target.started / baseline.started, mostOdds);
   const shortfall = expected - target.completed;
   // It must be large, and beyond two standard deviations.
   if (shortfall <= expected / 2 || shortfall <= 2 * Math.sqrt(expected)) return undefined;
