@@ -23,7 +23,10 @@ export async function checkQuiet(world: World, mayStartOver = true): Promise<voi
   // Pods that have stopped polling, or were scaled away, are rightly reported, and may take the whole 10 minutes.
   const lacksPollers =
     ['mute', 'narrow'].includes(world.intent.tag) || world.deployments.some(({ spec }) => spec.replicas === 0);
-  await world.advance(lacksPollers ? 10 * MINUTE : SETTLED_INTERVAL_MS);
+  // So is the end of unversioned workers.
+  await world.advance(
+    lacksPollers || world.object.status.rollout?.replacesUnversioned ? 10 * MINUTE : SETTLED_INTERVAL_MS,
+  );
   if (!isSettled(world)) return;
   const calls: string[] = [];
   const startedAt = world.clock.now();
