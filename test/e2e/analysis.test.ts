@@ -74,11 +74,7 @@ describe.concurrent('analysis of workflows', () => {
     await tenant.untilRamp(50);
     const early = await Promise.all(Array.from({ length: 10 }, () => tenant.start('placeOrder')));
     await underTraffic(tenant, () =>
-      expectRolledBack(
-        tenant,
-        v1,
-        /workflows failed or got stuck \(100%.*task of placeOrder keeps failing with TypeError/,
-      ),
+      expectRolledBack(tenant, v1, /workflows failed or got stuck \(100%.*task of placeOrder keeps failing, as in/),
     );
     expect(await Promise.all(early.map((handle) => handle.result()))).toEqual(Array(10).fill(v1));
   });

@@ -66,10 +66,12 @@ describe.concurrent('a fault', () => {
     const [calls, states] = [proxy.calls.length, tenant.seen('WorkerDeployment').length];
     const lists = proxy.count('ListWorkerDeployments');
     await eventually('two shared Lists', () => proxy.count('ListWorkerDeployments') >= lists + 2);
+    const methods = proxy.calls.slice(calls).map(({ method }) => method);
+    // The look at the namespace goes with each List, and samples the open workflows of the tests beside this one.
+    const shared = ['ListWorkerDeployments', 'ListWorkflowExecutions', 'DescribeWorkflowExecution'];
+    expect(methods.filter((method) => method === 'ListWorkflowExecutions').length).toBeLessThanOrEqual(2);
     // The one periodic check may fall in this time: the deployment, the version and its two queues.
-    expect([0, 4]).toContain(
-      proxy.calls.slice(calls).filter(({ method }) => method !== 'ListWorkerDeployments').length,
-    );
+    expect([0, 4]).toContain(methods.filter((method) => !shared.includes(method)).length);
     expect(tenant.seen('WorkerDeployment').length).toBe(states);
   });
 

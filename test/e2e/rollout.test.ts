@@ -61,7 +61,7 @@ describe.concurrent('a rollout', () => {
     const v2 = await tenant.ship(standIn('v2'));
     const moves = (await tenant.events()).filter(({ reason }) => ['Ramped', 'Promoted'].includes(reason));
     expect(moves.map(({ message }) => message)).toEqual([
-      `make build ${v1} current`,
+      expect.stringMatching(`^make build ${v1} current, skipping its steps because no build is current`),
       `ramp build ${v2} to 10%, step 1 of 2`,
       `ramp build ${v2} to 60%, step 2 of 2`,
       `make build ${v2} current`,

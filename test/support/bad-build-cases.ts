@@ -82,7 +82,9 @@ export const CASES = {
 
   async 'throws in every first task'(tenant, sdk) {
     const { v1 } = await rampUp(tenant, sdk, ['none', 'throws']);
-    await expectAbort(tenant, v1, 'workflow task of placeOrder keeps failing with TypeError', { kind: 'TaskFailing' });
+    // The TypeScript SDK tells Temporal the class of such an error only inside its stack, which is never read.
+    const words = `workflow task of placeOrder keeps failing${sdk === 'python' ? ' with TypeError' : ','}`;
+    await expectAbort(tenant, v1, words, { kind: 'TaskFailing' });
   },
 
   async 'is good, with only workflows that stay open'(tenant, sdk) {
