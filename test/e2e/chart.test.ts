@@ -136,7 +136,12 @@ test("a Prometheus with the reader's role evaluates the alerts and answers the d
     }
     return empty;
   };
-  await soon(emptyPanels).toEqual(['Pinned workflows', 'Builds with work but no worker', 'Age of deletions']);
+  await soon(emptyPanels).toEqual([
+    'Stuck workflows',
+    'Pinned workflows',
+    'Builds with work but no worker',
+    'Age of deletions',
+  ]);
   // Those have nothing to show during a healthy ramp, but a misspelt name would look the same.
   const named = `${dashboard} ${readFileSync(alerts, 'utf8')}`.match(/\b(shiftboss|leader)_\w+/g)!;
   expect(Object.keys(await ask('metadata'))).toEqual(
