@@ -13,6 +13,10 @@ export const FINALIZER = 'temporal.io/delete-protection';
 export const REVISION_FINALIZER = 'shiftboss/keep-revision';
 export const TEMPLATE_FINALIZER = 'shiftboss/remove-copies';
 
+/** On a WorkerDeployment, and in the metadata of a Temporal version. ledger.ts has what they hold. */
+export const LEDGER_ANNOTATION = 'shiftboss/ledger';
+export const HOLD_METADATA = 'shiftboss/hold';
+
 export const LABEL = {
   name: 'temporal.io/deployment-name',
   buildID: 'temporal.io/build-id',

@@ -49,6 +49,8 @@ const version = z.object({
     .describe('ConfigMaps and Secrets that its pods need, and that are gone.'),
   lastCurrentTime: time('When the build last became current.'),
   missingSince: time('Since when Temporal has not listed this build, although it had registered.'),
+  registeredAt: time('When Temporal made its record. It tells one server from another.'),
+  pollsElsewhere: text('Where its pods poll, if that may not be where the Connection leads.'),
 });
 
 const testWorkflow = z.object({
@@ -111,6 +113,17 @@ export const workerDeploymentStatus = z.object({
   currentVersion: version.optional().describe('The build that gets new workflows, apart from a ramp.'),
   deprecatedVersions: z.array(deprecatedVersion).optional().describe('Other builds that have workers or need them.'),
   rollout: rolloutStatus.optional().describe('The state of the present rollout.'),
+  decidedAt: time(
+    'When a build was last aborted or paused, or let go on. A later verdict in Temporal outranks this one.',
+  ),
+  recovery: z
+    .object({
+      buildID: z.string().describe('The build that was current.'),
+      since: timestamp().describe('Since when it had been.'),
+    })
+    .optional()
+    .describe('Present from when Temporal has lost its routing until that build is current again.'),
+  clockSkewSeconds: z.int().optional().describe("How far Temporal's clock is ahead of the cluster's, if it differs."),
   workflows: z.array(buildWorkflows).optional().describe('The open workflows of each build that has any.'),
   temporalURL: text("The namespace's page in Temporal's UI, when the Connection has uiURL."),
   lastCommand: lastCommand.optional().describe("The answer to the operator's last command."),
@@ -137,3 +150,4 @@ export type VersionEntry = z.output<typeof version>;
 export type TargetEntry = z.output<typeof targetVersion>;
 export type DeprecatedEntry = z.output<typeof deprecatedVersion>;
 export type TestWorkflow = z.output<typeof testWorkflow>;
+export type Recovery = NonNullable<WorkerDeploymentStatus['recovery']>;

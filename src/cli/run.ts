@@ -3,6 +3,7 @@ import { once, setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { runController } from '../controller/controller.ts';
 import { HttpKubeClient } from '../kube/client.ts';
+import { ClusterClock } from '../kube/cluster-clock.ts';
 import { loadClusterAccess } from '../kube/config.ts';
 import { Election } from '../kube/lease.ts';
 import { Transport } from '../kube/transport.ts';
@@ -45,7 +46,9 @@ export async function run(options: RunOptions): Promise<number> {
 async function serve(options: RunOptions, log: Log): Promise<void> {
   const { watchNamespaces, watchLabelSelector: labelSelector, healthProbeBindAddress, metricsBindAddress } = options;
   const access = loadClusterAccess(options.kubeconfig);
-  const kube = new HttpKubeClient(new Transport(access));
+  const clusterClock = new ClusterClock(clock);
+  const connect = () => new HttpKubeClient(new Transport(access, undefined, clusterClock));
+  const kube = connect();
   const stopping = new AbortController();
   // Every watch and every loop listens to it.
   setMaxListeners(0, stopping.signal);
@@ -66,11 +69,7 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
   };
   // With sockets of its own, so that a renewal never waits behind a fleet's passes.
   const election = options.leaderElect
-    ? new Election(
-        { kube: new HttpKubeClient(new Transport(access)), clock, log },
-        lease,
-        `${hostname()}_${randomUUID()}`,
-      )
+    ? new Election({ kube: connect(), clock, log }, lease, `${hostname()}_${randomUUID()}`)
     : undefined;
   let onLeaseLost: (error: unknown) => void;
   const leaseLost = new Promise<never>((_, reject) => {
@@ -100,7 +99,7 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
     prometheus: prometheusAt(prometheusAccessFrom(options)),
     files: { read: readIfPresent, tokenPath: options.serviceAccountTokenPath },
     telemetry,
-    clock,
+    clock: clusterClock,
     log,
     namespaces,
   };

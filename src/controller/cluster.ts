@@ -19,6 +19,8 @@ import {
 import { workerKeyOf } from '../model/templates.ts';
 import { attachmentOf } from '../plan/core/attachments.ts';
 import type { Snapshot } from '../plan/core/snapshot.ts';
+import { refersToWorkerDeployment } from '../render/deployment.ts';
+import { withoutData } from '../render/revision.ts';
 import type { Ports } from './ports.ts';
 import { templateInputs } from './templates/triggers.ts';
 
@@ -70,7 +72,7 @@ export class Cluster {
       },
     });
     this.deployments = new WatchCache(children(deployments));
-    this.revisions = new WatchCache(children(controllerRevisions));
+    this.revisions = new WatchCache({ ...children(controllerRevisions), slim: withoutData });
     this.workerDeployments = new WatchCache({
       ...ports,
       resource: workerDeployments,
@@ -139,13 +141,11 @@ export class Cluster {
     const object = await kube.get(workerDeployments, name);
     if (!object) return undefined;
     const [live, saved] = await Promise.all([
-      kube.list(deployments, childSelection(name)),
-      kube.list(controllerRevisions, childSelection(name)),
+      this.deployments.readLive(childSelection(name)),
+      this.revisions.readLive(childSelection(name)),
     ]);
     this.workerDeployments.record(object);
-    for (const deployment of live.items) this.deployments.record(deployment);
-    for (const revision of saved.items) this.revisions.record(revision);
-    return this.viewOf(object, live.items, saved.items);
+    return this.viewOf(object, live, saved);
   }
 
   /**
@@ -198,7 +198,9 @@ export class Cluster {
   private viewOf(object: WorkerDeployment, live: Deployment[], saved: Revision[]): ClusterView {
     const isOurs = (child: KubeObject) => {
       const owner = controllerOf(child);
-      return (!owner || owner.uid === object.metadata.uid) && !!child.metadata.labels?.[LABEL.buildID];
+      return (
+        (!owner || refersToWorkerDeployment(owner, object.metadata.name)) && !!child.metadata.labels?.[LABEL.buildID]
+      );
     };
     return {
       object,

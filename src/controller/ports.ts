@@ -37,6 +37,7 @@ export interface Ports {
   /** The only ones that may be listed and watched. All when absent. */
   namespaces?: string[];
   temporal: { gatewayFor(endpoint: Endpoint, credentials: Credentials): TemporalGateway };
-  clock: Clock;
+  /** The API server's time. `skewMs` is how far that is ahead of this process's own. */
+  clock: Clock & { readonly skewMs?: number };
   log: Log;
 }

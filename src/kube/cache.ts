@@ -1,7 +1,8 @@
 import { type Clock, jitteredBackoff, sleep } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
+import { isSameJson } from '../support/json.ts';
 import type { Log } from '../support/log.ts';
-import type { KubeClient, Selection, WatchEvent } from './client.ts';
+import { type KubeClient, listOne, type Selection, type WatchEvent } from './client.ts';
 import { hasStatus } from './errors.ts';
 import { type KubeObject, keyOf } from './objects.ts';
 import type { Resource } from './resources.ts';
@@ -18,6 +19,8 @@ export interface CacheOptions<T extends KubeObject> {
   updatesOnly?: boolean;
   /** The cluster may lack the kind, or refuse it to us. That is no fault, and `synced` may never resolve. */
   optional?: boolean;
+  /** What is kept of an object, where that is less than all of it. */
+  slim?(object: T): T;
   /** Files each object under a key, for `indexed`. */
   indexBy?(object: T): string | undefined;
   /** `before` is absent for a new object and `after` for a deleted one. Must not throw. */
@@ -29,12 +32,14 @@ interface Stream {
   /** How far list and watch have got. Undefined when a list is due. */
   position?: string;
   listed?: boolean;
+  /** While a list is under way, the keys that `record` has been given. Those may be newer than the list. */
+  recorded?: Set<string>;
 }
 
 const SHORTEST_WATCH_SECONDS = 45;
 const OPTIONAL_RETRY_MS = 5 * 60_000;
 
-/** A copy of some objects of one kind, kept current by list and watch. It may lag, but never steps back in time. */
+/** A copy of some objects of one kind, kept current by list and watch. It may lag, and steps back in time only if etcd does. */
 export class WatchCache<T extends KubeObject> {
   private readonly objects = new Map<string, T>();
   private readonly index = new Map<string, Set<string>>();
@@ -65,9 +70,24 @@ export class WatchCache<T extends KubeObject> {
   record(object: T): void {
     const { namespace, resourceVersion } = object.metadata;
     if (this.options.updatesOnly && !this.objects.has(keyOf(object.metadata))) return;
-    const position = this.streams.find((stream) => covers(stream, namespace))?.position;
+    const { position, recorded } = this.streams.find((stream) => covers(stream, namespace)) ?? {};
+    recorded?.add(keyOf(object.metadata));
     // Once the watch is past this version, it may have deleted the object, and nothing would delete it again.
     if (position === undefined || isNewer(resourceVersion, position)) this.store(object);
+  }
+
+  /** The objects as the API server has them now. Only those that the cache lacks in that version are read whole. */
+  async readLive(selection: Selection): Promise<T[]> {
+    const { kube, resource } = this.options;
+    const { items } = await kube.list(resource, { ...selection, metadataOnly: true });
+    const reading = items.map(async ({ metadata }) => {
+      const held = this.objects.get(keyOf(metadata));
+      if (held?.metadata.resourceVersion === metadata.resourceVersion) return held;
+      const object = await listOne(kube, resource, metadata);
+      if (object) this.record(object);
+      return object && this.slimmed(object);
+    });
+    return (await Promise.all(reading)).filter((object) => object !== undefined);
   }
 
   /** Lists and watches until the signal aborts, retrying for ever. */
@@ -85,7 +105,9 @@ export class WatchCache<T extends KubeObject> {
         await this.follow(stream, stream.position ?? (await this.relist(stream)), signal);
       } catch (error) {
         if (signal.aborted) return;
-        if (hasStatus(error, 410) || hasStatus(error, 504)) stream.position = undefined;
+        // The API server may have been away for a restore of etcd, after which our position means nothing.
+        stream.position = undefined;
+        if (hasStatus(error, 410) || hasStatus(error, 504)) log.debug(about, 'the watch has lost its place; listing');
         else if (this.options.optional && (hasStatus(error, 403) || hasStatus(error, 404)))
           await sleep(clock, OPTIONAL_RETRY_MS, signal);
         else if (hasStatus(error, 404)) log.warn(about, 'the cluster does not serve this kind; is its CRD installed?');
@@ -99,13 +121,23 @@ export class WatchCache<T extends KubeObject> {
 
   private async relist(stream: Stream): Promise<string> {
     const { kube, resource, selection } = this.options;
-    const { items, resourceVersion } = await kube.list(resource, { ...selection, namespace: stream.namespace });
-    const listed = new Set(items.map((item) => keyOf(item.metadata)));
-    for (const [key, { metadata }] of this.objects) {
-      const recordedSince = !this.options.updatesOnly && isNewer(metadata.resourceVersion, resourceVersion);
-      if (covers(stream, metadata.namespace) && !listed.has(key) && !recordedSince) this.replace(key, undefined);
+    const recorded = new Set<string>();
+    stream.recorded = recorded;
+    const listing = { ...selection, namespace: stream.namespace, slim: (object: T) => this.slimmed(object) };
+    const { items, resourceVersion } = await kube.list(resource, listing);
+    stream.recorded = undefined;
+    const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));
+    // The list replaces what is held, also with older versions. Only what came in beside it can be newer.
+    const isAhead = (key: string, held: T) =>
+      recorded.has(key) && isNewer(held.metadata.resourceVersion, resourceVersion);
+    for (const [key, held] of this.objects) {
+      const mayStay = isAhead(key, held) && !this.options.updatesOnly;
+      if (covers(stream, held.metadata.namespace) && !listed.has(key) && !mayStay) this.replace(key, undefined);
     }
-    for (const item of items) this.store(item);
+    for (const [key, item] of listed) {
+      const held = this.objects.get(key);
+      if (!held || !(isAhead(key, held) || isSameJson(held, item))) this.replace(key, item);
+    }
     stream.position = resourceVersion;
     stream.listed = true;
     if (this.streams.every(({ listed }) => listed)) this.markSynced();
@@ -141,9 +173,13 @@ export class WatchCache<T extends KubeObject> {
     const key = keyOf(object.metadata);
     const held = this.objects.get(key);
     if (held && !isNewer(object.metadata.resourceVersion, held.metadata.resourceVersion)) return;
-    // Often half of an object's size, and never read.
+    this.replace(key, this.slimmed(object));
+  }
+
+  private slimmed(object: T): T {
+    // Often half of an object's size, and never read from a cache.
     delete object.metadata.managedFields;
-    this.replace(key, object);
+    return this.options.slim?.(object) ?? object;
   }
 
   private replace(key: string, after: T | undefined): void {
@@ -161,7 +197,7 @@ export class WatchCache<T extends KubeObject> {
   }
 }
 
-/** Resource versions of one kind are decimal integers that only grow. */
+/** Resource versions of one kind are decimal integers that grow, until etcd is restored. */
 function isNewer(version: string, than: string): boolean {
   return version.length === than.length ? version > than : version.length > than.length;
 }

@@ -12,6 +12,13 @@ export interface Selection {
   fieldSelector?: string;
 }
 
+export interface Listing<T> extends Selection {
+  /** The items then have nothing but their `metadata`. */
+  metadataOnly?: boolean;
+  /** Applied page by page, so that the whole objects are never in memory together. */
+  slim?(object: T): T;
+}
+
 export type JsonPatch = (
   | { op: 'add' | 'replace' | 'test'; path: string; value: unknown }
   | { op: 'remove'; path: string }
@@ -39,7 +46,7 @@ export interface KubeClient {
   get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): Promise<T | undefined>;
   list<T extends KubeObject>(
     resource: Resource<T>,
-    selection?: Selection,
+    listing?: Listing<T>,
   ): Promise<{ items: T[]; resourceVersion: string }>;
   /** With a subresource, `where.name` names its parent. */
   create<T extends KubeObject>(resource: Resource<T>, where: Partial<Target>, object: object): Promise<T>;
@@ -60,7 +67,17 @@ export interface KubeClient {
   watch<T extends KubeObject>(resource: Resource<T>, watch: Watch<T>): Promise<void>;
 }
 
-const PAGE_SIZE = '250';
+/** Reads one object with only the right to list. */
+export async function listOne<T extends KubeObject>(
+  kube: KubeClient,
+  resource: Resource<T>,
+  { namespace, name }: ObjectName,
+): Promise<T | undefined> {
+  return (await kube.list(resource, { namespace, fieldSelector: `metadata.name=${name}` })).items[0];
+}
+
+const PAGE_SIZE = 250;
+const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 // A dead link sends nothing, not even bookmarks. Outliving the server's own timeout is the only sign.
 const WATCH_OVERRUN_MS = 5_000;
 
@@ -76,17 +93,25 @@ export class HttpKubeClient implements KubeClient {
     }
   }
 
-  async list<T extends KubeObject>(resource: Resource<T>, { namespace, labelSelector, fieldSelector }: Selection = {}) {
+  async list<T extends KubeObject>(resource: Resource<T>, listing: Listing<T> = {}) {
+    const { namespace, labelSelector, fieldSelector, metadataOnly } = listing;
+    const limit = String((!metadataOnly && resource.pageSize) || PAGE_SIZE);
     const items: T[] = [];
     for (let next: string | undefined; ; ) {
       const page = (await this.transport.json({
         method: 'GET',
         path: pathOf(resource, { namespace }),
-        query: { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next },
+        query: { labelSelector, fieldSelector, limit, continue: next },
+        accept: metadataOnly ? METADATA_LIST : undefined,
         timeoutMs: 60_000,
-      })) as { items: T[]; metadata: { continue?: string; resourceVersion: string } };
-      // Listed objects of built-in kinds lack these two, while watched ones have them.
-      items.push(...page.items.map((item) => ({ ...item, apiVersion: resource.apiVersion, kind: resource.kind })));
+      })) as { items: T[] | null; metadata: { continue?: string; resourceVersion: string } };
+      // Listed objects of built-in kinds lack these two, while watched ones have them. An empty list of metadata is null.
+      const whole = (page.items ?? []).map((item) => ({
+        ...item,
+        apiVersion: resource.apiVersion,
+        kind: resource.kind,
+      }));
+      items.push(...whole.map((item) => listing.slim?.(item) ?? item));
       next = page.metadata.continue;
       if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
     }

@@ -1,4 +1,5 @@
-import type { ObjectMeta, OwnerReference } from 'kubernetes-types/meta/v1';
+import type { ManagedFieldsEntry, ObjectMeta, OwnerReference } from 'kubernetes-types/meta/v1';
+import { valueAt } from '../support/json.ts';
 
 export interface StoredMeta extends ObjectMeta {
   name: string;
@@ -43,3 +44,12 @@ export function hasFinalizer(object: KubeObject, finalizer: string): boolean {
 
 /** The finalizer by which the garbage collector deletes an object's children first. */
 export const FOREGROUND = 'foregroundDeletion';
+
+/** The API server takes it from our user agent. */
+export const FIELD_MANAGER = 'shiftboss';
+
+/** Who last set a field. A cache does not keep this. */
+export function managersOf({ metadata }: KubeObject, path: string[]): string[] {
+  const owns = ({ fieldsV1 }: ManagedFieldsEntry) => valueAt(fieldsV1, ...path.map((key) => `f:${key}`));
+  return (metadata.managedFields ?? []).filter(owns).flatMap(({ manager }) => manager ?? []);
+}

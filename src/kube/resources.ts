@@ -7,6 +7,8 @@ export interface Resource<T extends KubeObject = KubeObject> {
   apiVersion: string;
   kind: string;
   plural: string;
+  /** How many are listed at a time, for a kind of which one user can have many large ones. */
+  pageSize?: number;
   /** Never set: it only carries the type. */
   readonly object?: T;
 }
@@ -16,11 +18,10 @@ export function resource<T extends KubeObject>(apiVersion: string, kind: string,
 }
 
 export const deployments = resource<Stored<Deployment>>('apps/v1', 'Deployment', 'deployments');
-export const controllerRevisions = resource<Stored<ControllerRevision>>(
-  'apps/v1',
-  'ControllerRevision',
-  'controllerrevisions',
-);
+export const controllerRevisions = {
+  ...resource<Stored<ControllerRevision>>('apps/v1', 'ControllerRevision', 'controllerrevisions'),
+  pageSize: 10,
+};
 export const pods = resource<Stored<Pod>>('v1', 'Pod', 'pods');
 export const secrets = resource<Stored<Secret>>('v1', 'Secret', 'secrets');
 export const configMaps = resource<Stored<ConfigMap>>('v1', 'ConfigMap', 'configmaps');

@@ -4,8 +4,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../support/errors.ts';
 import { agentFor, send, unlessAborted } from '../support/http.ts';
 import { viaProxy } from '../support/proxy.ts';
+import type { ClusterClock } from './cluster-clock.ts';
 import type { AuthorizedOptions, ClusterAccess } from './config.ts';
 import { errorFromResponse, KubeError } from './errors.ts';
+import { FIELD_MANAGER } from './objects.ts';
 
 export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -13,6 +15,7 @@ export interface Request {
   query?: Record<string, string | undefined>;
   body?: unknown;
   contentType?: string;
+  accept?: string;
   /** Covers the whole call: credentials, retries and reading the answer. */
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -30,6 +33,8 @@ export class Transport {
   constructor(
     private readonly access: ClusterAccess,
     private readonly defaultTimeoutMs = DEFAULT_TIMEOUT_MS,
+    /** Is shown the time on each answer. */
+    private readonly clock?: ClusterClock,
   ) {}
 
   /** Resolves to the parsed JSON answer. */
@@ -95,13 +100,17 @@ export class Transport {
     const body = request.body === undefined ? undefined : Buffer.from(toJson(request.body));
     const headers = {
       ...options.headers,
-      accept: 'application/json',
-      'user-agent': 'shiftboss',
+      accept: request.accept ?? 'application/json',
+      'user-agent': FIELD_MANAGER,
       ...(body && { 'content-type': request.contentType ?? 'application/json', 'content-length': body.length }),
     };
     const { proxy } = this.access;
     const agent = await this.agentFor(request);
-    return send(this.urlOf(request), { ...options, method: request.method, headers, body, proxy, agent, signal });
+    const noteAnswer = this.clock?.beginCall();
+    const { method } = request;
+    const response = await send(this.urlOf(request), { ...options, method, headers, body, proxy, agent, signal });
+    noteAnswer?.(response.headers.date);
+    return response;
   }
 
   private async agentFor(request: Request): Promise<Agent> {

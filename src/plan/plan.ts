@@ -12,6 +12,7 @@ import type { Version } from './core/versions.ts';
 import { planDeletion } from './deletion/deletion.ts';
 import { planOwnFinalizer } from './deletion/finalizers.ts';
 import { judgeAutoscaling, type ScalingFindings } from './health/autoscaling.ts';
+import { noteClockSkew } from './health/clocks.ts';
 import { type ConfigFindings, findMissingConfig } from './health/missing-config.ts';
 import { findOutages, type Outage } from './health/outages.ts';
 import { judgeOverrides, type OverrideFindings } from './health/overrides.ts';
@@ -26,6 +27,9 @@ import type { RecordBlocker } from './retirement/records.ts';
 import { type Fate, sunsetOf } from './retirement/sunset.ts';
 import { planWorkflowMove } from './retirement/workflow-move.ts';
 import { planProgress, planUnwantedRamp } from './rollout/dispatch.ts';
+import { decidedAtOf, recallHold } from './rollout/holds.ts';
+import { planLedger } from './rollout/ledger.ts';
+import { noticeLoss } from './rollout/recovery.ts';
 import { combined, type WorkerChanges } from './workers/changes.ts';
 import { planConfigFinalizers } from './workers/held-config.ts';
 import { planRestart } from './workers/restart.ts';
@@ -45,7 +49,10 @@ interface Decided {
 export interface Plan extends Decided {
   situation: Situation;
   /** The state that lives in the status, as it is to be written. */
-  stored: Pick<WorkerDeploymentStatus, 'rollout' | 'restart' | 'move' | 'heldConfig' | 'lastCommand'>;
+  stored: Pick<
+    WorkerDeploymentStatus,
+    'rollout' | 'decidedAt' | 'recovery' | 'restart' | 'move' | 'heldConfig' | 'lastCommand'
+  >;
   outages: Outage[];
   workflows: WorkflowHealth;
   overrides: OverrideFindings;
@@ -69,11 +76,16 @@ export interface Plan extends Decided {
 export function plan(snapshot: Snapshot): Plan {
   const context = new Context(snapshot);
   context.wakeAt(context.facts.endOfPeriod(snapshot.settings.settledIntervalMs));
+  const lastDecidedAt = recallHold(context);
+  noticeLoss(context);
   planCommand(context);
   planRestart(context);
   const decided = context.deletion ? planDying(context) : planLiving(context);
   planWorkflowMove(context);
   planEndOfGateRuns(context, decided.fates);
+  const decidedAt = decidedAtOf(context, lastDecidedAt);
+  planLedger(context, decidedAt);
+  noteClockSkew(context);
 
   const scaling = judgeAutoscaling(context, decided.workers);
   const health = {
@@ -90,7 +102,7 @@ export function plan(snapshot: Snapshot): Plan {
     ...health,
     ...context.conclude(),
     situation: context,
-    stored: stateToStore(context, decided.progress),
+    stored: { ...stateToStore(context, decided.progress), decidedAt, recovery: context.recovery },
     notices: context.notices,
     asides: context.asides,
     questions: [...context.facts.open.values()],

@@ -12,6 +12,11 @@ export function ownerReference({ name, uid }: StoredMeta, blockOwnerDeletion: bo
   return { apiVersion: API_VERSION, kind: 'WorkerDeployment', name, uid, controller: true, blockOwnerDeletion };
 }
 
+/** Whatever its UID: a restored child still names the object that it had before. */
+export function refersToWorkerDeployment(owner: OwnerReference, name: string): boolean {
+  return owner.apiVersion === API_VERSION && owner.kind === 'WorkerDeployment' && owner.name === name;
+}
+
 /** The value of an annotation that lists the keys we manage. */
 export function keyList(values: object): string | undefined {
   return Object.keys(values).sort().join(',') || undefined;

@@ -2,10 +2,11 @@ import type { ControllerRevision } from 'kubernetes-types/apps/v1';
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { z } from 'zod';
 import { podTemplate } from '../api/fields.ts';
-import { LABEL, REVISION_FINALIZER } from '../api/names.ts';
+import { ANNOTATION, LABEL, REVISION_FINALIZER } from '../api/names.ts';
 import type { StoredMeta } from '../kube/objects.ts';
 import { sha256Hex } from '../support/hash.ts';
-import { memoised, memoisedLoosely } from '../support/memo.ts';
+import { sortedJson } from '../support/json.ts';
+import { memoised } from '../support/memo.ts';
 import { ownerReference } from './deployment.ts';
 import { nameLabelValue } from './names.ts';
 
@@ -19,7 +20,7 @@ export type BuildTemplates = Map<string, PodTemplateSpec>;
  */
 const groupList = z.array(z.object({ name: z.string(), template: podTemplate() }));
 
-export const readRevision = memoisedLoosely((revision: ControllerRevision): BuildTemplates => {
+export function readRevision(revision: ControllerRevision): BuildTemplates {
   try {
     const { groups } = z.object({ groups: z.string() }).parse(revision.data);
     return new Map(
@@ -31,10 +32,34 @@ export const readRevision = memoisedLoosely((revision: ControllerRevision): Buil
     // Somebody else's, with our labels. It is as good as none.
     return new Map();
   }
-});
+}
 
-/** Most revisions are of retired builds, of which a pass needs no more than this. */
-export const groupsIn = memoised((revision: ControllerRevision): string[] => [...readRevision(revision).keys()]);
+/** As much of a saved pod template as a pass needs, unless it has to bring the workers back. */
+export interface SavedGroup {
+  name: string;
+  templateHash?: string;
+  digest: string;
+}
+
+/** A revision from the controller's cache has `outline` in place of `data`. */
+type MaybeOutlined = ControllerRevision & { outline?: SavedGroup[] };
+
+export const digestOf = (template: PodTemplateSpec) => sha256Hex(sortedJson(template));
+
+export const outlineOf = memoised(
+  (revision: MaybeOutlined): SavedGroup[] =>
+    revision.outline ??
+    [...readRevision(revision)].map(([name, template]) => ({
+      name,
+      templateHash: template.metadata?.annotations?.[ANNOTATION.templateHash],
+      digest: digestOf(template),
+    })),
+);
+
+/** A history of large templates would otherwise fill the controller's memory. */
+export function withoutData<T extends MaybeOutlined>(revision: T): T {
+  return { ...revision, data: undefined, outline: outlineOf(revision) };
+}
 
 export function renderRevision(
   owner: StoredMeta,

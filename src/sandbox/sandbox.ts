@@ -49,6 +49,8 @@ export interface Sandbox {
   kubectl: Kubectl;
   /** The path of a kubeconfig with the token of a service account, which must exist. */
   kubeconfigFor(namespace: string, serviceAccount: string): Promise<string>;
+  /** Its data is under `etcd/`. Stop the API server first. */
+  etcd: Restartable;
   apiServer: Restartable;
   temporal: Restartable;
   /**
@@ -145,7 +147,8 @@ async function assemble(site: Site, options: SandboxOptions, stopping: () => boo
 async function startKubernetes(site: Site, host: ServerHost, options: SandboxOptions) {
   const { programs, ports, directory, supervisor } = site;
   const credentials = await createCredentials(directory);
-  await new Server(host, etcdSpec(programs.etcd, directory)).start();
+  const etcd = new Server(host, etcdSpec(programs.etcd, directory));
+  await etcd.start();
   const flags = options.apiServerFlags ?? [];
   const apiServer = new Server(host, apiServerSpec(programs['kube-apiserver'], ports.apiServer, credentials, flags));
   await apiServer.start();
@@ -168,7 +171,7 @@ async function startKubernetes(site: Site, host: ServerHost, options: SandboxOpt
 
   const kubeconfigFor = async (namespace: string, name: string) =>
     kubeconfigWith(`kubeconfig-${randomUUID()}`, await requestToken(kube, { namespace, name }), namespace);
-  return { apiServer: restartTogether(apiServer, manager), kube, kubeconfig, kubectl, kubeconfigFor };
+  return { etcd, apiServer: restartTogether(apiServer, manager), kube, kubeconfig, kubectl, kubeconfigFor };
 }
 
 /**

@@ -33,6 +33,7 @@ export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploy
     ...plan.stored,
     workflows: plan.workflows.builds.length > 0 ? plan.workflows.builds : undefined,
     temporalURL: temporalURLOf(snapshot),
+    clockSkewSeconds: (snapshot.skewMs?.temporal ?? 0) / 1000 || undefined,
     autoscaling: plan.scaling.entries.length > 0 ? plan.scaling.entries : undefined,
     ...temporalFields(plan),
   };

@@ -104,6 +104,10 @@ export function accessFault({ object, connection, temporal, now, settings }: Sna
     );
   // A restart must not make a long outage look short again.
   if (now - since < PATIENCE_MS && object.status?.phase !== 'Unknown') return undefined;
+  if (fault.isOwnBudget) {
+    const message = `Temporal at ${hostPort} has not been read for over a minute: ${fault.message}. Too many objects are busy in namespace ${namespace} at once; no build is retired meanwhile`;
+    return { phase: 'Unknown', reason: 'TemporalStateFetchFailed', message };
+  }
   // Some servers and proxies turn a client away by hanging up.
   const presented = presentedCredentials(connection.security);
   return {

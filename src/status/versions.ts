@@ -8,7 +8,7 @@ import type { Plan } from '../plan/plan.ts';
 import { isEligibleForDeletion } from '../plan/retirement/capacity.ts';
 import { needsWorkers } from '../plan/retirement/sunset.ts';
 import { printable } from '../support/text.ts';
-import { toTimestamp } from '../support/time.ts';
+import { toExactTimestamp, toTimestamp } from '../support/time.ts';
 import type { Ramp } from '../temporal/model.ts';
 
 export function targetEntry(plan: Plan, target: Version): TargetEntry {
@@ -75,7 +75,7 @@ function retiringEntry(plan: Plan, version: Version): DeprecatedEntry {
 }
 
 export function versionEntry({ outages, overrides, config }: Plan, version: Version): VersionEntry {
-  const { buildID, status, deployments, lastCurrentAt, missingSince } = version;
+  const { buildID, status, deployments, lastCurrentAt, missingSince, record, reported, elsewhere } = version;
   const outage = outages.find((found) => found.version === version);
   const grouped = deployments.some((deployment) => groupOf(deployment) !== DEFAULT_GROUP);
   const since = deployments.map(availableSince);
@@ -97,6 +97,8 @@ export function versionEntry({ outages, overrides, config }: Plan, version: Vers
     missingConfig: config.missing.get(version),
     lastCurrentTime: toTimestamp(lastCurrentAt),
     missingSince: toTimestamp(missingSince),
+    registeredAt: record && !elsewhere ? toExactTimestamp(record.createdAt) : reported?.registeredAt,
+    pollsElsewhere: elsewhere && printable(elsewhere, 500),
   };
 }
 

@@ -6,15 +6,3 @@ export function memoised<K extends object, V>(compute: (key: K) => V): (key: K) 
     return results.get(key) as V;
   };
 }
-
-/** Like `memoised`, for large results that are soon no longer asked for: the garbage collector may take them. */
-export function memoisedLoosely<K extends object, V extends object>(compute: (key: K) => V): (key: K) => V {
-  const results = new WeakMap<K, WeakRef<V>>();
-  return (key) => {
-    const held = results.get(key)?.deref();
-    if (held) return held;
-    const result = compute(key);
-    results.set(key, new WeakRef(result));
-    return result;
-  };
-}

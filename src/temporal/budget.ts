@@ -1,5 +1,5 @@
 import type { Clock } from '../support/clock.ts';
-import { TemporalError } from './errors.ts';
+import { BudgetUsedUp } from './errors.ts';
 import type { Priority } from './gateway.ts';
 
 const LONGEST_WAIT_MS: Record<Priority, number> = { rollout: 30_000, housekeeping: 2_000 };
@@ -37,7 +37,7 @@ export class CallBudget {
     return new Promise((resolve, reject) => {
       const cancelGivingUp = this.clock.after(LONGEST_WAIT_MS[priority], () => {
         this.waiting[priority].delete(admit);
-        reject(new TemporalError('busy', "the controller's call budget for this namespace is used up"));
+        reject(new BudgetUsedUp());
       });
       const admit = () => {
         this.waiting[priority].delete(admit);

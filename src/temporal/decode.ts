@@ -64,9 +64,14 @@ export function decodeDeployment(
   response: temporal.api.workflowservice.v1.IDescribeWorkerDeploymentResponse,
 ): DeploymentState {
   const info = response.workerDeploymentInfo;
+  const config = info?.routingConfig;
+  const currentChangedAt = millis(config?.currentVersionChangedTime);
+  const rampTimes = [config?.rampingVersionChangedTime, config?.rampingVersionPercentageChangedTime].map(millis);
   return {
     exists: true,
-    routing: decodeRouting(info?.routingConfig),
+    routing: decodeRouting(config),
+    currentChangedAt,
+    routingChangedAt: Math.max(...[currentChangedAt, ...rampTimes].map((time) => time ?? 0)) || undefined,
     versions: (info?.versionSummaries ?? []).map(decodeRecord),
     manager: info?.managerIdentity ?? '',
     lastModifier: info?.lastModifierIdentity ?? '',

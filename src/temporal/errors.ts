@@ -20,7 +20,14 @@ export class TooLarge extends TemporalError {
   }
 }
 
+export class BudgetUsedUp extends TemporalError {
+  constructor() {
+    super('busy', "the controller's call budget for this namespace is used up");
+  }
+}
+
 export function faultOf(error: unknown): Fault {
+  if (error instanceof BudgetUsedUp) return { kind: error.kind, message: error.message, isOwnBudget: true };
   return { kind: error instanceof TemporalError ? error.kind : 'internal', message: messageOf(error) };
 }
 

@@ -44,6 +44,9 @@ export interface DeploymentState {
   /** False until a first worker has polled. */
   exists: boolean;
   routing: Routing;
+  /** When the current version was last set or unset, and when that or the ramp was. Only a loss of data sets them back. */
+  currentChangedAt?: number;
+  routingChangedAt?: number;
   versions: VersionRecord[];
   /** Empty when anyone may change the routing. */
   manager: string;
@@ -158,6 +161,8 @@ export type FaultKind =
 export interface Fault {
   kind: FaultKind;
   message: string;
+  /** Our own budget kept the call back, so the server is not to blame. */
+  isOwnBudget?: boolean;
 }
 
 /** Whether a fault stays until a person mends something. */

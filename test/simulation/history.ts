@@ -3,10 +3,12 @@ import { type Intent, ROLLOUTS, SUNSETS } from './manifests.ts';
 import type { Release } from './model/temporal-server.ts';
 import { FAULT_STEPS } from './steps/faults.ts';
 import { KUBERNETES_STEPS } from './steps/kubernetes.ts';
+import { LOSS_STEPS } from './steps/losses.ts';
+import { NEIGHBOUR_STEPS } from './steps/neighbours.ts';
 import { rarely } from './steps/step.ts';
 import { TEMPORAL_STEPS } from './steps/temporal.ts';
 
-export const STEPS = { ...KUBERNETES_STEPS, ...TEMPORAL_STEPS, ...FAULT_STEPS };
+export const STEPS = { ...KUBERNETES_STEPS, ...TEMPORAL_STEPS, ...FAULT_STEPS, ...LOSS_STEPS, ...NEIGHBOUR_STEPS };
 
 export interface Setup extends Pick<Intent, 'grouped' | 'configured' | 'replicas' | 'rollout' | 'sunset'> {
   /** Decides latencies, start-up times and background traffic. */
@@ -20,6 +22,10 @@ export interface Setup extends Pick<Intent, 'grouped' | 'configured' | 'replicas
   customBuildIDs: boolean;
   /** Whether an unversioned worker runs from the start. */
   firstDay?: boolean;
+  /** Whose clock is ahead of Temporal's: the controller's alone, or the whole cluster's. */
+  skew?: { of: 'controller' | 'cluster'; ms: number };
+  /** Whether calls draw on the controller's real budgets. */
+  budgets?: boolean;
   /** A second tenant on a dead server, and API keys for both. */
   neighbour: boolean;
   /** Whether a person who holds the routing at the end keeps it. */
@@ -51,6 +57,13 @@ const setup = fc.record({
   replicas: fc.constantFrom(1, 2, null, 1, 2, null, 'backlog'),
   rollout: fc.constantFrom(...Object.keys(ROLLOUTS)),
   sunset: fc.constantFrom(...Object.keys(SUNSETS)),
+  skew: fc.oneof(
+    { weight: 7, arbitrary: fc.constant(undefined) },
+    {
+      weight: 1,
+      arbitrary: fc.record({ of: fc.constantFrom('controller', 'cluster'), ms: fc.constantFrom(240_000, -240_000) }),
+    },
+  ),
   neighbour: rarely(20),
   managerStays: rarely(3),
   pollersDieAtTheEnd: rarely(4),

@@ -5,6 +5,8 @@ export const SETTLED_INTERVAL_MS = 384_000;
 
 export const TENANT = { namespace: 'shop', name: 'orders', hostPort: 'temporal:7233' };
 export const NEIGHBOUR = { namespace: 'neighbour', name: 'orders', hostPort: 'dead:7233' };
+/** Other addresses for the tenant's Connection: of the same server, and of one that has never seen its workers. */
+export const ADDRESSES = { alias: 'temporal.shop:7233', other: 'other:7233' };
 export const TEMPORAL_NAME = `${TENANT.namespace}/${TENANT.name}`;
 type Tenant = typeof TENANT;
 

@@ -1,5 +1,6 @@
 import { checkCare } from './checks/care.ts';
 import { followDeletions } from './checks/convergence.ts';
+import { checkLosses } from './checks/losses.ts';
 import { Moments } from './checks/moments.ts';
 import { checkReports } from './checks/reports.ts';
 import { checkRestarts } from './checks/restarts.ts';
@@ -57,6 +58,7 @@ export function checkPromises(world: World) {
     checkReports,
     checkTenants,
     checkCare,
+    checkLosses,
   ])
     check(world, moments);
   moments.follow();

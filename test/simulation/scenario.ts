@@ -52,6 +52,11 @@ export class Scenario extends Operator {
     this.world.api.patch('WorkerDeployment', TENANT, patch);
   }
 
+  override command(verb: string, fields?: object) {
+    this.world.commandsSent.push(verb);
+    return super.command(verb, fields);
+  }
+
   delete(propagationPolicy = 'Background') {
     this.world.api.delete('WorkerDeployment', TENANT, { propagationPolicy });
   }

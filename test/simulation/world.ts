@@ -1,8 +1,10 @@
 import { LABEL } from '../../src/api/names.ts';
+import type { Clock } from '../../src/support/clock.ts';
 import { seededRandom } from '../support/seeded.ts';
-import { VirtualClock } from '../support/virtual-clock.ts';
+import { shifted, VirtualClock } from '../support/virtual-clock.ts';
 import type { Setup } from './history.ts';
 import {
+  ADDRESSES,
   type Intent,
   NEIGHBOUR,
   SETTLED_INTERVAL_MS,
@@ -31,6 +33,9 @@ export interface Call {
   writes: boolean;
 }
 
+/** `backup` and `stale owners` bring every object back with a new UID, and `git` only the spec. */
+export type Loss = 'backup' | 'stale owners' | 'git' | 'etcd' | 'temporal';
+
 const START = Date.parse('2026-01-01T00:00:00Z');
 const SERVER_PACE = {
   quick: { pollerLingerMs: 20_000, drainageMs: 10_000 },
@@ -44,7 +49,14 @@ export class World {
   readonly clock: VirtualClock;
   readonly api: ApiServer;
   readonly temporal: TemporalServer;
+  readonly otherTemporal: TemporalServer;
   readonly workloads: Workloads;
+  /** What Kubernetes takes the time to be. The checks and Temporal have the true time. */
+  readonly clusterClock: Clock;
+  /** The ways back to each system's last backup, and to a Temporal with no data. */
+  readonly backups: { etcd?: () => void; temporal?: () => void; emptyTemporal: () => void };
+  /** Each is told of a loss of data just before it. */
+  readonly lossListeners = new Set<(loss: Loss) => void>();
   /** Each is told of a call of the controller's just before it arrives. */
   readonly callListeners = new Set<(call: Call) => void>();
   readonly tally: Tally = {};
@@ -61,6 +73,7 @@ export class World {
   readonly lostUnsaved = new Set<string>();
   /** When the controller last lost its memory or its way to Kubernetes, or will get them back. */
   disturbedUntil = 0;
+  lastCallFailedAt = 0;
   private releases = 0;
 
   constructor(
@@ -70,9 +83,12 @@ export class World {
     // The controller aligns its periodic checks to the clock, so histories start at different times.
     const { startAt = START + (setup.seed % SETTLED_INTERVAL_MS) } = setup;
     this.clock = new VirtualClock(startAt, seededRandom(setup.seed));
-    this.api = new ApiServer(this.clock);
+    this.clusterClock = shifted(this.clock, setup.skew?.of === 'cluster' ? setup.skew.ms : 0);
+    this.api = new ApiServer(this.clusterClock);
     this.temporal = new TemporalServer(this.clock, { ...setup.server, ...SERVER_PACE[setup.pace] });
-    this.workloads = new Workloads(this.api, this.temporal, this.clock);
+    this.otherTemporal = new TemporalServer(this.clock, this.temporal.config);
+    this.backups = { emptyTemporal: this.temporal.backUp() };
+    this.workloads = new Workloads(this.api, (address) => this.temporalAt(address), this.clusterClock);
     runGarbageCollector(this.api, this.clock);
     const { grouped, configured, replicas, rollout, sunset, customBuildIDs } = setup;
     this.intent = {
@@ -133,6 +149,10 @@ export class World {
   /** The tenant's Worker Deployment in Temporal. */
   get inTemporal() {
     return this.temporal.deployments.get(TEMPORAL_NAME);
+  }
+
+  temporalAt(address: string) {
+    return address === ADDRESSES.other ? this.otherTemporal : this.temporal;
   }
 
   advance(ms: number, until = () => false) {

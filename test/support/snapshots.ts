@@ -146,6 +146,11 @@ export function snapshotOf({
     current: withStatus('Current'),
     ramp: ramping ? { buildID: ramping, percentage: 10, changedAt: NOW, ...ramp } : undefined,
   };
+  const current = versions.find((record) => record.status === 'Current');
+  const currentChangedAt = current && (current.lastCurrentAt ?? current.createdAt);
+  const since = toTimestamp(currentChangedAt);
+  const ledger = { of: 'shop/orders', uid: owner.uid, current: { buildID: current?.buildID, since } };
+  const annotations = current && { 'shiftboss/ledger': JSON.stringify(ledger) };
   const workerOptions = {
     connectionRef: { name: 'temporal' },
     temporalNamespace: 'default',
@@ -155,7 +160,7 @@ export function snapshotOf({
     now,
     settings: { identity: IDENTITY, predecessors: ['shiftboss'], version: 'test', settledIntervalMs: 384_000 },
     object: {
-      metadata: { ...owner, finalizers: ['temporal.io/delete-protection'], ...metadata },
+      metadata: { ...owner, annotations, finalizers: ['temporal.io/delete-protection'], ...metadata },
       spec: { workerOptions, deployment: { replicas: 1, template: standIn('v1') }, ...spec },
       status,
     },
@@ -168,6 +173,8 @@ export function snapshotOf({
       state: {
         exists: versions.length > 0,
         routing,
+        currentChangedAt,
+        routingChangedAt: routing.ramp?.changedAt ?? now,
         versions,
         manager,
         lastModifier: '',
@@ -262,6 +269,7 @@ export function summarised(actions: any[]): string[] {
         return `route ${action.buildID || 'none'} ${action.percentage ?? 'current'}`;
       case 'deleteVersion':
         return `prune ${action.buildID}`;
+      case 'setLedger':
       case 'createRevision':
       case 'updateRevision':
       case 'deleteRevision':

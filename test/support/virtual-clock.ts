@@ -40,3 +40,9 @@ export class VirtualClock implements Clock {
     }
   }
 }
+
+export const shifted = (clock: Clock, aheadMs: number): Clock => ({
+  now: () => clock.now() + aheadMs,
+  after: (delayMs, callback) => clock.after(delayMs, callback),
+  random: () => clock.random(),
+});

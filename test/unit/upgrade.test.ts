@@ -5,12 +5,16 @@ import { checkFields } from '../../src/migrate/preflight/fields.ts';
 import { causeOf } from '../simulation/checks/reports.ts';
 import { IDENTITY, surroundings, TEMPORAL_NAME, TENANT } from '../simulation/manifests.ts';
 import { Scenario } from '../simulation/scenario.ts';
+import { rebuildCluster } from '../simulation/steps/losses.ts';
 import { SCENES } from '../upgrade/scenes.ts';
 
 // Each fixture is what a released controller left on real servers. Today's controller takes it on in the simulation.
 
 const FORMATS = readdirSync('test/upgrade').filter((name) => name.startsWith('format-'));
 const MINUTE = 60_000;
+
+const fixtureOf = (format: string, scene: string) =>
+  JSON.parse(readFileSync(`test/upgrade/${format}/${scene}.generated.json`, 'utf8'));
 
 async function takeOn({ recordedAt, objects, temporal }: any) {
   const tenant = new Scenario({ startAt: recordedAt, customBuildIDs: true }, { start: false });
@@ -77,7 +81,7 @@ describe.for(FORMATS)('an object of %s', (format) => {
   test.for(Object.keys(SCENES))(
     'that is %s opens whole, keeps its pods and its verdict, and goes on',
     async (scene) => {
-      const fixture = JSON.parse(readFileSync(`test/upgrade/${format}/${scene}.generated.json`, 'utf8'));
+      const fixture = fixtureOf(format, scene);
       const stored = fixture.objects.find(({ kind }: any) => kind === 'WorkerDeployment');
       expect([checkFields(stored), workerDeploymentStatus.parse(stored.status)]).toEqual([[], stored.status]);
 
@@ -95,6 +99,18 @@ describe.for(FORMATS)('an object of %s', (format) => {
       await ENDINGS[scene]!(tenant);
     },
   );
+
+  test.for(['aborted', 'undone', 'paused'])('that is %s then keeps its verdict through a rebuild', async (scene) => {
+    for (const loss of ['backup', 'git'] as const) {
+      const tenant = await takeOn(fixtureOf(format, scene));
+      tenant.world.startController();
+      await tenant.wait(MINUTE);
+      const [routing, cause] = [tenant.routing(), causeOf(tenant.world.object.status)];
+      rebuildCluster(tenant.world, loss);
+      await tenant.wait(90 * MINUTE);
+      expect([tenant.routing(), causeOf(tenant.world.object.status)]).toEqual([routing, cause]);
+    }
+  });
 });
 
 /** The release that was recorded would have stopped these pods next, too. */

@@ -1,23 +1,30 @@
 import type { Deployment as DeploymentManifest } from 'kubernetes-types/apps/v1';
-import { LABEL } from '../../api/names.ts';
-import { hasStatus } from '../../kube/errors.ts';
+import type { Ledger } from '../../api/ledger.ts';
+import { LABEL, LEDGER_ANNOTATION } from '../../api/names.ts';
+import { hasStatus, KubeError } from '../../kube/errors.ts';
 import { replacing } from '../../kube/merge-patch.ts';
 import { controllerOf, isTerminating } from '../../kube/objects.ts';
 import { controllerRevisions, deployments } from '../../kube/resources.ts';
 import { resourceTemplates, workerDeployments } from '../../model/resources.ts';
 import type { DeploymentChange, KubernetesStep, ObjectRef } from '../../plan/core/actions.ts';
+import { WRITES_BEFORE_DISPUTE, withWrite } from '../../plan/core/field-writes.ts';
+import { faultOf } from '../../temporal/errors.ts';
+import type { Fault } from '../../temporal/model.ts';
 import type { Cluster, ClusterView } from '../cluster.ts';
 import type { Ports } from '../ports.ts';
 import { holdConfig } from './config.ts';
+import type { Memory } from './memory.ts';
 
 export interface KubernetesActor {
   ports: Ports;
   cluster: Cluster;
+  memory: Memory;
   /** Its `object` is replaced when an action changes it. */
   view: ClusterView;
 }
 
-export async function actOnKubernetes(actor: KubernetesActor, step: KubernetesStep): Promise<void> {
+/** Resolves to the fault of a write that the object can do without. Any other failure rejects. */
+export async function actOnKubernetes(actor: KubernetesActor, step: KubernetesStep): Promise<Fault | void> {
   const { ports, cluster, view } = actor;
   const { kube } = ports;
   const { namespace, name, resourceVersion } = view.object.metadata;
@@ -30,6 +37,8 @@ export async function actOnKubernetes(actor: KubernetesActor, step: KubernetesSt
         { metadata: { resourceVersion, finalizers: step.finalizers } },
       );
       return cluster.workerDeployments.record(view.object);
+    case 'setLedger':
+      return setLedger(actor, step.ledger);
     case 'createDeployment':
       return createDeployment(actor, step.deployment, step.fallbackNames);
     case 'updateDeployment':
@@ -51,6 +60,29 @@ export async function actOnKubernetes(actor: KubernetesActor, step: KubernetesSt
     case 'deleteRevision':
       return changeRevision({ ports, cluster }, namespace, step);
   }
+}
+
+async function setLedger({ ports, cluster, memory, view }: KubernetesActor, ledger: Ledger): Promise<Fault | void> {
+  const { namespace, name, resourceVersion } = view.object.metadata;
+  // The status is written on the version that this returns, so nothing may have come between.
+  const text = JSON.stringify(ledger);
+  const metadata = { resourceVersion, annotations: { [LEDGER_ANNOTATION]: text } };
+  try {
+    view.object = await ports.kube.patch(workerDeployments, { namespace, name }, { metadata });
+    cluster.workerDeployments.record(view.object);
+  } catch (error) {
+    if (!(error instanceof KubeError) || hasStatus(error, 404) || hasStatus(error, 409)) throw error;
+    memory.ledgerFailedAt = memory.clock.now();
+    return faultOf(error);
+  }
+  const times = memory.lastLedger?.text === text ? memory.lastLedger.times + 1 : 1;
+  memory.lastLedger = { text, times };
+  if (times < WRITES_BEFORE_DISPUTE) return;
+  memory.ledgerFailedAt = memory.clock.now();
+  return {
+    kind: 'refused',
+    message: `something keeps changing the annotation ${LEDGER_ANNOTATION}. If it is in Git, remove it there`,
+  };
 }
 
 export async function changeRevision(
@@ -102,7 +134,7 @@ async function createDeployment(
 }
 
 async function updateDeployment(
-  { ports: { kube }, cluster, view }: KubernetesActor,
+  { ports: { kube }, cluster, memory, view }: KubernetesActor,
   ref: ObjectRef,
   change: DeploymentChange,
 ): Promise<void> {
@@ -122,7 +154,7 @@ async function updateDeployment(
     },
     spec: Object.fromEntries(Object.entries(spec).map(([field, value]) => [field, replacing(present[field], value)])),
   };
-  cluster.deployments.record(
-    await kube.patch(deployments, { namespace: view.object.metadata.namespace, name: ref.name }, patch),
-  );
+  const result = await kube.patch(deployments, { namespace: view.object.metadata.namespace, name: ref.name }, patch);
+  cluster.deployments.record(result);
+  memory.fieldWrites = withWrite(memory.fieldWrites, change, result, memory.clock.now());
 }

@@ -24,9 +24,12 @@ export async function actOnTemporal(
   memory.forgetReading();
 
   switch (step.kind) {
-    case 'route':
+    case 'route': {
+      const noteSuccess = memory.clock.beginRoute();
       await gateway.route({ ...step, deploymentName, conflictToken });
+      noteSuccess();
       return undefined;
+    }
     case 'claim':
       await gateway.claim(deploymentName, conflictToken);
       return undefined;
@@ -44,26 +47,26 @@ export async function actOnTemporal(
       for (const key of memory.answers.keys()) if (key.startsWith('gateRuns ')) memory.answers.delete(key);
       return faultIn(gateway.terminate(step.run, 'its build is no longer on trial'));
     case 'moveWorkflows':
-      memory.sweep = await moveWorkflows(gateway, deploymentName, step, memory.sweep, () => ports.clock.now());
+      memory.sweep = await moveWorkflows(gateway, deploymentName, step, memory.sweep, () => memory.clock.now());
       return undefined;
     case 'deleteTemporalDeployment':
       await gateway.deleteDeployment(deploymentName);
       return undefined;
     case 'setMetadata': {
       const fault = await faultIn(gateway.setMetadata(version, step.entries));
-      if (fault) memory.metadataFailedAt = ports.clock.now();
+      if (fault) memory.metadataFailedAt = memory.clock.now();
       else memory.answers.delete(factKey('version', { buildID: step.buildID }));
       return fault;
     }
     case 'probeRegistration': {
       const fault = await faultIn(gateway.createVersion(version, temporal.exists));
-      memory.probe = { buildID: step.buildID, at: ports.clock.now(), fault };
+      memory.probe = { buildID: step.buildID, at: memory.clock.now(), fault };
       return fault;
     }
     case 'deleteVersion': {
       const fault = await faultIn(gateway.deleteVersion(version, step.skipDrainage));
       const times = (memory.refusals.get(step.buildID)?.times ?? 0) + 1;
-      if (fault && fault.kind !== 'busy') memory.refusals.set(step.buildID, { fault, times, at: ports.clock.now() });
+      if (fault && fault.kind !== 'busy') memory.refusals.set(step.buildID, { fault, times, at: memory.clock.now() });
       return fault;
     }
   }

@@ -41,7 +41,7 @@ export async function act(pass: Pass, { actions, situation }: Plan): Promise<Out
     try {
       const fault = isTemporalStep(action)
         ? await actOnTemporal(pass, situation, action)
-        : await actOnKubernetes({ ports, cluster, view: outcome.view }, action);
+        : await actOnKubernetes({ ports, cluster, memory, view: outcome.view }, action);
       if (fault) ports.log.info({ object: key, error: fault.message }, `cannot ${action.why}`);
       else if (action.event)
         outcome.notices.push({
@@ -51,12 +51,12 @@ export async function act(pass: Pass, { actions, situation }: Plan): Promise<Out
           occurrence: `${situation.now} ${action.why}`,
         });
       else ports.log.debug({ object: key }, action.why);
-      if (fault && action.kind === 'setMetadata') {
+      if (fault && (action.kind === 'setMetadata' || action.kind === 'setLedger')) {
         outcome.notices.push({
           type: 'Warning',
           reason: 'MetadataUpdateFailed',
           message: `cannot ${action.why}: ${fault.message}`,
-          occurrence: action.buildID,
+          occurrence: action.why,
         });
       }
     } catch (error) {

@@ -1,11 +1,14 @@
 import { gateIDPrefix, temporalNameOf } from '../../api/names.ts';
-import { FOREGROUND, isTerminating, type KubeObject } from '../../kube/objects.ts';
-import { namespaces, pods, type Resource, resource } from '../../kube/resources.ts';
+import { listOne } from '../../kube/client.ts';
+import { FIELD_MANAGER, FOREGROUND, isTerminating, type KubeObject, managersOf } from '../../kube/objects.ts';
+import { controllerRevisions, deployments, namespaces, pods, type Resource, resource } from '../../kube/resources.ts';
 import { buildOf, groupOf } from '../../model/deployments.ts';
 import { childSelection } from '../../model/resources.ts';
 import type { Fact, FactKind, FactTypes, HeldObject, Question } from '../../plan/core/facts.ts';
+import { readRevision } from '../../render/revision.ts';
 import { faultOf } from '../../temporal/errors.ts';
 import type { Priority, TemporalGateway } from '../../temporal/gateway.ts';
+import { nameOfQueue } from '../../temporal/model.ts';
 import { findWorkflowAtWork } from '../../temporal/workflows/at-work.ts';
 import { takeCensus } from '../../temporal/workflows/census.ts';
 import { openPinnedTo } from '../../temporal/workflows/model.ts';
@@ -22,6 +25,7 @@ import { refusalOf } from './dry-run.ts';
 import { gatewayOf } from './gateway.ts';
 import type { Memory } from './memory.ts';
 import { schedulingFailureOf, troubleOf } from './pod-trouble.ts';
+import type { TemporalClock } from './temporal-clock.ts';
 
 const replicaSets = resource('apps/v1', 'ReplicaSet', 'replicasets');
 
@@ -39,7 +43,7 @@ export async function fetchFacts(
   questions: Question[],
 ): Promise<Map<string, Fact<unknown>>> {
   const gateway = (as?: keyof Keys) => gatewayOf(ports, memory, as);
-  const fetchers = fetchersFor(ports, view, gateway, questions);
+  const fetchers = fetchersFor({ ...ports, clock: memory.clock }, view, gateway, questions);
   const fetch = <K extends FactKind>({ kind, about, essential }: Question<K>) =>
     fetchers[kind](about, essential ? 'rollout' : 'housekeeping');
   const answer = async (question: Question): Promise<[string, Fact<unknown>]> => {
@@ -53,7 +57,7 @@ export async function fetchFacts(
 }
 
 function fetchersFor(
-  { kube, prometheus, clock }: Ports,
+  { kube, prometheus, clock }: Ports & { clock: TemporalClock },
   view: ClusterView,
   gateway: (as?: keyof Keys) => TemporalGateway,
   questions: Question[],
@@ -75,7 +79,12 @@ function fetchersFor(
       return gateway().countPinned(deploymentName, [buildID], priority);
     },
     version: ({ buildID }, priority) => gateway().describeVersion({ deploymentName, buildID }, priority),
-    pollers: (queue, priority) => gateway().pollers(queue, priority),
+    async pollers(queue, priority) {
+      const noteAnswer = clock.beginPollers(nameOfQueue(queue));
+      const pollers = await gateway().pollers(queue, priority);
+      noteAnswer(pollers);
+      return pollers;
+    },
     load: ({ buildID }) => gateway().load({ deploymentName, buildID }),
     queuesInUse: ({ buildID, use }) => findQueuesInUse(gateway(), { deploymentName, buildID }, use, clock.now()),
     routing: async (other) => (await gateway().describeDeployment(other.deploymentName)).routing,
@@ -98,11 +107,21 @@ function fetchersFor(
         : findOldest(reader('rollout'), selection, most, clock.now()),
     refusal: (write) => refusalOf(kube, view, write),
     config: (ref) => readConfig(kube, metadata.namespace, ref),
+    async saved({ name, uid }) {
+      const revision = await listOne(kube, controllerRevisions, { namespace: metadata.namespace, name });
+      if (revision?.metadata.uid !== uid) throw new Error('it no longer exists');
+      return readRevision(revision);
+    },
+    async fieldManager({ name, path }) {
+      const deployment = await kube.get(deployments, { namespace: metadata.namespace, name });
+      return deployment && managersOf(deployment, path).find((manager) => manager !== FIELD_MANAGER);
+    },
     async pods() {
       const { items } = await kube.list(pods, childSelection(metadata));
       return items
         .filter((pod) => !isTerminating(pod))
         .map((pod) => ({
+          name: pod.metadata.name,
           buildID: buildOf(pod),
           group: groupOf(pod),
           unschedulable: !!schedulingFailureOf(pod),

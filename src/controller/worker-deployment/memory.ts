@@ -1,4 +1,5 @@
 import type { Answer } from '../../plan/core/facts.ts';
+import type { FieldWrites } from '../../plan/core/field-writes.ts';
 import type { Probe, Refusal, Sweep, TemporalReading } from '../../plan/core/snapshot.ts';
 import type { Trend } from '../../plan/core/trend.ts';
 import type { AccessFinding } from '../../status/connection.ts';
@@ -6,6 +7,7 @@ import type { Failure } from '../../status/verdict.ts';
 import type { Endpoint, VersionRecord } from '../../temporal/model.ts';
 import type { WorkflowSigns } from '../../temporal/workflows/model.ts';
 import { NO_KEYS } from '../connection/keyring.ts';
+import type { TemporalClock } from './temporal-clock.ts';
 
 /** What the passes of one WorkerDeployment hand on, to save calls or to shrink sooner. Losing it at any moment is safe. */
 export class Memory {
@@ -28,12 +30,18 @@ export class Memory {
   refusals = new Map<string, Refusal>();
   probe?: Probe;
   metadataFailedAt?: number;
+  ledgerFailedAt?: number;
+  /** What we last wrote as the ledger, and how often in a row. */
+  lastLedger?: { text: string; times: number };
+  fieldWrites: FieldWrites = new Map();
   sweep?: Sweep;
   trends = new Map<string, Trend>();
   failure?: Failure;
   /** The last plan's actions, and in how many passes in a row they have come up again. */
   lastActions = '';
   repeats = 0;
+  /** How many passes in a row have ended without a report. */
+  startOvers = 0;
 
   noticesTold = new Set<string>();
   /** The last List entry that made us look. The List can lag for long, and one look is enough. */
@@ -46,12 +54,13 @@ export class Memory {
   constructor(
     readonly uid: string,
     readonly endpoint: Endpoint | undefined,
+    readonly clock: TemporalClock,
   ) {}
 
   /** What the planner may know of it. */
   get forPlanner() {
-    const { answers, refusals, probe, metadataFailedAt, sweep, trends, signs } = this;
-    return { answers, refusals, probe, metadataFailedAt, sweep, trends, signs };
+    const { answers, refusals, probe, metadataFailedAt, ledgerFailedAt, fieldWrites, sweep, trends, signs } = this;
+    return { answers, refusals, probe, metadataFailedAt, ledgerFailedAt, fieldWrites, sweep, trends, signs };
   }
 
   /** Makes the next pass read Temporal. */

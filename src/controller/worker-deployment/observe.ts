@@ -22,10 +22,22 @@ export interface Pass {
  * date; any other is made again from live reads. Undefined when the object has been replaced or deleted meanwhile.
  */
 export async function observeAndPlan(pass: Pass, cached: ClusterView): Promise<Plan | undefined> {
-  const { ports, cluster, memory, key } = pass;
+  const { clock, answers } = pass.memory;
+  const { skewMs } = clock;
+  const result = await planFromFreshEnoughView(pass, cached);
+  if (clock.skewMs === skewMs) return result;
+  // The plan and its facts were timed by a clock that has just turned out to be wrong.
+  answers.clear();
+  return undefined;
+}
+
+async function planFromFreshEnoughView(pass: Pass, cached: ClusterView): Promise<Plan | undefined> {
+  const { cluster, memory, key } = pass;
   const { uid, generation } = cached.object.metadata;
   const reusable =
-    ports.clock.now() < memory.readingExpiresAt && memory.readingGeneration === generation ? memory.reading : undefined;
+    memory.clock.now() < memory.readingExpiresAt && memory.readingGeneration === generation
+      ? memory.reading
+      : undefined;
   const reading = reusable ?? (await read(pass, cached));
   const first = await planWithFacts(pass, cached, reading);
   // In a deletion even an adoption can hurt: it could undo the garbage collector's `--cascade=orphan`.
@@ -55,11 +67,12 @@ async function planWithFacts(
   reading: TemporalReading,
 ): Promise<Plan> {
   // One instant for all rounds, so that no answer can run out between two of them.
-  const now = ports.clock.now();
+  const now = memory.clock.now();
+  const skewMs = { cluster: ports.clock.skewMs ?? 0, temporal: memory.clock.skewMs };
   let temporal = reading;
   for (;;) {
     const { answers } = memory;
-    const result = plan({ ...view, now, settings, temporal, ...memory.forPlanner });
+    const result = plan({ ...view, now, skewMs, settings, temporal, ...memory.forPlanner });
     const questions = nextQuestions(result, !!memory.failure);
     if (questions.length === 0) {
       if (temporal.outcome === 'read') memory.unreadableSince = undefined;

@@ -16,7 +16,7 @@ import type { Memory } from './memory.ts';
 const DOUBT_MS = 30_000;
 
 export async function readTemporal(ports: Ports, view: ClusterView, memory: Memory): Promise<TemporalReading> {
-  const { clock } = ports;
+  const { clock } = memory;
   const { object, connection } = view;
   const finished =
     isTerminating(object) && (!hasFinalizer(object, FINALIZER) || object.spec?.deletionPolicy === 'Orphan');
@@ -24,6 +24,7 @@ export async function readTemporal(ports: Ports, view: ClusterView, memory: Memo
   try {
     const gateway = gatewayOf(ports, memory);
     const state = await gateway.describeDeployment(temporalNameOf(object.metadata));
+    clock.noteDeployment(state);
     const knownVersions = object.status?.versionCount ?? 0;
     memory.vanishedSince = !state.exists && knownVersions > 0 ? (memory.vanishedSince ?? clock.now()) : undefined;
     if (memory.vanishedSince !== undefined && clock.now() - memory.vanishedSince < DOUBT_MS) {

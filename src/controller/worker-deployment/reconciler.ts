@@ -1,24 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection } from '../../api/connection.ts';
-import { REVISION_FINALIZER } from '../../api/names.ts';
-import { controllerOf, hasFinalizer, keyOf, parseKey } from '../../kube/objects.ts';
+import { keyOf, parseKey } from '../../kube/objects.ts';
 import { workflowQueuesIn } from '../../model/builds.ts';
-import { workerDeployments } from '../../model/resources.ts';
 import type { Settings } from '../../plan/core/snapshot.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { releaseOf } from '../../plan/workers/revisions.ts';
 import { accessFindingOf } from '../../status/connection.ts';
 import { jitteredBackoff } from '../../support/clock.ts';
 import { type Cluster, type ClusterView, connectionKeyOf } from '../cluster.ts';
 import { type Keyring, sameKeys } from '../connection/keyring.ts';
 import type { Ports } from '../ports.ts';
 import { act } from './act.ts';
-import { changeRevision } from './act-kubernetes.ts';
 import { Memory } from './memory.ts';
 import { observeAndPlan, type Pass } from './observe.ts';
 import { report, reportException } from './report.ts';
+import { startOver } from './start-over.ts';
+import { releaseStrayRevisions } from './stray-revisions.ts';
+import { TemporalClock } from './temporal-clock.ts';
 
-const STALE_RETRY_MS = 200;
 const FRESH_KEYS_MS = 250;
 
 function withWorkerFault({ connection, ...view }: ClusterView, { keys }: Memory): ClusterView {
@@ -48,36 +46,47 @@ export class WorkerDeploymentReconciler {
     }
   }
 
-  /** Observe, plan, act, report. */
   private async runPass(key: string): Promise<number | undefined> {
     const { ports, settings, cluster } = this;
-    await this.releaseStrayRevisions(key);
     await cluster.catchUpOnConnection(key);
     const view = cluster.cachedView(key);
     if (!view) {
+      const nextPassAt = await releaseStrayRevisions({ ports, cluster, key }, this.memories.get(key)?.uid);
       this.memories.delete(key);
       ports.telemetry.forget(parseKey(key));
-      return undefined;
+      return nextPassAt;
     }
-    const pass: Pass = { key, ports, settings, cluster, memory: this.memoryFor(key, view) };
-    const connection = cluster.connectionAt(connectionKeyOf(view.object));
+    const memory = this.memoryFor(key, view);
+    // A pass goes by Temporal's clock, and the queue by the cluster's.
+    const nextPassAt = await this.passOver({ key, ports, settings, cluster, memory }, view);
+    return nextPassAt - memory.clock.skewMs;
+  }
+
+  /** Observe, plan, act, report. */
+  private async passOver(pass: Pass, view: ClusterView): Promise<number> {
+    const connection = pass.cluster.connectionAt(connectionKeyOf(view.object));
     await this.takeKeys(pass, view);
     const plan = await observeAndPlan(pass, withWorkerFault(view, pass.memory));
-    if (!plan) return this.startOver(pass);
+    if (!plan) return startOver(pass, view, 'what it read changed before it could act');
     // A key that is refused may have been replaced a moment ago. That is not worth a report.
     const troubled = plan.situation.snapshot.temporal.outcome === 'failed' || plan.podAccessFault;
-    if (troubled && (await this.takeKeys(pass, view, FRESH_KEYS_MS))) return this.startOver(pass);
+    if (troubled && (await this.takeKeys(pass, view, FRESH_KEYS_MS)))
+      return startOver(pass, view, 'its credentials changed while it used them');
     if (connection) this.noteAccess(pass, plan, connection);
     const outcome = await act(pass, plan);
     pass.memory.failure = outcome.failure;
     const nextPassAt = this.prepareNextPass(pass, plan);
-    return (await report(pass, plan, outcome)) ? nextPassAt : this.startOver(pass);
+    const whyNotStored = await report(pass, plan, outcome);
+    if (whyNotStored) return startOver(pass, view, whyNotStored);
+    pass.memory.startOvers = 0;
+    return nextPassAt;
   }
 
   private memoryFor(key: string, { object, connection }: ClusterView): Memory {
     const held = this.memories.get(key);
     if (held?.uid === object.metadata.uid && isDeepStrictEqual(held.endpoint, connection?.endpoint)) return held;
-    const memory = new Memory(object.metadata.uid, connection?.endpoint);
+    const clock = new TemporalClock(this.ports.clock, (object.status?.clockSkewSeconds ?? 0) * 1000);
+    const memory = new Memory(object.metadata.uid, connection?.endpoint, clock);
     this.memories.set(key, memory);
     this.ports.telemetry.track(object.metadata);
     return memory;
@@ -101,18 +110,16 @@ export class WorkerDeploymentReconciler {
     this.onAccessChange(keyOf(metadata));
   }
 
-  private startOver({ memory, ports }: Pass): number {
-    memory.forgetReading();
-    return ports.clock.now() + STALE_RETRY_MS;
-  }
-
-  private prepareNextPass({ memory, ports: { clock } }: Pass, plan: Plan): number {
+  private prepareNextPass({ memory }: Pass, plan: Plan): number {
+    const { clock } = memory;
     const { actions, situation, workers, factsUsed, wakeAt } = plan;
     for (const key of memory.answers.keys()) if (situation.temporal && !factsUsed.has(key)) memory.answers.delete(key);
     for (const buildID of memory.refusals.keys()) {
       if (situation.temporal?.versions.every((record) => record.buildID !== buildID)) memory.refusals.delete(buildID);
     }
 
+    const uids = new Set(situation.snapshot.deployments.map(({ metadata }) => metadata.uid));
+    memory.fieldWrites = new Map([...memory.fieldWrites].filter(([uid]) => uids.has(uid)));
     memory.queues = workflowQueuesIn(situation.reported);
     memory.trends = new Map(
       workers.decisions.flatMap(({ deployment, trend }) => (trend ? [[deployment.metadata.uid, trend]] : [])),
@@ -133,21 +140,5 @@ export class WorkerDeploymentReconciler {
       memory.readingExpiresAt,
       now + (memory.repeats > 0 ? jitteredBackoff(clock, memory.repeats, 100, 10_000) : 0),
     );
-  }
-
-  /** When somebody forces an object's deletion, nothing else would take our finalizer off its revisions. */
-  private async releaseStrayRevisions(key: string): Promise<void> {
-    const { ports, cluster } = this;
-    const straysOf = (ownerUID: string | undefined) =>
-      cluster.revisions.indexed(key).filter((revision) => {
-        const recordedOwner = controllerOf(revision)?.uid ?? ownerUID;
-        return hasFinalizer(revision, REVISION_FINALIZER) && (ownerUID === undefined || recordedOwner !== ownerUID);
-      });
-    if (straysOf(cluster.workerDeployments.get(key)?.metadata.uid).length === 0) return;
-    // The caches may be behind, and the object may be another shard's.
-    const name = parseKey(key);
-    const owner = await ports.kube.get(workerDeployments, name);
-    for (const revision of straysOf(owner?.metadata.uid))
-      await changeRevision({ ports, cluster }, name.namespace, releaseOf(revision, undefined));
   }
 }

@@ -11,17 +11,17 @@ import { statusOf } from '../../status/status.ts';
 import { transitions } from '../../status/transitions.ts';
 import { overallVerdict } from '../../status/verdict.ts';
 import { messageOf } from '../../support/errors.ts';
-import { isSameJson } from '../../support/json.ts';
+import { asStored, isSameJson } from '../../support/json.ts';
 import { announce } from '../announce.ts';
 import type { Outcome } from './act.ts';
 import type { Pass } from './observe.ts';
 
-/** Writes the Events, and the status if it changed. Resolves to false when the object changed under us. */
+/** Writes the Events, and the status if it changed. Resolves to why the status is not stored, unless it is. */
 export async function report(
   { ports, cluster, memory }: Pass,
   plan: Plan,
   { view: { object }, notices, failure }: Outcome,
-): Promise<boolean> {
+): Promise<string | undefined> {
   const { reported, now, rolloutStartedAt } = plan.situation;
   const verdict = overallVerdict(plan, failure);
   const status = statusOf(plan, verdict);
@@ -61,17 +61,20 @@ async function writeStatus(
   object: WorkerDeployment,
   reported: WorkerDeploymentStatus,
   status: WorkerDeploymentStatus,
-): Promise<boolean> {
+): Promise<string | undefined> {
   const { namespace, name, resourceVersion, finalizers } = object.metadata;
-  if (isSameJson(status, reported) || (isTerminating(object) && !finalizers?.length)) return true;
+  if (isSameJson(status, reported) || (isTerminating(object) && !finalizers?.length)) return undefined;
   try {
     const patch = { metadata: { resourceVersion }, status: replacing(reported, status) };
-    cluster.workerDeployments.record(
-      await ports.kube.patch(workerDeployments, { namespace, name, subresource: 'status' }, patch),
-    );
-    return true;
+    const stored = await ports.kube.patch(workerDeployments, { namespace, name, subresource: 'status' }, patch);
+    cluster.workerDeployments.record(stored);
+    const dropped = Object.keys(asStored(status) as object).find((field) => !(field in (stored.status ?? status)));
+    if (!dropped) return undefined;
+    const message = `Kubernetes drops status.${dropped}, so the CRDs are older than the controller. Apply those of this release`;
+    await announce(ports, object, { type: 'Warning', reason: 'StatusRefused', message, occurrence: dropped });
+    return message;
   } catch (error) {
-    if (hasStatus(error, 409) || hasStatus(error, 404)) return false;
+    if (hasStatus(error, 409) || hasStatus(error, 404)) return 'it changed before its status was written';
     if (hasStatus(error, 422)) await announce(ports, object, statusRefused(object, error));
     throw error;
   }

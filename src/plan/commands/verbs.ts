@@ -19,8 +19,11 @@ interface Verb<C> {
 
 const BEING_DELETED = 'the WorkerDeployment is being deleted';
 
-const sameObject: Need<Command> = ({ snapshot }, { uid }) =>
-  uid && uid !== snapshot.object.metadata.uid ? 'it was meant for an earlier object of this name' : undefined;
+/** A command that names no object, and is there before the first status, has come from a backup with the ledger. */
+const sameObject: Need<Command> = (
+  { snapshot, ledger, reported },
+  { uid = reported.phase ? undefined : ledger?.uid },
+) => (uid && uid !== snapshot.object.metadata.uid ? 'it was meant for an earlier object of this name' : undefined);
 
 const notDeleting: Need<Command> = ({ deletion }) => deletion && BEING_DELETED;
 

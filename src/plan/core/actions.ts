@@ -1,5 +1,6 @@
 import type { ControllerRevision, DeploymentSpec, Deployment as KubernetesDeployment } from 'kubernetes-types/apps/v1';
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import type { Ledger } from '../../api/ledger.ts';
 import type { ConfigRef } from '../../api/old-build-status.ts';
 import type { Gate } from '../../api/rollout-spec.ts';
 import type { StoredMeta } from '../../kube/objects.ts';
@@ -17,19 +18,20 @@ export interface DeploymentChange {
   labels?: Record<string, string | null>;
   annotations?: Record<string, string | null>;
   spec?: Partial<DeploymentSpec>;
-  /** It takes pods away on the strength of what was read. */
+  /** It takes pods, or an owner, away on the strength of what was read. */
   guarded?: boolean;
 }
 
 export type KubernetesStep =
   | { kind: 'setFinalizers'; finalizers: string[] }
+  | { kind: 'setLedger'; ledger: Ledger }
   | { kind: 'createDeployment'; deployment: KubernetesDeployment; fallbackNames: string[] }
   | { kind: 'updateDeployment'; ref: ObjectRef; change: DeploymentChange }
   | { kind: 'deleteDeployment'; ref: ObjectRef }
   | { kind: 'deleteTemplate'; name: string; uid: string }
   | { kind: 'holdConfig'; config: ConfigRef; finalizer: string; held: boolean }
   | { kind: 'createRevision'; revision: ControllerRevision }
-  | { kind: 'updateRevision'; ref: ObjectRef; owners: OwnerReference[]; finalizers: string[] }
+  | { kind: 'updateRevision'; ref: ObjectRef; owners: OwnerReference[]; finalizers: string[]; guarded?: boolean }
   | { kind: 'deleteRevision'; ref: ObjectRef; finalizers: string[] };
 
 export type TemporalStep =
@@ -87,5 +89,6 @@ export function isTemporalStep(action: Action): action is Action & TemporalStep 
 export function needsLiveView(action: Action): boolean {
   if (action.kind === 'updateDeployment')
     return !!action.change.guarded || action.change.spec?.replicas === 0 || action.change.spec?.template !== undefined;
-  return action.kind !== 'createRevision' && action.kind !== 'updateRevision';
+  if (action.kind === 'updateRevision') return !!action.guarded;
+  return action.kind !== 'createRevision' && action.kind !== 'setLedger';
 }

@@ -1,13 +1,14 @@
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
 import { type Desired, readSpec } from '../../api/desired.ts';
+import type { Ledger } from '../../api/ledger.ts';
 import { temporalNameOf } from '../../api/names.ts';
 import type { ConfigRef, MoveStatus, RestartStatus } from '../../api/old-build-status.ts';
 import type { LastCommand, RolloutStatus } from '../../api/rollout-status.ts';
 import type { DeletionPolicy } from '../../api/worker-deployment.ts';
-import type { WorkerDeploymentStatus } from '../../api/worker-deployment-status.ts';
-import { controllerOf, isTerminating, type KubeObject } from '../../kube/objects.ts';
+import type { Recovery, WorkerDeploymentStatus } from '../../api/worker-deployment-status.ts';
+import { isTerminating, type KubeObject } from '../../kube/objects.ts';
 import type { Notice } from '../../model/notice.ts';
-import { ownerReference } from '../../render/deployment.ts';
+import { ownerReference, refersToWorkerDeployment } from '../../render/deployment.ts';
 import { sha256Hex } from '../../support/hash.ts';
 import { shellWord } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
@@ -15,9 +16,11 @@ import type { DeploymentState } from '../../temporal/model.ts';
 import { type Action, isTemporalStep } from './actions.ts';
 import { deletionPolicyOf } from './deletion-policy.ts';
 import { FactSheet } from './facts.ts';
+import { findRecovery, ledgerOf } from './loss.ts';
+import { otherPlaceOf } from './place.ts';
 import { RolloutState } from './rollout-state.ts';
 import type { Snapshot } from './snapshot.ts';
-import { adoptedSpecHash, chooseBuildID, conflictWithRunning } from './target.ts';
+import { adoptedBuild, chooseBuildID, conflictWithRunning } from './target.ts';
 import { collectVersions, type Version } from './versions.ts';
 
 /** The snapshot as the policies read it, and the plan that they fill in. It lives for one call of `plan`. */
@@ -39,6 +42,10 @@ export class Context {
   readonly target?: Version;
   readonly adoptedSpecHash?: string;
   readonly facts: FactSheet;
+  /** From the object's annotation, which may have come with it from a backup. */
+  readonly ledger?: Ledger;
+  /** The build that was current, while Temporal has forgotten that. */
+  readonly recovery?: Recovery;
 
   readonly notices: Notice[] = [];
   /** Trouble that leaves the phase alone, and is added to its message. */
@@ -65,10 +72,19 @@ export class Context {
     this.deletion = isTerminating(object) ? deletionPolicyOf(snapshot) : undefined;
     this.temporal = temporal.outcome === 'read' && this.deletion !== 'Orphan' ? temporal.state : undefined;
 
-    const { targetVersion } = this.reported;
-    this.adoptedSpecHash = desired ? adoptedSpecHash(snapshot, desired) : targetVersion?.adoptedSpecHash;
-    const targetID = desired && !this.adoptedSpecHash ? chooseBuildID(snapshot, desired) : targetVersion?.buildID;
-    this.versions = collectVersions(snapshot, this.temporal, targetID);
+    const offsetMs = Number.parseInt(sha256Hex(object.metadata.uid).slice(0, 6), 16);
+    const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
+    this.facts = new FactSheet(snapshot.answers, { now, serial, offsetMs });
+
+    this.ledger = ledgerOf(object);
+    const adopted = adoptedBuild(snapshot, desired, this.ledger);
+    this.adoptedSpecHash = adopted?.specHash;
+    const targetID =
+      adopted?.buildID ?? (desired ? chooseBuildID(snapshot, desired) : this.reported.targetVersion?.buildID);
+    this.versions = collectVersions(snapshot, this.temporal, targetID).map((version) => ({
+      ...version,
+      elsewhere: otherPlaceOf(snapshot, this.facts, version),
+    }));
     this.target = this.versionNamed(targetID);
     this.specProblem = problem ?? (desired && this.target && conflictWithRunning(snapshot, this.target, desired));
 
@@ -78,10 +94,7 @@ export class Context {
     this.restart = restart;
     this.move = move;
     this.heldConfig = heldConfig;
-
-    const offsetMs = Number.parseInt(sha256Hex(object.metadata.uid).slice(0, 6), 16);
-    const serial = temporal.outcome === 'read' ? temporal.serial : undefined;
-    this.facts = new FactSheet(snapshot.answers, { now, serial, offsetMs });
+    this.recovery = findRecovery(this);
   }
 
   get rollout(): Readonly<RolloutStatus> {
@@ -92,7 +105,24 @@ export class Context {
   get wanted(): Version | undefined {
     const { aborted } = this.rollout;
     if (this.deletion) return undefined;
-    return aborted ? this.versionNamed(aborted.heldOn) : this.target;
+    return this.recovering ?? (aborted ? this.versionNamed(aborted.heldOn) : this.target);
+  }
+
+  /** The build that is to get back the traffic that Temporal has lost. An undo or `promote --full` says otherwise. */
+  get recovering(): Version | undefined {
+    return this.isRecovering ? this.versionNamed(this.recovery?.buildID) : undefined;
+  }
+
+  /** Also true while nothing is known of that build but its ID. */
+  get isRecovering(): boolean {
+    const { aborted, promotedTo } = this.rollout;
+    if (!this.recovery) return false;
+    if (!aborted) return promotedTo !== 'Full';
+    return !aborted.heldOn && !aborted.toUnversioned && this.recovery.buildID !== this.target?.buildID;
+  }
+
+  get deletionRequestedAt(): number | undefined {
+    return this.fromClusterTime(fromTimestamp(this.snapshot.object.metadata.deletionTimestamp));
   }
 
   /** The object is being deleted without waiting for its workflows, so their workers are no longer ours to look after. */
@@ -131,8 +161,14 @@ export class Context {
     const wakeAt = Math.min(this.earliestWake, this.facts.expiresAt);
     if (this.mustStoreFirst || this.rolloutState.hasNewDecision)
       return { actions: [], wakeAt: Math.min(wakeAt, this.now + 1) };
-    // A Temporal write may have to wait its turn, and should not hold up the rest.
-    return { actions: this.actions.toSorted((a, b) => Number(isTemporalStep(a)) - Number(isTemporalStep(b))), wakeAt };
+    // A Temporal write may have to wait its turn, and should not hold up the rest. Nothing waits for the ledger.
+    const rank = (action: Action) => (action.kind === 'setLedger' ? 2 : Number(isTemporalStep(action)));
+    return { actions: this.actions.toSorted((a, b) => rank(a) - rank(b)), wakeAt };
+  }
+
+  /** A time that Kubernetes wrote, on Temporal's clock, which is ours. */
+  fromClusterTime(time: number | undefined): number | undefined {
+    return time && time + (this.snapshot.skewMs?.temporal ?? 0);
   }
 
   versionNamed(buildID: string | undefined): Version | undefined {
@@ -175,9 +211,12 @@ export class Context {
   ownersFor(child: KubeObject | undefined, blockOwnerDeletion: boolean): OwnerReference[] {
     const { metadata } = this.snapshot.object;
     const present = child?.metadata.ownerReferences ?? [];
-    const others = present.filter(({ uid }) => uid !== metadata.uid);
+    const others = present.filter((owner) => !refersToWorkerDeployment(owner, metadata.name));
     if (this.deletion === 'Orphan') return others;
-    return child && controllerOf(child) ? present : [...others, ownerReference(metadata, blockOwnerDeletion)];
+    const hasOwner = present.some(
+      (owner) => owner.controller && (owner.uid === metadata.uid || others.includes(owner)),
+    );
+    return hasOwner ? present : [...others, ownerReference(metadata, blockOwnerDeletion)];
   }
 }
 

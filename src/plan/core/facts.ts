@@ -1,6 +1,7 @@
 import type { Deployment } from 'kubernetes-types/apps/v1';
 import type { Security } from '../../api/connection.ts';
 import type { ConfigRef } from '../../api/old-build-status.ts';
+import type { BuildTemplates } from '../../render/revision.ts';
 import type {
   Fault,
   Heartbeat,
@@ -24,6 +25,7 @@ import type {
 } from '../../temporal/workflows/model.ts';
 
 export interface PodFacts {
+  name: string;
   buildID: string;
   group: string;
   unschedulable: boolean;
@@ -71,6 +73,10 @@ export interface FactTypes {
   refusal: { about: { deployment: Deployment; uid?: string }; value: string | undefined };
   /** Undefined when it does not exist. */
   config: { about: ConfigRef; value: ConfigFacts | undefined };
+  /** What a ControllerRevision holds. */
+  saved: { about: { name: string; uid: string }; value: BuildTemplates };
+  /** Who last set a field of a Deployment, if that was not us. */
+  fieldManager: { about: { name: string; path: string[] }; value: string | undefined };
   pods: { about: null; value: PodFacts[] };
   heldObjects: { about: null; value: HeldObject[] };
   namespaceTerminating: { about: null; value: boolean };
@@ -136,6 +142,8 @@ export function factKey<K extends FactKind>(kind: K, about: FactTypes[K]['about'
 }
 
 const RETRY_FAILED_MS = 16_000;
+/** A call that only waited for our own budget has cost the server nothing. */
+const RETRY_UNSENT_MS = 8_000;
 const BATCH_SPACING_MS = 16_000;
 
 /** Hands the planner the facts that are at hand, and notes those that it lacks. The pass fetches them and plans again. */
@@ -157,7 +165,9 @@ export class FactSheet {
   ): Fact<FactTypes[K]['value']> {
     const key = factKey(kind, about);
     const answer = this.answers.get(key);
-    const periodMs = answer?.fact.fault ? Math.min(options.everyMs ?? Infinity, RETRY_FAILED_MS) : options.everyMs;
+    const fault = answer?.fact.fault;
+    const retryMs = fault?.isOwnBudget ? RETRY_UNSENT_MS : RETRY_FAILED_MS;
+    const periodMs = fault ? Math.min(options.everyMs ?? Infinity, retryMs) : options.everyMs;
     this.used.add(key);
     if (periodMs) this.expiresAt = Math.min(this.expiresAt, this.endOfPeriod(periodMs));
     if (answer && this.serves(answer, options, periodMs)) return answer.fact as Fact<FactTypes[K]['value']>;

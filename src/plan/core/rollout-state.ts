@@ -68,6 +68,20 @@ export class RolloutState {
     this.decide({ startedAt: toTimestamp(this.now), retries: retries + 1 });
   }
 
+  /** Takes on what was decided while the status was lost, or had been set back. */
+  recall({ aborted, paused }: Pick<RolloutStatus, 'aborted' | 'paused'>): void {
+    if (this.state.aborted && !aborted) this.retry();
+    this.decide({ aborted, paused });
+  }
+
+  /** After Temporal has lost the routing, the build takes its steps again. What holds it still does. */
+  startAgain(): void {
+    const { buildID, retries, aborted, paused, pausedSince, watch, templateHash, replacesUnversioned } = this.state;
+    // The evidence of an abort stays.
+    if (!aborted) this.state = { buildID, retries, paused, pausedSince, watch, templateHash, replacesUnversioned };
+    this.decide({ startedAt: toTimestamp(this.now), waitingSince: undefined });
+  }
+
   // Observations.
 
   /** The target is current. What operators asked of its rollout must not apply again if the routing is moved by hand. */

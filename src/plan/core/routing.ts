@@ -17,6 +17,11 @@ export function handBackCommand({ temporalName }: Context): string {
   return `\`temporal worker deployment manager-identity unset --deployment-name ${temporalName}\``;
 }
 
+/** A controller in a rebuilt cluster has a new identity, and so finds its predecessor to be the manager. */
+export function howToTakeOver(context: Context): string {
+  return `To hand it back, run ${handBackCommand(context)}. If that manager is gone, as after a restore, run ${context.commandLine('claim')}`;
+}
+
 export interface RouteChange {
   buildID: string;
   percentage?: number;

@@ -5,6 +5,7 @@ import type { DeploymentState, Endpoint, Fault } from '../../temporal/model.ts';
 import type { WorkflowSigns } from '../../temporal/workflows/model.ts';
 import type { Attachment } from './attachments.ts';
 import type { Answers } from './facts.ts';
+import type { FieldWrites } from './field-writes.ts';
 import type { Trend } from './trend.ts';
 
 /** The administrator's choices, the same for every WorkerDeployment. */
@@ -73,12 +74,15 @@ export interface ConnectionInUse {
 
 /** Everything that one pass decides from. */
 export interface Snapshot {
+  /** On Temporal's clock. */
   now: number;
+  /** How far the cluster's clock is ahead of this process's, and Temporal's ahead of the cluster's. */
+  skewMs?: { cluster: number; temporal: number };
   settings: Settings;
   object: WorkerDeployment;
   /** Absent while the Connection does not exist. */
   connection?: ConnectionInUse;
-  /** Those with our name label that we own, or that nobody owns. */
+  /** Those with our name label that an object of our name owns, or that nobody does. */
   deployments: Deployment[];
   revisions: Revision[];
   /** Its WorkerResourceTemplates. */
@@ -90,6 +94,8 @@ export interface Snapshot {
   refusals: ReadonlyMap<string, Refusal>;
   probe?: Probe;
   metadataFailedAt?: number;
+  ledgerFailedAt?: number;
+  fieldWrites?: FieldWrites;
   sweep?: Sweep;
   signs?: WorkflowSigns;
   /** By the UID of an autoscaled Deployment. */

@@ -1,5 +1,6 @@
 import type { Desired } from '../../api/desired.ts';
-import { ANNOTATION, DEFAULT_GROUP, ENV } from '../../api/names.ts';
+import type { Ledger } from '../../api/ledger.ts';
+import { DEFAULT_GROUP, temporalNameOf } from '../../api/names.ts';
 import { conditionOf } from '../../model/conditions.ts';
 import { buildOf, groupOf, templateHashOf } from '../../model/deployments.ts';
 import {
@@ -9,10 +10,10 @@ import {
   type GroupTemplate,
   templateHash,
 } from '../../render/build-id.ts';
-import { injectedValue } from '../../render/pod-template.ts';
-import { readRevision } from '../../render/revision.ts';
+import { outlineOf } from '../../render/revision.ts';
 import { sha256Hex } from '../../support/hash.ts';
 import { memoised } from '../../support/memo.ts';
+import { isLeftBehind, placeOf } from './place.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Version } from './versions.ts';
 
@@ -44,6 +45,19 @@ export function adoptedSpecHash(
   return justInherited || hash === targetVersion?.adoptedSpecHash ? hash : undefined;
 }
 
+/** The inherited build that the spec stands for, by the status or, when that is lost, by the ledger. */
+export function adoptedBuild(
+  snapshot: Snapshot,
+  desired: Desired | undefined,
+  ledger: Ledger | undefined,
+): Ledger['adopted'] {
+  const { targetVersion } = snapshot.object.status ?? {};
+  if (!targetVersion?.buildID)
+    return desired && ledger?.adopted?.specHash === specHash(desired) ? ledger.adopted : undefined;
+  const hash = desired ? adoptedSpecHash(snapshot, desired) : targetVersion.adoptedSpecHash;
+  return hash ? { buildID: targetVersion.buildID, specHash: hash } : undefined;
+}
+
 const buildIDsOf = memoised((groups: GroupTemplate[]) => ({
   computed: computedBuildID(groups),
   disambiguated: disambiguatedBuildID(groups),
@@ -67,25 +81,31 @@ function knownHashes(
   if (running.length > 0) return running.map((deployment) => [groupOf(deployment), templateHashOf(deployment)]);
   return revisions
     .filter((revision) => buildOf(revision) === buildID)
-    .flatMap((revision) => [...readRevision(revision)])
-    .map(([group, template]) => [group, template.metadata?.annotations?.[ANNOTATION.templateHash]]);
+    .flatMap((revision) => outlineOf(revision))
+    .map((saved) => [saved.name, saved.templateHash]);
 }
 
 /** A spec that is valid by itself, but cannot be applied to the Deployments that its build already has. */
-export function conflictWithRunning({ connection }: Snapshot, target: Version, desired: Desired): string | undefined {
+export function conflictWithRunning(snapshot: Snapshot, target: Version, desired: Desired): string | undefined {
   const wantsGroups = desired.groups.some(({ name }) => name !== DEFAULT_GROUP);
+  const build = `build ${target.buildID}`;
   for (const deployment of target.deployments) {
     if ((groupOf(deployment) !== DEFAULT_GROUP) !== wantsGroups) {
-      return `spec.workerOptions.unsafeCustomBuildID: build ${target.buildID} cannot switch to or from workerGroups in place; give the new layout a new build ID`;
+      return `spec.workerOptions.unsafeCustomBuildID: ${build} cannot switch to or from workerGroups in place; give the new layout a new build ID`;
     }
-    const [address, hostPort] = [injectedValue(deployment.spec?.template, ENV.address), connection?.endpoint.hostPort];
-    if (target.missingSince !== undefined && address && hostPort && address !== hostPort) {
-      return `spec.workerOptions.connectionRef: Temporal at ${hostPort} does not know build ${target.buildID}, whose pods and workflows are at ${address}; point the Connection back, or change the pod template to start a new build there`;
-    }
-    const namespace = injectedValue(deployment.spec?.template, ENV.namespace);
-    if (namespace !== undefined && namespace !== desired.temporalNamespace) {
-      return `spec.workerOptions.temporalNamespace: build ${target.buildID} runs in Temporal namespace ${namespace}; set it back, or delete Deployment ${deployment.metadata.name} if no workflow there needs it`;
-    }
+    const { address, namespace, deploymentName } = placeOf(deployment);
+    const orDelete = `or delete Deployment ${deployment.metadata.name} if no workflow there needs it`;
+    if (namespace !== undefined && namespace !== desired.temporalNamespace)
+      return `spec.workerOptions.temporalNamespace: ${build} runs in Temporal namespace ${namespace}; set it back, ${orDelete}`;
+    if (deploymentName !== undefined && deploymentName !== temporalNameOf(snapshot.object.metadata))
+      return `metadata.namespace: the pods of ${build} poll as Temporal deployment ${deploymentName}; restore the object under that namespace and name, change the pod template to start a new build, ${orDelete}`;
+
+    const hostPort = snapshot.connection?.endpoint.hostPort;
+    if (!hostPort || !isLeftBehind(snapshot, target)) continue;
+    const wayOut = 'point the Connection back, or change the pod template to start a new build there';
+    return target.record
+      ? `spec.workerOptions.connectionRef: the pods of ${build} poll ${address}, and nothing shows that ${hostPort} is the same server; ${wayOut}. If it is the same, run \`shiftboss restart --build ${target.buildID} --refresh-connection\``
+      : `spec.workerOptions.connectionRef: Temporal at ${hostPort} does not know ${build}, whose pods and workflows are at ${address}; ${wayOut}`;
   }
   return undefined;
 }

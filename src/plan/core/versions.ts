@@ -2,7 +2,7 @@ import type { DeprecatedEntry } from '../../api/worker-deployment-status.ts';
 import { isTerminating } from '../../kube/objects.ts';
 import { reportedEntries } from '../../model/builds.ts';
 import { buildOf, type Deployment, type Revision } from '../../model/deployments.ts';
-import { type BuildTemplates, groupsIn, readRevision } from '../../render/revision.ts';
+import { outlineOf } from '../../render/revision.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { DeploymentState, VersionRecord, VersionStatus } from '../../temporal/model.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -24,6 +24,8 @@ export interface Version {
   lastCurrentAt?: number;
   /** Set when it had registered, and Temporal no longer lists it. */
   missingSince?: number;
+  /** Where its pods poll, unless that is known to be where we count. */
+  elsewhere?: string;
 }
 
 export function collectVersions(
@@ -62,7 +64,7 @@ function versionOf(snapshot: Snapshot, temporal: DeploymentState | undefined, bu
       .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
     leaving: deployments.filter(isTerminating),
     revisions,
-    savedGroups: revisions[0] ? groupsIn(revisions[0]) : [],
+    savedGroups: revisions[0] ? outlineOf(revisions[0]).map(({ name }) => name) : [],
     reported,
     lastCurrentAt: record?.lastCurrentAt ?? fromTimestamp(reported?.lastCurrentTime),
     missingSince: justVanished
@@ -86,10 +88,6 @@ export const hasDeployments = ({ deployments, leaving }: Version) => deployments
 /** Whether we run its workers, or could again. */
 export const hasTemplates = ({ deployments, savedGroups }: Version) => deployments.length + savedGroups.length > 0;
 export const isRegistered = ({ status }: Version) => status !== 'NotRegistered' && status !== 'Created';
-
-export function savedTemplates({ revisions: [newest] }: Version): BuildTemplates {
-  return newest ? readRevision(newest) : new Map();
-}
 
 /** When it last stopped getting traffic, or else when it appeared. */
 export function retiredAt({ record }: Version): number {

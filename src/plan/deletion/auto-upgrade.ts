@@ -1,6 +1,5 @@
 import { groupOf, hasAvailablePods } from '../../model/deployments.ts';
 import { counted, listed } from '../../support/text.ts';
-import { fromTimestamp } from '../../support/time.ts';
 import type { Fault } from '../../temporal/model.ts';
 import type { Context } from '../core/context.ts';
 import { periodAfter } from '../core/facts.ts';
@@ -27,10 +26,10 @@ export interface AutoUpgradeHold {
 }
 
 export function findAutoUpgradeHold(context: Context): AutoUpgradeHold | undefined {
-  const { facts, temporalName, snapshot, now } = context;
+  const { facts, temporalName, now } = context;
   const keeper = context.deletion === 'Drain' && context.temporal ? keeperOf(context) : undefined;
   if (!keeper) return undefined;
-  const waitedMs = now - (fromTimestamp(snapshot.object.metadata.deletionTimestamp) ?? now);
+  const waitedMs = now - (context.deletionRequestedAt ?? now);
   const everyMs = periodAfter(waitedMs, LONGEST_COUNT_PERIOD_MS);
   const holding = (hold: Omit<AutoUpgradeHold, 'keeper'>) => {
     context.wakeAt(facts.endOfPeriod(everyMs));

@@ -23,7 +23,7 @@ export function deleteTemplates(context: Context, requestedAt: number): Verdict 
   if (context.reported.phase !== 'Deleting') return undefined;
   const doomed = (context.snapshot.attachments ?? []).flatMap(({ name, deletable }) =>
     // A younger one was applied for a successor, or put back by a GitOps tool that would do so again and again.
-    deletable && deletable.createdAt <= requestedAt ? { name, uid: deletable.uid } : [],
+    deletable && (context.fromClusterTime(deletable.createdAt) ?? 0) <= requestedAt ? { name, uid: deletable.uid } : [],
   );
   if (doomed.length === 0) return undefined;
   for (const { name, uid } of doomed)

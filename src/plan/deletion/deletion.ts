@@ -2,7 +2,6 @@ import { FINALIZER } from '../../api/names.ts';
 import { controllerOf, FOREGROUND, hasFinalizer } from '../../kube/objects.ts';
 import { isAsleep, sumOf, wantedPods } from '../../model/deployments.ts';
 import { counted, listed } from '../../support/text.ts';
-import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
 import { periodAfter } from '../core/facts.ts';
 import { awaitHandBack, foreignManager, handBackCommand, planClearRamp, planRouteChange } from '../core/routing.ts';
@@ -78,9 +77,7 @@ function planNextStage(
   return mentioningCopies(context, verdict);
 }
 
-function requestedAt({ snapshot, now }: Context): number {
-  return fromTimestamp(snapshot.object.metadata.deletionTimestamp) ?? now;
-}
+const requestedAt = ({ deletionRequestedAt, now }: Context) => deletionRequestedAt ?? now;
 
 /** An unreadable Temporal holds nothing of ours only if no worker of ours ever ran. */
 function isTemporalClean({ temporal, reported, snapshot }: Context): boolean {
@@ -109,7 +106,7 @@ function resetRouting(context: Context): Verdict | undefined {
   if (manager) {
     awaitHandBack(context);
     return blocked(
-      `${manager} manages the routing, so it cannot be reset. Run ${handBackCommand(context)}, or ${WAY_OUT}`,
+      `${manager} manages the routing, so it cannot be reset. Run ${handBackCommand(context)} or ${context.commandLine('claim')}, or ${WAY_OUT}`,
     );
   }
   const versionless = context.reported.workflows?.find(({ buildID }) => buildID === undefined)?.open;
@@ -219,7 +216,7 @@ function deleteRecords(context: Context): Verdict | undefined {
   const held = (by: RecordBlocker['heldBy']) => blockers.some(({ heldBy }) => heldBy === by);
   if (held('Manager')) {
     awaitHandBack(context);
-    return blocked(`${reasons}. Run ${handBackCommand(context)}, or ${WAY_OUT}`);
+    return blocked(`${reasons}. Run ${handBackCommand(context)} or ${context.commandLine('claim')}, or ${WAY_OUT}`);
   }
   if (held('Workflows'))
     return deleting('WaitingForWorkflows', `${reasons}. To stop waiting, set spec.deletionPolicy to Immediate`);

@@ -31,9 +31,7 @@ export function findMissingConfig(context: Context, fates: Map<Version, Fate>): 
   for (const [version, fate] of fates) {
     if (!needsWorkers(fate) || !isRegistered(version)) continue;
     const required = distinctConfig(
-      nextTemplatesOf(version)
-        .flatMap(configUsedBy)
-        .filter(({ optional }) => !optional),
+      (nextTemplatesOf(context, version) ?? []).flatMap(configUsedBy).filter(({ optional }) => !optional),
     );
     const gone = required.flatMap((ref) => {
       const wasMissing = version.reported?.missingConfig?.includes(nameOfConfig(ref));

@@ -88,7 +88,7 @@ function causeOf(context: Context, version: Version, hasPinned: boolean, graceMs
 
   const [down] = running.filter(({ status }) => !status?.availableReplicas);
   const wakes = running.map(({ metadata }) => fromTimestamp(metadata.annotations?.[ANNOTATION.wokenAt]) ?? 0);
-  const since = Math.max(down ? downSince(down) : podsReadySince(version), ...wakes);
+  const since = Math.max(down ? downSince(context, down) : podsReadySince(context, version), ...wakes);
   // A pod in a crash loop is available for a moment at each turn. Only a poll ends an outage.
   if (!version.reported?.outage && !context.reached(since + graceMs)) return undefined;
   if (down) {
@@ -159,12 +159,9 @@ function remedy(context: Context, { buildID, deployments }: Version, otherwise: 
     : otherwise;
 }
 
-function downSince(deployment: Deployment): number {
-  return (
-    fromTimestamp(
-      conditionOf(deployment.status, 'Available')?.lastTransitionTime ?? deployment.metadata.creationTimestamp,
-    ) ?? 0
-  );
+function downSince(context: Context, { status, metadata }: Deployment): number {
+  const since = conditionOf(status, 'Available')?.lastTransitionTime ?? metadata.creationTimestamp;
+  return context.fromClusterTime(fromTimestamp(since)) ?? 0;
 }
 
 /** Undefined when that cannot be told. */

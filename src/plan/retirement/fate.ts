@@ -1,4 +1,5 @@
-import { isAsleep } from '../../model/deployments.ts';
+import { ANNOTATION } from '../../api/names.ts';
+import { type Deployment, isAsleep, wantedPods } from '../../model/deployments.ts';
 import type { Context } from '../core/context.ts';
 import type { Version } from '../core/versions.ts';
 import { type Fate, hasLostItsRecord, needsWorkers, sunsetOf } from './sunset.ts';
@@ -18,8 +19,17 @@ export function fateOf(context: Context, version: Version, hurried: boolean): Fa
     until: undefined,
   });
 
+  if (version.elsewhere && !version.deployments.every(isRetired)) {
+    const waitingFor = `you to delete its Deployments once no workflow needs them: they poll ${version.elsewhere}, where the controller cannot count`;
+    // Asleep, it would not notice a task there.
+    return {
+      workers: version.deployments.some(isAsleep) ? 'drain' : 'leave',
+      waitingFor,
+      supersededAt: fate.supersededAt,
+    };
+  }
   if (isReceiving(context, version)) return keep(`the workflows that are moved from build ${context.move?.from}`);
-  // Its workflows may be on another server, where we see no backlog. Awake, it is judged by where its pods poll.
+  // Without a record it shows no backlog, and only its pods can make one again.
   // Under `replicas: 0` it cannot wake, so the wait must also end by itself.
   if (context.temporal && !version.record && version.deployments.some(isAsleep) && !hasLostItsRecord(context, version))
     return keep('Temporal to list it again');
@@ -30,7 +40,11 @@ export function fateOf(context: Context, version: Version, hurried: boolean): Fa
   return { ...fate, workers: 'leave', waitingFor, afterWait: 'ScaleDown', until: isLeaving ? undefined : until };
 }
 
+/** Whether we took its pods away on a count of zero. An autoscaler's zero says nothing of its workflows. */
+const isRetired = (live: Deployment) => wantedPods(live) === 0 && !!live.metadata.annotations?.[ANNOTATION.scaledDown];
+
 /** While the analysis watches its successor, the previous build must be able to take all the traffic back at once. */
-function isKeptForGoingBack({ rollout, target, deletion }: Context, { buildID }: Version): boolean {
-  return rollout.watch?.previous === buildID && target?.status === 'Current' && !rollout.aborted && !deletion;
+function isKeptForGoingBack({ rollout, target, deletion, recovering }: Context, { buildID }: Version): boolean {
+  const isWatched = target?.status === 'Current' || (!!target && target === recovering);
+  return rollout.watch?.previous === buildID && isWatched && !rollout.aborted && !deletion;
 }

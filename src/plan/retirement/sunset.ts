@@ -1,8 +1,6 @@
-import { ENV } from '../../api/names.ts';
 import { impliesWork } from '../../model/builds.ts';
 import { isEmpty, wantedPods } from '../../model/deployments.ts';
 import { afterWaitOf } from '../../model/format-1.ts';
-import { injectedValue } from '../../render/pod-template.ts';
 import { counted } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
@@ -39,6 +37,8 @@ const COUNT_LAG_MS = 10_000;
 /** A version that had registered is not given up on a few readings. */
 const MISSING_GRACE_MS = 2 * 60_000;
 const LONGEST_COUNT_PERIOD_MS = 32_000;
+/** One object's share of the namespace's visibility calls. */
+const COUNTS_PER_SECOND = 2;
 /** An undo that can go through should not wait for a count. */
 const UNDO_UNCOUNTED_MS = 30_000;
 
@@ -54,12 +54,18 @@ export function sunsetOf(context: Context, version: Version, hurried: boolean): 
     return { workers: 'serve', pinned: recentCount(context, version).value };
   if (getsTraffic(version)) return { workers: 'serve' };
   if (version === context.wanted) return { workers: 'serve', pinned: pinnedDuringUndo(context, version) };
+  if (isWaitingForRecovery(context, version)) return { workers: 'serve' };
   if (!context.temporal) return { ...lastReportedFate(version), supersededAt: lastTargetedAt(context, version) };
   if (version.status === 'Draining') {
     const pinned = recentCount(context, version).value ?? version.reported?.pinnedWorkflows;
     return { ...draining(pinned), supersededAt: lastTargetedAt(context, version) };
   }
   return retiredFate(context, version, hurried);
+}
+
+/** Until the traffic is back, both the build that had it and the target keep their workers, whichever is wanted. */
+function isWaitingForRecovery({ recovery, target, rollout }: Context, version: Version): boolean {
+  return !!recovery && !rollout.aborted && (version === target || version.buildID === recovery.buildID);
 }
 
 /** An undo waits as long as its build cannot serve. So do that build's workflows, which must still show as an outage. */
@@ -96,9 +102,12 @@ function retiredFate(context: Context, version: Version, hurried: boolean): Fate
   const hasPods = deployments.some((deployment) => wantedPods(deployment) > 0);
   const { next, supersededAt } = schedule(context, version, hurried, hasPods);
   const due = deployments.length > 0 && context.reached(next.at);
-  const count = due
-    ? context.facts.ask('pinned', { buildID: version.buildID }, { likelyZero: !version.reported?.pinnedWorkflows })
-    : recentCount(context, version);
+  // An older count may keep a build, but only a fresh one lets it go.
+  const recent = recentCount(context, version);
+  const count =
+    due && recent.value === 0
+      ? context.facts.ask('pinned', { buildID: version.buildID }, { likelyZero: !version.reported?.pinnedWorkflows })
+      : recent;
   if (due) context.wakeAt(context.facts.endOfPeriod(countPeriod(context, version)));
 
   if (!count.known) return { ...lastReportedFate(version), supersededAt, ...uncounted(context, version, count) };
@@ -106,11 +115,6 @@ function retiredFate(context: Context, version: Version, hurried: boolean): Fate
   const idle = { pinned: 0, supersededAt };
   if (deployments.length === 0)
     return { ...idle, workers: 'leave', waitingFor: hasDeployments(version) ? 'its Deployments to go' : undefined };
-  const elsewhere = hasPods && otherServerOf(context, version);
-  if (elsewhere) {
-    const waitingFor = `you to delete its Deployments once no workflow needs them: they poll ${elsewhere}, where the controller cannot count`;
-    return { workers: 'leave', waitingFor, supersededAt };
-  }
   if (!due)
     return { ...idle, workers: 'leave', waitingFor: next.waitingFor, afterWait: next.afterWait, until: next.at };
   const doubt = doubtAboutUnlisted(context, version);
@@ -149,11 +153,9 @@ function schedule(
   hurried: boolean,
   hasPods: boolean,
 ): { next: NextStep; supersededAt?: number } {
-  const { deletion, snapshot, now } = context;
+  const { deletion, now } = context;
   const served = version.status === 'Drained' && wasPromoted(version);
-  const supersededAt =
-    lastTargetedAt(context, version) ??
-    (served ? undefined : (fromTimestamp(snapshot.object.metadata.deletionTimestamp) ?? now));
+  const supersededAt = lastTargetedAt(context, version) ?? (served ? undefined : (context.deletionRequestedAt ?? now));
   if (!context.desired && !deletion) return { supersededAt, next: { at: Infinity, waitingFor: 'a valid spec' } };
   if (version.missingSince !== undefined && hasPods) {
     const next = { at: version.missingSince + MISSING_GRACE_MS, waitingFor: 'Temporal to list it again' };
@@ -176,6 +178,8 @@ function sunsetDelay({ desired }: Context, version: Version, hasPods: boolean): 
 
 function uncounted(context: Context, { buildID }: Version, { fault }: Fact<number>): Partial<Fate> {
   if (!fault || fault.kind === 'busy') return {};
+  const waitingFor = (what: string) => ({ waitingFor: what, afterWait: undefined, until: undefined });
+  if (fault.isOwnBudget) return waitingFor("its turn to be counted, within the controller's own budget of calls");
   // The whole server may have gone away in the middle of the pass, which is no fault of its visibility store.
   if (fault.kind === 'unavailable' && context.facts.hasJustFailed('pinned', { buildID })) return {};
   context.notices.push({
@@ -184,31 +188,12 @@ function uncounted(context: Context, { buildID }: Version, { fault }: Fact<numbe
     message: `build ${buildID} is kept, because its pinned workflows cannot be counted: ${fault.message}. Check Temporal's visibility store`,
     occurrence: buildID,
   });
-  return {
-    waitingFor: `a count of its pinned workflows, which fails: ${fault.message}`,
-    afterWait: undefined,
-    until: undefined,
-  };
+  return waitingFor(`a count of its pinned workflows, which fails: ${fault.message}`);
 }
 
-/** Whether its record has stayed away, from the very server that its pods would poll. */
-export function hasLostItsRecord(context: Context, version: Version): boolean {
-  const { missingSince } = version;
-  return (
-    missingSince !== undefined && !otherServerOf(context, version) && context.reached(missingSince + MISSING_GRACE_MS)
-  );
-}
-
-/** Where its pods poll, if that is not where we count. A zero from the wrong place proves nothing. */
-function otherServerOf({ snapshot }: Context, { deployments, missingSince }: Version): string | undefined {
-  const template = deployments[0]?.spec?.template;
-  const [address, namespace] = [injectedValue(template, ENV.address), injectedValue(template, ENV.namespace)];
-  const here = snapshot.connection?.endpoint;
-  // One server can have many addresses. It is another one only if it does not know a build that had registered.
-  const moved =
-    (namespace !== undefined && namespace !== here?.namespace) ||
-    (address !== here?.hostPort && missingSince !== undefined);
-  return moved ? `namespace ${namespace} at ${address}` : undefined;
+/** Whether its record has stayed away. */
+export function hasLostItsRecord(context: Context, { missingSince }: Version): boolean {
+  return missingSince !== undefined && context.reached(missingSince + MISSING_GRACE_MS);
 }
 
 /** Good enough to keep or bring back workers, and to report. Never to remove anything. */
@@ -222,11 +207,15 @@ export function recentCount(context: Context, version: Version): Fact<number> {
   );
 }
 
-function countPeriod({ now, snapshot, deletion }: Context, version: Version): number {
+function countPeriod(context: Context, version: Version): number {
+  const { now, snapshot, deletion, deletionRequestedAt = 0, versions } = context;
   if (version.deployments.length === 0 && version.status !== 'Draining' && !deletion)
     return snapshot.settings.settledIntervalMs;
-  const since = [snapshot.object.metadata.deletionTimestamp, version.reported?.supersededAt].map(
-    (time) => fromTimestamp(time) ?? 0,
-  );
-  return periodAfter(now - Math.max(retiredAt(version), ...since), LONGEST_COUNT_PERIOD_MS);
+  const since = Math.max(retiredAt(version), deletionRequestedAt, fromTimestamp(version.reported?.supersededAt) ?? 0);
+  // Builds with workflows cost a call each, and must take turns. Those without share one.
+  const takingTurns = version.reported?.pinnedWorkflows
+    ? versions.filter(({ reported }) => reported?.pinnedWorkflows)
+    : [];
+  const roundMs = 1000 * 2 ** Math.ceil(Math.log2(takingTurns.length / COUNTS_PER_SECOND));
+  return Math.max(periodAfter(now - since, LONGEST_COUNT_PERIOD_MS), roundMs);
 }

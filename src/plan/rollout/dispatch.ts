@@ -1,10 +1,12 @@
 import type { Desired } from '../../api/desired.ts';
 import { groupOf } from '../../model/deployments.ts';
 import { buildHash } from '../../render/build-id.ts';
+import { toTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
-import { awaitHandBack, foreignManager, handBackCommand, planClearRamp } from '../core/routing.ts';
+import { endOfRestore } from '../core/loss.ts';
+import { awaitHandBack, foreignManager, howToTakeOver, planClearRamp } from '../core/routing.ts';
 import { type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
-import { savedTemplates, type Version } from '../core/versions.ts';
+import { hasTemplates, type Version } from '../core/versions.ts';
 import type { WorkerChanges } from '../workers/changes.ts';
 import { planHeadroomForReturn } from '../workers/headroom.ts';
 import { abortedVerdict } from './abort.ts';
@@ -19,6 +21,8 @@ export function planProgress(context: Context, workers: WorkerChanges): Progress
   const { desired, temporal, target, specProblem, reported } = context;
   if (!desired || !target || specProblem) return undefined;
   if (context.rollout.aborted) return planAborted(context, desired, workers);
+
+  if (context.isRecovering) return planRecovery(context, desired, workers);
 
   const unwanted = unwantedRamp(context, target, desired);
   if (unwanted) return unwanted.verdict && { verdict: unwanted.verdict };
@@ -58,8 +62,24 @@ function unwantedRamp(context: Context, target: Version, desired: Desired): { ve
     return { verdict: rollingOut('WaitingForPromotion', `the ramp to build ${ramping.buildID} is being cleared`) };
   if (target.status !== 'Current') return undefined;
   awaitHandBack(context);
-  const message = `build ${ramping.buildID} keeps ${context.temporal.routing.ramp?.percentage}% of the traffic, because ${manager} manages the routing. To hand it back, run ${handBackCommand(context)}`;
+  const message = `build ${ramping.buildID} keeps ${context.temporal.routing.ramp?.percentage}% of the traffic, because ${manager} manages the routing. ${howToTakeOver(context)}`;
   return { verdict: { phase: 'Paused', reason: 'ManagedElsewhere', message } };
+}
+
+/** The rollout waits until the build that was current has its traffic back. */
+function planRecovery(context: Context, desired: Desired, workers: WorkerChanges): Progress | undefined {
+  const { temporal, recovery, recovering: version } = context;
+  if (!temporal) return undefined;
+  const lost = `Temporal has lost its routing, and build ${recovery?.buildID} is to get its traffic back`;
+  const wayOut = `. To go on without it, run ${context.commandLine('promote', '--full')}`;
+  if (!version || !hasTemplates(version)) {
+    const waiting = `waiting until ${toTimestamp(endOfRestore(context))} for its Deployments or ControllerRevisions to be restored`;
+    return { verdict: rollingOut('WaitingForPollers', `${lost}: ${waiting}${wayOut}`) };
+  }
+  if (context.routeChange) return { verdict: rollingOut('WaitingForPromotion', `${lost}: clearing the ramp`) };
+  const { verdict, waitingSince } = planRollout(context, version, asItRan(version, desired), workers);
+  const canSkip = verdict.phase === 'Degraded' && version !== context.target;
+  return { verdict: { ...verdict, message: `${lost}: ${verdict.message}${canSkip ? wayOut : ''}` }, waitingSince };
 }
 
 function planAborted(context: Context, desired: Desired, workers: WorkerChanges): Progress {
@@ -68,7 +88,7 @@ function planAborted(context: Context, desired: Desired, workers: WorkerChanges)
   warnOfUnservedQueues(context);
   if (context.rollout.aborted?.toUnversioned)
     return { verdict: abortedVerdict(context, planReturnToUnversioned(context)) };
-  if (context.rollout.aborted?.heldOn === undefined || wanted?.status === 'Current')
+  if ((context.rollout.aborted?.heldOn === undefined && !context.recovering) || wanted?.status === 'Current')
     return { verdict: abortedVerdict(context) };
   if (!wanted || !temporal)
     return {
@@ -89,16 +109,14 @@ function planAborted(context: Context, desired: Desired, workers: WorkerChanges)
 
 /** An earlier build must be ready in the groups that it had, which need not be the spec's. */
 function asItRan(version: Version, desired: Desired): Desired {
-  const templates = new Map([
-    ...savedTemplates(version),
-    ...version.deployments.map((deployment) => [groupOf(deployment), deployment.spec?.template ?? {}] as const),
-  ]);
-  const groups = [...templates].map(([name, template]) => ({
+  const names = new Set([...version.savedGroups, ...version.deployments.map(groupOf)]);
+  const groups = [...names].map((name) => ({
     settings: {},
     labels: {},
     ...desired.groups.find((group) => group.name === name),
     name,
-    template,
+    // Going back passes no gate, which alone would look at it.
+    template: {},
   }));
   return { ...desired, groups };
 }
@@ -111,7 +129,8 @@ export function planUnwantedRamp(context: Context): void {
   const ofTarget = ramp.buildID === target?.buildID;
   // Under Manual, a ramp is a person's unless a command says otherwise.
   if (!(desired && desired.strategy !== 'Manual') && !(rollout.aborted && (ofTarget || rollout.aborted.heldOn))) return;
-  planClearRamp(context, ofTarget ? 'its rollout is aborted' : 'it is not the target');
+  const whyNotTarget = rollout.aborted ? 'its rollout is aborted' : 'its rollout starts again';
+  planClearRamp(context, ofTarget ? whyNotTarget : 'it is not the target');
   const ramping = context.versionNamed(ramp.buildID);
   if (ramping && !foreignManager(context)) planHeadroomForReturn(context, ramping);
 }

@@ -55,8 +55,8 @@ export function inGroups(groups: Group[]): string {
   return names.length > 0 ? ` in group${names.length > 1 ? 's' : ''} ${listed(names)}` : '';
 }
 
-export function podsReadySince({ deployments }: Version): number {
-  return Math.max(0, ...deployments.map((deployment) => availableSince(deployment) ?? 0));
+export function podsReadySince(context: Context, { deployments }: Version): number {
+  return Math.max(0, ...deployments.map((deployment) => context.fromClusterTime(availableSince(deployment)) ?? 0));
 }
 
 function waiting(message: string, timed = true): NotReady {
@@ -86,7 +86,7 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
   const { current } = context;
   const queues = queuesOf(context, target);
   const currentQueues = current ? queuesOf(context, current) : [];
-  const registeredAt = Math.max(podsReadySince(target), target.record?.createdAt ?? 0);
+  const registeredAt = Math.max(podsReadySince(context, target), target.record?.createdAt ?? 0);
   const stillRegistering = (message: string): Readiness => {
     pollSoon(context, registeredAt);
     return waiting(message);
@@ -141,7 +141,7 @@ function awaitRegistration(context: Context, target: Version, desired: Desired):
   if (isRegistered(target)) return undefined;
   if (!wantsPods(desired))
     return waiting(`build ${target.buildID} has replicas: 0, so no worker can register it; raise replicas`, false);
-  const readySince = podsReadySince(target);
+  const readySince = podsReadySince(context, target);
   pollSoon(context, readySince);
   return { ready: false, timed: true, verdict: diagnoseRegistration(context, target, readySince) };
 }

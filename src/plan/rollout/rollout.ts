@@ -1,6 +1,6 @@
 import type { Desired } from '../../api/desired.ts';
 import type { Context } from '../core/context.ts';
-import { awaitHandBack, foreignManager, handBackCommand, planRouteChange } from '../core/routing.ts';
+import { awaitHandBack, foreignManager, howToTakeOver, planRouteChange } from '../core/routing.ts';
 import { type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
 import type { Version } from '../core/versions.ts';
 import type { WorkerChanges } from '../workers/changes.ts';
@@ -19,7 +19,7 @@ import { prepareWatch } from './watch.ts';
 
 /** How a build is to get its traffic. */
 interface Course {
-  /** It is the earlier build that an undo goes back to, and not the target. */
+  /** It is the earlier build that an undo goes back to, or the one whose traffic Temporal has lost. */
   isUndo: boolean;
   /** By an undo, or by a revert within `rollbackWindow`. */
   goingBack: boolean;
@@ -32,7 +32,7 @@ interface Course {
 
 function courseOf(context: Context, target: Version, desired: Desired): Course {
   const { promotedTo, retries } = context.rollout;
-  const isUndo = target !== context.target;
+  const isUndo = target !== context.target || target === context.recovering;
   const manualStrategy = desired.strategy === 'Manual';
   const isRevert =
     !manualStrategy && !retries && isFastRollback(target, context.versions, desired.rollbackWindowMs, context.now);
@@ -123,7 +123,9 @@ function planNextRouteChange(
       event,
     });
   if (!next && !course.isUndo) prepareWatch(context, desired, course.onTrial);
-  const skipping = skippedBy(course, desired, !next && target.status !== 'Ramping');
+  const skipping = context.recovering
+    ? ', because Temporal had lost its routing'
+    : skippedBy(course, desired, !next && target.status !== 'Ramping');
   if (next) move(`ramp ${build} to ${describeStep(next, desired)}`, 'Ramped');
   else if (goingBack) move(`make ${build} current again${skipping}`, 'RolledBack');
   else move(`make ${build} current${skipping}`, 'Promoted');
@@ -157,7 +159,7 @@ function leftToHuman(context: Context, { buildID, status }: Version, manual: boo
   const ramping = status === 'Ramping';
   const state = `build ${buildID} is ${ramping ? `at ${temporal?.routing.ramp?.percentage}%` : 'ready'}`;
   if (!manual) {
-    const message = `${state}, but ${temporal?.manager} manages the routing. To hand it back, run ${handBackCommand(context)}`;
+    const message = `${state}, but ${temporal?.manager} manages the routing. ${howToTakeOver(context)}`;
     return { phase: 'Paused', reason: 'ManagedElsewhere', message };
   }
   const message = `${state} and the strategy is Manual. Run ${context.commandLine('promote')}, or change the routing in Temporal`;

@@ -15,12 +15,14 @@ import { nameOfQueue, type TaskQueue, type VersionDetail } from '../../temporal/
 import { scalerOf } from '../core/attachments.ts';
 import type { Context } from '../core/context.ts';
 import type { AskOptions } from '../core/facts.ts';
+import { REPLICAS } from '../core/field-writes.ts';
 import { podTrouble } from '../core/pod-trouble.ts';
 import { isPolling } from '../core/pollers.ts';
 import { lastingQueues } from '../core/private-queues.ts';
 import { degraded, type PollerState, type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
 import type { Version } from '../core/versions.ts';
 import type { WorkerChanges } from '../workers/changes.ts';
+import { disputeOver } from '../workers/disputes.ts';
 import { underDeadline } from './deadline.ts';
 import { groupsLacking, inGroups, podsReadySince } from './readiness.ts';
 
@@ -40,11 +42,11 @@ export function planServing(context: Context, target: Version, desired: Desired,
   const pollers = checkPollers(context, target, detail && lastingQueues(detail.taskQueues, target));
   const liveCount = (name: string) =>
     deployments.filter((deployment) => groupOf(deployment) === name).map(wantedPods)[0];
+  const isSizedByOthers = (name: string) =>
+    scalerOf(context.snapshot, buildID, name) ||
+    deployments.some((live) => groupOf(live) === name && wantedPods(live) > 0 && disputeOver(context, live, REPLICAS));
   const countFor = ({ name, replicas }: Group) =>
-    (replicas && scalerOf(context.snapshot, buildID, name) ? liveCount(name) : undefined) ??
-    replicas ??
-    liveCount(name) ??
-    1;
+    (replicas && isSizedByOthers(name) ? liveCount(name) : undefined) ?? replicas ?? liveCount(name) ?? 1;
   const wanted = desired.groups.reduce((sum, group) => sum + countFor(group), 0);
   const inSpec = deployments.filter((deployment) => desired.groups.some(({ name }) => name === groupOf(deployment)));
   const [ready, present] = [sumOf(inSpec, 'readyReplicas'), sumOf(inSpec, 'replicas')];
@@ -57,7 +59,7 @@ export function planServing(context: Context, target: Version, desired: Desired,
   let verdict = serving('Running');
   if (isRollingPods(context, target, wanted, workers)) {
     // The reason is then the roll's, so lost pollers need a Warning of their own.
-    if (pollers.trouble) context.warn(pollers.state, verdict.message, `${buildID} ${podsReadySince(target)}`);
+    if (pollers.trouble) context.warn(pollers.state, verdict.message, `${buildID} ${podsReadySince(context, target)}`);
     verdict = rollingPods(context, target, workers);
   } else if (ready < wanted) verdict = serving('ScalingUp', `, with ${ready} of ${counted(wanted, 'pod')} ready`);
   else if (present > wanted) verdict = serving('ScalingDown', `, going from ${counted(present, 'pod')} to ${wanted}`);
@@ -144,7 +146,7 @@ function checkPollers(
   });
   const silent = answers.filter(({ polled }) => polled === false);
   if (silent.length === 0) return answers.every(({ polled }) => polled) ? { state: 'ActivePollers' } : unchanged;
-  if (!context.reached(podsReadySince(target) + Math.min(FIRST_POLL_GRACE_MS, settledIntervalMs)))
+  if (!context.reached(podsReadySince(context, target) + Math.min(FIRST_POLL_GRACE_MS, settledIntervalMs)))
     return { state: 'PollerStatusUnknown' };
   const names = listed(silent.map(({ queue }) => nameOfQueue(queue)));
   return { state: 'WaitingForPollers', trouble: `no worker of it polls ${names}. Check the pods' logs` };

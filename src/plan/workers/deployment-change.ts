@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { DEFAULT_PROGRESS_DEADLINE_SECONDS } from '../../api/deployment-spec.ts';
-import { completeStrategy, type DeploymentSettings } from '../../api/desired.ts';
+import type { DeploymentSettings } from '../../api/desired.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
+import { controllerOf } from '../../kube/objects.ts';
 import { type Deployment, wantedPods } from '../../model/deployments.ts';
 import { connectionHash, credentialUse } from '../../render/connection.ts';
 import { keyList } from '../../render/deployment.ts';
@@ -9,20 +9,14 @@ import { counted } from '../../support/text.ts';
 import { toTimestamp } from '../../support/time.ts';
 import { refTo } from '../core/actions.ts';
 import type { Context } from '../core/context.ts';
+import { fieldsIn, KUBERNETES_DEFAULTS, REPLICAS } from '../core/field-writes.ts';
 import { autoscale } from './autoscaling/autoscale.ts';
 import { groundsOf } from './autoscaling/decision.ts';
 import { combined, type WorkerChanges } from './changes.ts';
+import { disputeOver, givesWay } from './disputes.ts';
 import { templateChange } from './live-template.ts';
 import { replicasFor } from './replicas.ts';
 import type { Live, Part } from './workload.ts';
-
-const KUBERNETES_DEFAULTS: Required<DeploymentSettings> = {
-  strategy: completeStrategy({}),
-  minReadySeconds: 0,
-  progressDeadlineSeconds: DEFAULT_PROGRESS_DEADLINE_SECONDS,
-  revisionHistoryLimit: 10,
-  paused: false,
-};
 
 /** Brings what we own on a live Deployment in line, in one write: a new strategy then governs a restart in the same edit. */
 export function planUpdate(context: Context, live: Live): WorkerChanges {
@@ -54,7 +48,10 @@ export function planUpdate(context: Context, live: Live): WorkerChanges {
   const what = parts.flatMap((part) => part.what ?? []).join(', ');
   const event = change.spec.replicas === undefined ? 'DeploymentUpdated' : 'DeploymentScaled';
   const why = `update Deployment ${deployment.metadata.name} of build ${version.buildID}${what && `: ${what}`}`;
-  context.act({ kind: 'updateDeployment', ref: refTo(deployment), change, why, event: what ? event : undefined });
+  // A dispute has its one Warning.
+  const isRepeat = !change.spec.template && fieldsIn(change).some(([path]) => disputeOver(context, deployment, path));
+  const told = what && !isRepeat;
+  context.act({ kind: 'updateDeployment', ref: refTo(deployment), change, why, event: told ? event : undefined });
   return changes;
 }
 
@@ -74,13 +71,16 @@ function managedKeys({ metadata }: Deployment, annotation: string): string[] {
 function ownership(context: Context, { deployment }: Live): Part {
   const owners = context.ownersFor(deployment, true);
   if (isDeepStrictEqual(owners, deployment.metadata.ownerReferences ?? [])) return {};
-  return { owners, what: context.deletion ? 'released, still running' : 'adopted' };
+  // Seen from an outdated cache, the owner that looks gone may be our successor.
+  const guarded = !!controllerOf(deployment);
+  return { owners, guarded, what: context.deletion === 'Orphan' ? 'released, still running' : 'adopted' };
 }
 
 function replicas(context: Context, live: Live): Part {
   const decision = autoscale(context, live);
   const present = wantedPods(live.deployment);
-  const count = (decision ? decision.pods : replicasFor(context, live)) ?? present;
+  const wanted = (decision ? decision.pods : replicasFor(context, live)) ?? present;
+  const count = givesWay(context, live.deployment, REPLICAS, wanted) ? present : wanted;
   const found = decision && { decisions: [decision] };
   const awake = { [ANNOTATION.scaledDown]: null, [ANNOTATION.asleep]: null };
   // One that somebody else took to zero relies on being woken just the same.
@@ -120,7 +120,8 @@ function settings(context: Context, { deployment, version, group }: Live): Part 
   const changes = (Object.keys(KUBERNETES_DEFAULTS) as (keyof DeploymentSettings)[])
     .filter((key) => wanted[key] !== undefined || managed.includes(key))
     .map((key) => [key, wanted[key] ?? KUBERNETES_DEFAULTS[key]] as const)
-    .filter(([key, value]) => !isDeepStrictEqual(value, deployment.spec?.[key] ?? KUBERNETES_DEFAULTS[key]));
+    .filter(([key, value]) => !isDeepStrictEqual(value, deployment.spec?.[key] ?? KUBERNETES_DEFAULTS[key]))
+    .filter(([key, value]) => !givesWay(context, deployment, ['spec', key], value));
   return {
     spec: Object.fromEntries(changes),
     annotations: { [ANNOTATION.managedSettings]: keyList(wanted) ?? null },
@@ -128,13 +129,17 @@ function settings(context: Context, { deployment, version, group }: Live): Part 
   };
 }
 
-function labels({ desired }: Context, { deployment, group }: Live): Part {
-  if (!desired) return {};
-  const wanted = group?.labels ?? desired.deploymentLabels;
+function labels(context: Context, { deployment, group }: Live): Part {
+  if (!context.desired) return {};
+  const wanted = group?.labels ?? context.desired.deploymentLabels;
   const reserved: string[] = Object.values(LABEL);
   const formerKeys = managedKeys(deployment, ANNOTATION.managedLabels).filter((key) => !reserved.includes(key));
+  const values = Object.entries({ ...Object.fromEntries(formerKeys.map((key) => [key, null])), ...wanted });
+  const undisputed = values.filter(
+    ([key, value]) => !givesWay(context, deployment, ['metadata', 'labels', key], value),
+  );
   return {
-    labels: { ...Object.fromEntries(formerKeys.map((key) => [key, null])), ...wanted },
+    labels: Object.fromEntries(undisputed),
     annotations: { [ANNOTATION.managedLabels]: keyList(wanted) ?? null },
   };
 }

@@ -1,14 +1,13 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { ConfigRef } from '../../api/old-build-status.ts';
 import { conditionOf } from '../../model/conditions.ts';
-import { groupOf } from '../../model/deployments.ts';
 import { configUsedBy } from '../../render/config-references.ts';
 import { holdFinalizer } from '../../render/names.ts';
 import { baseTemplateOf } from '../../render/override.ts';
-import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
 import { periodAfter } from '../core/facts.ts';
-import { hasDeployments, savedTemplates, type Version } from '../core/versions.ts';
+import { templatesOfLostGroups } from '../core/saved-templates.ts';
+import { hasDeployments, type Version } from '../core/versions.ts';
 import { type Fate, needsWorkers } from '../retirement/sunset.ts';
 
 // ConfigMaps and Secrets are read by name, since a watch would need the right to list them all.
@@ -29,19 +28,17 @@ export function lookUpConfig(context: Context, ref: ConfigRef) {
   const { settledIntervalMs } = snapshot.settings;
   const lacking = conditionOf(reported, 'ConfigPresent')?.status === 'False';
   const settled = versions.filter(hasDeployments).length === 1 && reported.phase === 'Running' && !lacking && !deletion;
-  const since = fromTimestamp(snapshot.object.metadata.deletionTimestamp) ?? context.rolloutStartedAt;
+  const since = context.deletionRequestedAt ?? context.rolloutStartedAt;
   const periodMs = Math.max(periodAfter(now - since, LONGEST_CONFIG_PERIOD_MS), SHORTEST_PERIOD_MS);
   return context.facts.ask('config', ref, {
     everyMs: settled ? settledIntervalMs : Math.min(periodMs, settledIntervalMs),
   });
 }
 
-/** What a new pod of the build would be made from. */
-export function nextTemplatesOf(version: Version): PodTemplateSpec[] {
-  const live = version.deployments.flatMap((deployment) =>
-    deployment.spec ? [[groupOf(deployment), deployment.spec.template] as const] : [],
-  );
-  return [...new Map([...savedTemplates(version), ...live]).values()];
+/** What a new pod of the build would be made from. Undefined until that is known. */
+export function nextTemplatesOf(context: Context, version: Version): PodTemplateSpec[] | undefined {
+  const saved = templatesOfLostGroups(context, version);
+  return saved && [...saved.values(), ...version.deployments.flatMap(({ spec }) => spec?.template ?? [])];
 }
 
 /** Holds what the builds with workers use, under `sunset.holdConfig`, and lets go of the rest. */
@@ -49,14 +46,16 @@ export function planConfigFinalizers(context: Context, fates: Map<Version, Fate>
   const { snapshot, target, desired, deletion } = context;
   // Read as stored, so that a mistake elsewhere in the spec lets go of nothing.
   if (!snapshot.object.spec?.sunset?.holdConfig || deletion === 'Orphan') return holdOnly(context, []);
-  const templates = [...fates].flatMap(([version, fate]) => [
-    ...(needsWorkers(fate) ? nextTemplatesOf(version) : []),
+  const next = [...fates].map(([version, fate]) => (needsWorkers(fate) ? nextTemplatesOf(context, version) : []));
+  const others = [...fates].flatMap(([version, fate]) => [
     // Removing an override goes back to what it replaced.
     ...version.deployments.flatMap((deployment) => [deployment.spec?.template, baseTemplateOf(deployment)]),
     ...version.leaving.map(({ spec }) => spec?.template),
     ...((version === target && needsWorkers(fate) && desired?.groups.map(({ template }) => template)) || []),
   ]);
-  holdOnly(context, distinctConfig(templates.flatMap((template) => (template ? configUsedBy(template) : []))));
+  const used = [...next.flat(), ...others].flatMap((template) => (template ? configUsedBy(template) : []));
+  // A template that has not been read may use any of them.
+  holdOnly(context, distinctConfig(next.includes(undefined) ? [...used, ...context.heldConfig] : used));
 }
 
 /** The status lists an object from before it gets the finalizer until after it has lost it, so that none is forgotten. */

@@ -8,6 +8,7 @@ import { connectionHash, connectsAs, credentialUse, reconnected } from '../../re
 import { baseTemplateOf, overrideOn } from '../../render/override.ts';
 import { restartMarkOf, withRestartMark, workerTemplate } from '../../render/pod-template.ts';
 import type { Context } from '../core/context.ts';
+import { isLeftBehind } from '../core/place.ts';
 import { podAccess, warnOfKeptCredentials, wouldLoseCredentials } from '../core/pod-access.ts';
 import type { ConnectionInUse } from '../core/snapshot.ts';
 import type { Version } from '../core/versions.ts';
@@ -95,10 +96,11 @@ function ownChange(context: Context, live: Live, base: PodTemplateSpec, refresh:
 }
 
 /** Whether a build's pods are kept in line with the spec and the Connection. An old build's stay as they are. */
-function followsSpec({ target, wanted, specProblem, deletion }: Context, version: Version): boolean {
+function followsSpec({ target, wanted, specProblem, deletion, snapshot }: Context, version: Version): boolean {
   // A build that an undo goes back to needs today's connection too, unless its workflows are on another server.
   const isComingBack = version === wanted && version.missingSince === undefined;
-  return (version === target || version.status === 'Current' || isComingBack) && !specProblem && !deletion;
+  const isInUse = (version.status === 'Current' || isComingBack) && !isLeftBehind(snapshot, version);
+  return (version === target || isInUse) && !specProblem && !deletion;
 }
 
 /** The spec's pod template, when that has changed under a custom build ID. */

@@ -18,7 +18,11 @@ export function obstacleToRestart(context: Context, version: Version, refreshCon
   const paused = deployments.find(({ spec }) => spec?.paused);
   if (paused) return `Deployment ${paused.metadata.name} is paused`;
   // Its workflows would be left on the server that it polls now.
-  if (refreshConnection && !record && (version !== context.target || version.missingSince !== undefined))
+  if (
+    refreshConnection &&
+    !record &&
+    (version !== context.target || version.missingSince !== undefined || version.elsewhere)
+  )
     return `Temporal at ${context.snapshot.connection?.endpoint.hostPort} does not list build ${buildID}`;
   return undefined;
 }

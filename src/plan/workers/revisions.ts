@@ -1,20 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
 import { REVISION_FINALIZER } from '../../api/names.ts';
-import { isTerminating } from '../../kube/objects.ts';
-import { groupOf, type Revision } from '../../model/deployments.ts';
+import { controllerOf, isTerminating } from '../../kube/objects.ts';
+import { type Deployment, groupOf, type Revision } from '../../model/deployments.ts';
 import { baseTemplateOf } from '../../render/override.ts';
 import { withRestartMark } from '../../render/pod-template.ts';
-import { type BuildTemplates, renderRevision } from '../../render/revision.ts';
-import { isSameJson } from '../../support/json.ts';
+import { type BuildTemplates, digestOf, outlineOf, renderRevision } from '../../render/revision.ts';
+import { memoised } from '../../support/memo.ts';
 import { type Action, refTo } from '../core/actions.ts';
 import type { Context } from '../core/context.ts';
-import { hasDeployments, retiredAt, savedTemplates, type Version } from '../core/versions.ts';
+import { templatesOfLostGroups } from '../core/saved-templates.ts';
+import { hasDeployments, retiredAt, type Version } from '../core/versions.ts';
 import type { Fate } from '../retirement/sunset.ts';
 
 /** Keeps a copy of each build's live pod templates, without overrides, so that its workers can be brought back. */
 export function planRevisions(context: Context, fates: Map<Version, Fate>, mayCreate: boolean): void {
   const { snapshot } = context;
   const expired = expiredHistory(context, fates);
+  // One a pass, since each is read whole.
+  const doomed = context.versions.find((version) => isDoomed(context, version) && !expired.has(version));
   let lastNumber = Math.max(0, ...snapshot.revisions.map(({ revision }) => revision));
   for (const version of context.versions) {
     const [newest, ...outdated] = version.revisions;
@@ -23,16 +26,18 @@ export function planRevisions(context: Context, fates: Map<Version, Fate>, mayCr
     if (newest) planOwnership(context, newest);
 
     // Nothing can change what a retired build has saved.
-    if (!mayCreate || (!hasDeployments(version) && version !== context.target)) continue;
-    const templates = templatesToSave(context, version);
-    if (templates.size === 0 || areSameTemplates(templates, savedTemplates(version))) continue;
+    const mayDiffer = hasDeployments(version) || version === context.target;
+    const templates = mayCreate && (mayDiffer || version === doomed) && templatesToSave(context, version, doomed);
+    if (!templates) continue;
     const revision = renderRevision(snapshot.object.metadata, version.buildID, templates, ++lastNumber);
     context.act({ kind: 'createRevision', revision, why: `save the pod templates of build ${version.buildID}` });
   }
 }
 
-function areSameTemplates(a: BuildTemplates, b: BuildTemplates): boolean {
-  return a.size === b.size && [...a].every(([group, template]) => isSameJson(template, b.get(group)));
+/** One that comes back with an owner that is gone is deleted at once. Our finalizer holds it until it has been copied. */
+function isDoomed({ snapshot, deletion }: Context, { revisions: [newest], savedGroups }: Version): boolean {
+  if (!newest || deletion || savedGroups.length === 0) return false;
+  return isTerminating(newest) && controllerOf(newest)?.uid !== snapshot.object.metadata.uid;
 }
 
 export function deletionOf(revision: Revision): Action {
@@ -74,23 +79,36 @@ function planOwnership(context: Context, revision: Revision): void {
     ref: refTo(revision),
     owners,
     finalizers,
+    guarded: !!controllerOf(revision),
     why: `adopt ControllerRevision ${revision.metadata.name}`,
   });
 }
 
-function templatesToSave({ target, desired, specProblem }: Context, version: Version): BuildTemplates {
-  const templatesOf = (deployments: Version['deployments']): BuildTemplates =>
-    new Map(
-      deployments.flatMap((deployment) => {
-        const template = baseTemplateOf(deployment);
-        return template ? [[groupOf(deployment), withRestartMark(template, undefined)]] : [];
-      }),
-    );
+/** A Deployment's pod template as it is saved. */
+const savedFormOf = memoised((deployment: Deployment) => {
+  const base = baseTemplateOf(deployment);
+  const template = base && withRestartMark(base, undefined);
+  return template ? [{ name: groupOf(deployment), template, digest: digestOf(template) }] : [];
+});
+
+/** Undefined when the newest revision will do, or has yet to be read. */
+function templatesToSave(context: Context, version: Version, doomed: Version | undefined): BuildTemplates | undefined {
+  const { target, desired, specProblem } = context;
   // A group whose Deployment is gone keeps its saved template, unless the spec itself dropped the group.
-  const stillWanted = ([name]: [string, unknown]) =>
+  const isStillWanted = ({ name }: { name: string }) =>
     version !== target || !!specProblem || !!desired?.groups.some((group) => group.name === name);
-  const remembered = [...templatesOf(version.leaving), ...savedTemplates(version)].filter(stillWanted);
-  return new Map([...remembered, ...templatesOf(version.deployments)]);
+  const live = version.deployments.flatMap(savedFormOf);
+  const leaving = version.leaving.flatMap(savedFormOf).filter(isStillWanted);
+  const saved = version.revisions[0] ? outlineOf(version.revisions[0]) : [];
+  const digests = new Map(
+    [...leaving, ...saved.filter(isStillWanted), ...live].map(({ name, digest }) => [name, digest]),
+  );
+  const isSaved = digests.size === saved.length && saved.every(({ name, digest }) => digests.get(name) === digest);
+  if (digests.size === 0 || (isSaved && version !== doomed)) return undefined;
+
+  const lost = templatesOfLostGroups(context, version);
+  const entries = (groups: typeof live) => groups.map(({ name, template }) => [name, template] as const);
+  return lost && new Map([...entries(leaving), ...lost, ...entries(live)].filter(([name]) => digests.has(name)));
 }
 
 /** Builds that have no workers, are known to need none, and are beyond the history limit. */

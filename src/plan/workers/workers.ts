@@ -10,13 +10,16 @@ import { isShutOut } from '../core/access.ts';
 import { refTo } from '../core/actions.ts';
 import type { Context } from '../core/context.ts';
 import { periodAfter } from '../core/facts.ts';
+import { REPLICAS } from '../core/field-writes.ts';
 import { podAccess, warnOfKeptCredentials, wouldLoseCredentials } from '../core/pod-access.ts';
+import { templatesOfLostGroups } from '../core/saved-templates.ts';
 import type { Verdict } from '../core/verdict.ts';
-import { savedTemplates, type Version } from '../core/versions.ts';
+import type { Version } from '../core/versions.ts';
 import { type Fate, needsWorkers } from '../retirement/sunset.ts';
 import { startingPods } from './autoscaling/autoscale.ts';
 import { combined, type WorkerChanges } from './changes.ts';
 import { planUpdate } from './deployment-change.ts';
+import { disputeOver } from './disputes.ts';
 import { overriddenManifest } from './overrides.ts';
 import { replicasFor } from './replicas.ts';
 
@@ -26,6 +29,8 @@ export function planWorkers(context: Context, version: Version, fate: Fate, mayC
   const changes = version.deployments.map((deployment) => {
     const group = groupNamed(context, groupOf(deployment));
     if (fate.workers === 'delete') return planDelete(context, deployment, `build ${version.buildID} is retired`);
+    if (fate.workers === 'scaleDown' && disputeOver(context, deployment, REPLICAS)?.value === 0)
+      return planDelete(context, deployment, `build ${version.buildID} is retired, and something keeps it from zero`);
     if (fromSpec && !group && mayDropGroup(context, version, deployment))
       return planDelete(context, deployment, 'the spec no longer has its group');
     return planUpdate(context, { version, fate, group, deployment });
@@ -44,7 +49,7 @@ function planMissingWorkers(
   fromSpec: Map<string, PodTemplateSpec> | undefined,
 ): WorkerChanges['refusedOverrides'] {
   const refusedOverrides = [];
-  for (const [name, template] of fromSpec ?? savedTemplates(version)) {
+  for (const [name, template] of fromSpec ?? templatesOfLostGroups(context, version) ?? []) {
     if (version.deployments.some((deployment) => groupOf(deployment) === name)) continue;
     const { metadata } = context.snapshot.object;
     const group = groupNamed(context, name);
@@ -98,7 +103,9 @@ function planSource(context: Context, version: Version): Source {
   if (lacking.some(({ name }) => version.savedGroups.includes(name))) {
     const { works, fault } = podAccess(context);
     if (!works) return { accessFault: fault };
-    if ([...savedTemplates(version).values()].some((template) => wouldLoseCredentials(context, template))) {
+    const saved = templatesOfLostGroups(context, version);
+    if (!saved) return {};
+    if ([...saved.values()].some((template) => wouldLoseCredentials(context, template))) {
       warnOfKeptCredentials(context, version.buildID);
       return {};
     }
@@ -109,8 +116,8 @@ function planSource(context: Context, version: Version): Source {
 }
 
 /** A custom build ID can lose a group. Pinned workflows may still need that group's task queues. */
-function mayDropGroup(context: Context, { buildID, record }: Version, deployment: Deployment): boolean {
-  if (!context.temporal) return false;
+function mayDropGroup(context: Context, { buildID, record, elsewhere }: Version, deployment: Deployment): boolean {
+  if (!context.temporal || elsewhere) return false;
   const pinned = context.facts.ask('pinned', { buildID }).value;
   if (pinned === 0) return true;
   context.wakeAt(context.facts.endOfPeriod(periodAfter(context.now - (record?.createdAt ?? 0), 64_000)));

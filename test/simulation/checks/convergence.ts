@@ -1,6 +1,6 @@
 import { FINALIZER } from '../../../src/api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
-import { IDENTITY, TEMPORAL_NAME, TENANT } from '../manifests.ts';
+import { ADDRESSES, IDENTITY, TEMPORAL_NAME, TENANT } from '../manifests.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import { buildOf, type World } from '../world.ts';
 import { pendingCommand } from './moments.ts';
@@ -94,6 +94,9 @@ export function unfinishedWork(world: World, orphaned: boolean): string[] {
   return isTerminating(object) || world.intent.invalid ? [] : [...untruths(world), ...unretired(world)];
 }
 
+/** A deletion cleans up the server that the Connection leads to. */
+const isMisdirected = ({ api }: World) => api.list('Connection', TENANT)[0]?.spec.hostPort === ADDRESSES.other;
+
 /** Returns a function that tells whether the last deletion was entitled to leave things behind. */
 export function followDeletions(world: World) {
   let orphaned = false;
@@ -101,7 +104,8 @@ export function followDeletions(world: World) {
     if (kind !== 'WorkerDeployment' || (after ?? before).metadata.namespace !== TENANT.namespace) return;
     // What an earlier object left becomes the next one's business when that gets its finalizer.
     if (after && !isTerminating(after) && hasFinalizer(after, FINALIZER)) orphaned = false;
-    else if (after && isTerminating(after)) orphaned ||= isOrphaning(after, [...world.deployments, ...world.revisions]);
+    else if (after && isTerminating(after))
+      orphaned ||= isOrphaning(after, [...world.deployments, ...world.revisions]) || isMisdirected(world);
   });
   return () => orphaned;
 }
@@ -130,8 +134,11 @@ function untruths({ object: { status }, inTemporal, deployments, workloads, inte
 function unretired(world: World) {
   const { object, inTemporal, deployments } = world;
   const { current, ramp } = inTemporal?.routing ?? {};
-  const { aborted } = object.status.rollout;
-  const needed = [current, ramp?.buildID, aborted ? aborted.heldOn : targetOf(world)];
+  const {
+    rollout: { aborted },
+    recovery,
+  } = object.status;
+  const needed = [current, ramp?.buildID, aborted ? aborted.heldOn : targetOf(world), recovery?.buildID];
   const keep = object.spec.sunset.minVersionsToKeep ?? Infinity;
   const prunable = (inTemporal?.versions ?? []).filter(
     ({ record: { buildID }, undeletable }) => !needed.includes(buildID) && buildID !== targetOf(world) && !undeletable,

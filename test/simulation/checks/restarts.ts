@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { ENV } from '../../../src/api/names.ts';
+import { injectedValue } from '../../../src/render/pod-template.ts';
 import { buildOf, type World } from '../world.ts';
 import { groupsOf, type Moments } from './moments.ts';
 
 const imageIn = ({ template }: any): string => template.spec.containers[0].image;
+const addressIn = ({ template }: any) => injectedValue(template, ENV.address);
 const overrideOf = ({ metadata }: any) => metadata.annotations?.['shiftboss/override'];
 
 /** Promise 4: across restarts and upgrades a template keeps its build ID, and pods are replaced only when asked. */
@@ -21,6 +24,7 @@ export function checkRestarts(world: World, moments: Moments) {
       buildByImage.set(image, buildID);
     }
     if (!before || isDeepStrictEqual(before.spec.template, after.spec.template)) return;
+    if (addressIn(before.spec) !== addressIn(after.spec) && image === imageIn(before.spec)) return;
     const asksFor = (object: any) =>
       image === imageIn(before.spec)
         ? object?.status.restart?.builds.includes(buildID) || overrideOf(before) !== overrideOf(after)

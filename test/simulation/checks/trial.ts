@@ -27,6 +27,7 @@ function objectionTo(change: RouteChange, { metadata, spec, status }: any, world
   // A deletion brings the last current build back for auto-upgrade workflows.
   if (status.rollout?.aborted?.heldOn === buildID || (metadata.deletionTimestamp && wasCurrent)) return undefined;
   if (state.aborted) return 'its rollout is aborted';
+  if (status.recovery?.buildID === buildID) return undefined;
   if (state.paused || spec.rollout.paused) return 'its rollout is paused';
   if (spec.rollout.strategy === 'Manual' && !state.promotedTo) return 'nobody has promoted it';
 

@@ -54,6 +54,22 @@ export const CLAUSES: Record<string, (scene: Scene) => Promise<void>> = {
     expect(await status('a')).toBe(scene.traits.reopensDrained ? 'Draining' : 'Drained');
   },
 
+  // A loss of data is told from a person's change by this.
+  async 'every change of routing moves its times forward, also one that takes a build away'(scene) {
+    await scene.register('a');
+    await scene.register('b');
+    const changes = [['a'], ['b', 10], ['b', 20], ['', 0], ['']] as const;
+    let last = { currentChangedAt: 0, routingChangedAt: 0 };
+    for (const [buildID, percentage] of changes) {
+      await scene.sleep(5);
+      await scene.route(buildID, { percentage });
+      const { currentChangedAt = 0, routingChangedAt = 0 } = await scene.state();
+      expect(routingChangedAt).toBeGreaterThan(last.routingChangedAt);
+      expect(currentChangedAt > last.currentChangedAt).toBe(percentage === undefined);
+      last = { currentChangedAt, routingChangedAt };
+    }
+  },
+
   async 'workflows are listed from the newest, and one that is re-pinned counts for its new build'(scene) {
     const { gateway, version, deploymentName, pin, pinned, outcome, until } = scene;
     await Promise.all([scene.register('a'), scene.register('b')]);

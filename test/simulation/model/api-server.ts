@@ -18,7 +18,10 @@ const CASCADE_FINALIZER: Record<string, string> = { Foreground: 'foregroundDelet
 export class ApiServer {
   readonly changes: Change[] = [];
   readonly listeners = new Set<(change: Change) => void>();
-  private readonly kinds = new Map<string, Map<string, any>>();
+  /** A mutating webhook: what is stored in place of a Deployment that is written. */
+  admit = (deployment: any) => deployment;
+  private kinds = new Map<string, Map<string, any>>();
+  private uidsMade = 0;
 
   constructor(private readonly clock: Clock) {}
 
@@ -37,12 +40,12 @@ export class ApiServer {
   create(kind: string, manifest: any) {
     if (this.get(kind, manifest.metadata)) throw new KubeError(409, `${kind} ${manifest.metadata.name} already exists`);
     const object = { kind, ...JSON.parse(JSON.stringify(manifest)) };
-    object.metadata.uid = `uid-${this.resourceVersion}`;
+    object.metadata.uid = `uid-${++this.uidsMade}`;
     object.metadata.generation = 1;
     object.metadata.creationTimestamp = toTimestamp(this.clock.now());
     if (kind === 'Deployment') object.spec.replicas ??= 1;
     if (kind === 'WorkerDeployment') object.status = { observedGeneration: -1 };
-    return this.store(kind, undefined, object);
+    return this.store(kind, undefined, kind === 'Deployment' ? this.admit(object) : object);
   }
 
   /** Puts in an object that a real API server stored, as it was. */
@@ -55,8 +58,9 @@ export class ApiServer {
     const before = this.get(kind, target);
     if (!before) throw new KubeError(404, `${kind} ${target.name} not found`);
     requireUnchanged(before, rest.metadata);
-    const after = merged(before, target.subresource ? { status } : rest);
-    if (after === before) return before;
+    const patched = merged(before, target.subresource ? { status } : rest);
+    const after = kind === 'Deployment' && !target.subresource ? this.admit(patched) : patched;
+    if (after === before || (after !== patched && isDeepStrictEqual(after, before))) return before;
     const { deletionTimestamp, finalizers = [], annotations, generation } = before.metadata;
     if (deletionTimestamp && after.metadata.finalizers?.some((finalizer: string) => !finalizers.includes(finalizer)))
       throw new KubeError(422, 'no new finalizers can be added if the object is being deleted');
@@ -78,6 +82,22 @@ export class ApiServer {
       finalizers: [before.metadata.finalizers ?? [], CASCADE_FINALIZER[propagationPolicy] ?? []].flat(),
     };
     this.store(kind, before, { ...before, metadata });
+  }
+
+  /** Removes an object whatever holds it, as the loss of a cluster does. */
+  wipe(before: any) {
+    const metadata = { ...before.metadata, finalizers: [], deletionTimestamp: toTimestamp(this.clock.now()) };
+    this.store(before.kind, before, { ...before, metadata });
+  }
+
+  /** Returns the way to restore it, which sets the resource versions back and tells no listener. */
+  backUp() {
+    const copyOf = (kinds: typeof this.kinds) => new Map([...kinds].map(([kind, all]) => [kind, new Map(all)]));
+    const [kinds, changes] = [copyOf(this.kinds), [...this.changes]];
+    return () => {
+      this.kinds = copyOf(kinds);
+      this.changes.splice(0, Infinity, ...changes);
+    };
   }
 
   private store(kind: string, before: any, object: any) {

@@ -25,17 +25,19 @@ export class Pod {
   readonly buildID: string;
   private readonly deploymentName: string;
   private readonly queues: TaskQueue[];
+  private readonly temporal: TemporalServer;
   stopPolling = () => {};
 
   constructor(
     readonly name: { namespace: string; name: string },
     readonly template: any,
-    private readonly temporal: TemporalServer,
+    temporalAt: (address: string) => TemporalServer,
     private readonly clock: Clock,
     private readonly onChange: () => void,
   ) {
     const [{ name: role, image, env }] = template.spec.containers;
     const variable = (wanted: string) => env.find(({ name }: any) => name === wanted).value;
+    this.temporal = temporalAt(variable(ENV.address));
     this.tag = image.split(':')[1];
     this.buildID = variable(ENV.buildID);
     this.deploymentName = variable(ENV.deploymentName);

@@ -56,6 +56,15 @@ export class Pollers {
     };
   }
 
+  /** A server that has lost its data learns of each live worker again at its next poll. */
+  registerAgain() {
+    const attempt = (poll: Poll) => {
+      if (!poll.stoppedAt && !this.register(poll.worker, poll.queue)) this.clock.after(REFUSAL_MS, () => attempt(poll));
+    };
+    for (const poll of this.polls.filter(({ worker }) => worker.buildID))
+      this.clock.after(between(this.clock, 0, 20_000), () => attempt(poll));
+  }
+
   on(queue: TaskQueue): Poller[] {
     return this.listed()
       .filter((poll) => isSameQueue(poll.queue, queue))

@@ -42,9 +42,10 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
       return link({ name: 'describeDeployment', waitMs }, () => {
         const deployment = deployments.get(name);
         if (!deployment) return NO_DEPLOYMENT;
-        const { routing, manager, lastModifier, token: conflictToken } = deployment;
+        const { routing, currentChangedAt, routingChangedAt, manager, lastModifier, token: conflictToken } = deployment;
         const versions = omitting('summary', deployment.versions.map((one) => summaryOf(one, release)).reverse());
-        return { exists: true, routing, versions, manager, lastModifier, conflictToken, serverBefore130 };
+        const times = { currentChangedAt, routingChangedAt };
+        return { exists: true, routing, ...times, versions, manager, lastModifier, conflictToken, serverBefore130 };
       });
     },
 

@@ -30,6 +30,8 @@ export interface Version {
 export interface Deployment {
   name: string;
   routing: Routing;
+  currentChangedAt?: number;
+  routingChangedAt?: number;
   /** Oldest first. */
   versions: Version[];
   manager: string;
@@ -88,9 +90,24 @@ export class TemporalServer {
   /** Puts in a deployment as a real server described it. */
   load(name: string, state: Pick<Deployment, 'routing' | 'versions' | 'manager'>) {
     this.createDeployment(name);
-    Object.assign(this.existing(name), state, { lastModifier: state.manager });
+    const currentChangedAt = state.versions.find(({ record }) => record.status === 'Current')?.record.lastCurrentAt;
+    const routingChangedAt = state.routing.ramp?.changedAt ?? currentChangedAt;
+    Object.assign(this.existing(name), { currentChangedAt, routingChangedAt, lastModifier: state.manager }, state);
     for (const version of state.versions)
       if (version.record.status === 'Draining') this.checkDrainageLater(name, version);
+  }
+
+  /** Returns the way to restore it. Workflows that began since are then gone. */
+  backUp() {
+    const saved = JSON.stringify([...this.deployments]);
+    const known = this.workflows.all.length;
+    return () => {
+      for (const { versions } of this.deployments.values()) for (const one of versions) one.stopDrainageChecks?.();
+      this.deployments.clear();
+      for (const [name, deployment] of JSON.parse(saved)) this.load(name, { ...deployment, token: this.newToken() });
+      for (const workflow of this.workflows.all.slice(known)) this.workflows.close(workflow, 'Terminated');
+      this.pollers.registerAgain();
+    };
   }
 
   /** At the cap the oldest version that could be deleted makes room. On 1.29 any manager prevents that. */
@@ -151,6 +168,8 @@ export class TemporalServer {
     if (!same) {
       this.tell({ kind: 'route', deployment, buildID, percentage });
       deployment.routing = rerouted(deployment.routing, { buildID, percentage }, this.clock.now());
+      deployment.routingChangedAt = this.clock.now();
+      if (percentage === undefined) deployment.currentChangedAt = this.clock.now();
       for (const version of deployment.versions) this.follow(deployment, version);
     }
     this.modified(deployment, caller);

@@ -23,7 +23,7 @@ export class Workloads {
 
   constructor(
     private readonly api: ApiServer,
-    private readonly temporal: TemporalServer,
+    private readonly temporalAt: (address: string) => TemporalServer,
     private readonly clock: Clock,
   ) {
     api.listeners.add(({ kind, before, after }) => {
@@ -36,6 +36,11 @@ export class Workloads {
 
   get pods() {
     return [...this.workloads.values()].flatMap(({ pods }) => pods.filter(({ state }) => state !== 'gone'));
+  }
+
+  /** After a restore of etcd, any Deployment may be other than it was. */
+  syncAll() {
+    for (const workload of this.workloads.values()) this.syncSoon(workload);
   }
 
   private syncSoon(workload: Workload) {
@@ -67,7 +72,7 @@ export class Workloads {
     const startupMs = between(this.clock, 200, 2_500);
     while (updated.length < replicas) {
       const name = { namespace: metadata.namespace, name: `${metadata.name}-${++this.podsMade}` };
-      const pod = new Pod(name, template, this.temporal, this.clock, () => this.syncSoon(workload));
+      const pod = new Pod(name, template, this.temporalAt, this.clock, () => this.syncSoon(workload));
       pod.start(startupMs + (this.clock.random() < 0.2 ? 1_000 : 0));
       updated.push(pod);
       workload.pods.push(pod);

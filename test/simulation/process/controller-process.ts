@@ -1,6 +1,8 @@
 import { runController } from '../../../src/controller/controller.ts';
 import type { Ports, Telemetry } from '../../../src/controller/ports.ts';
+import { ClusterClock } from '../../../src/kube/cluster-clock.ts';
 import type { Clock } from '../../../src/support/clock.ts';
+import { shifted } from '../../support/virtual-clock.ts';
 import { checkForCredentials } from '../checks/tenants.ts';
 import { IDENTITY, SETTLED_INTERVAL_MS } from '../manifests.ts';
 import type { World } from '../world.ts';
@@ -11,6 +13,8 @@ import { temporalPort } from './temporal-port.ts';
 export class ControllerProcess {
   alive = true;
   readonly clock: Clock;
+  /** What the controller makes of its own clock, which may be wrong, and of the API server's. */
+  readonly clusterClock: ClusterClock;
   /** Each ends one watch, with the error if there is one. */
   readonly watches: ((error?: Error) => void)[] = [];
   /** The messages of the failures that the model answered with. Any other failure of a pass is a bug. */
@@ -26,6 +30,7 @@ export class ControllerProcess {
   ) {
     const { now, random } = world.clock;
     this.clock = { now, random, after: (ms, callback) => world.clock.after(ms, () => this.alive && callback()) };
+    this.clusterClock = new ClusterClock(shifted(this.clock, world.setup.skew?.ms ?? 0));
     const settings = {
       identity: IDENTITY,
       predecessors: [],
@@ -48,7 +53,7 @@ export class ControllerProcess {
   }
 
   private ports(): Ports {
-    const { world, clock } = this;
+    const { world } = this;
     const write = (fields: any, message: string) => {
       if (world.setup.neighbour) checkForCredentials(world, 'the log', [fields, message]);
       if (message.startsWith('pass failed') && !this.errorsGiven.has(fields.error))
@@ -58,7 +63,7 @@ export class ControllerProcess {
     const isFailing = (query: string) =>
       world.workloads.pods.some(({ tag, buildID }) => tag === 'failing' && query.includes(`"${buildID}"`));
     return {
-      clock,
+      clock: this.clusterClock,
       kube: kubePort(world, this),
       temporal: temporalPort(world, this),
       prometheus: { query: async (query) => [Number(isFailing(query))] },

@@ -26,23 +26,29 @@ const NOT_INSTALLED = ['TemporalWorkerDeployment', 'TemporalConnection'];
 export function kubePort(world: World, process: ControllerProcess): KubeClient {
   const { api, workloads } = world;
   const link = linkTo('kubernetes', world, process);
-  const call = <T>(verb: string, kind: string, answer: () => T) =>
-    link({ name: `${verb} ${kind}`, writes: verb !== 'get' && verb !== 'list' }, () => {
+  const call = <T>(verb: string, kind: string, answer: () => T) => {
+    const noteAnswer = world.setup.skew && process.clusterClock.beginCall();
+    return link({ name: `${verb} ${kind}`, writes: verb !== 'get' && verb !== 'list' }, () => {
+      noteAnswer?.(new Date(world.clusterClock.now()).toUTCString());
       if (NOT_INSTALLED.includes(kind)) throw new KubeError(404, 'the server could not find the requested resource');
       if (!VERBS[kind]?.includes(verb)) throw new Error('the model lacks this call');
       return answer();
     });
+  };
 
   // The model validates nothing.
   const accept = () => link({ name: 'dry run' }, (): any => ({}));
 
   const port: Omit<KubeClient, 'apply' | 'discover'> = {
     get: ({ kind }, name) => call('get', kind, () => api.get(kind, name)),
-    list: ({ kind }, selection = {}) =>
+    list: ({ kind }, listing = {}) =>
       call('list', kind, () => {
-        if (selection.fieldSelector) throw new Error('the model lacks field selectors');
+        const [field, name] = listing.fieldSelector?.split('=') ?? [];
+        if (field && field !== 'metadata.name') throw new Error('the model lacks such field selectors');
         const all = kind === 'Pod' ? workloads.pods.map((pod) => pod.toObject()) : api.list(kind);
-        const items = all.filter((object) => isSelected(object, selection));
+        const items = all
+          .filter((object) => isSelected(object, listing) && (!name || object.metadata.name === name))
+          .map((object) => (listing.metadataOnly ? { metadata: object.metadata } : (listing.slim?.(object) ?? object)));
         return { items, resourceVersion: String(api.resourceVersion) };
       }),
     create({ apiVersion, kind }, { namespace, dryRun }, object: any) {

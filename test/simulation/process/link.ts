@@ -30,6 +30,7 @@ export function linkTo(system: System, world: World, process: ControllerProcess)
       const fail = (error: Error, afterMs = latency()) => {
         world.note(`  ${name} fails: ${error.message}`);
         process.errorsGiven.add(error.message);
+        if (![404, 409].includes((error as KubeError).status)) world.lastCallFailedAt = clock.now() + afterMs;
         clock.after(afterMs, () => reject(error));
       };
       const arrive = () => {

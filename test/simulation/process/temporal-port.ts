@@ -1,5 +1,6 @@
 import type { Ports } from '../../../src/controller/ports.ts';
 import { TemporalError } from '../../../src/temporal/errors.ts';
+import { NamespaceLimits } from '../../../src/temporal/limits.ts';
 import { WriteSpacer } from '../../../src/temporal/write-spacer.ts';
 import { apiKeyOf, IDENTITY, NEIGHBOUR, TENANT } from '../manifests.ts';
 import { type Link, modelGateway } from '../model/temporal-gateway.ts';
@@ -17,11 +18,13 @@ export function temporalPort(world: World, process: ControllerProcess): Ports['t
     if (what === 'summary') world.count('missing summaries');
     return items.toSpliced(position % items.length, 1);
   };
-  const gatewayOver = (link: Link) => {
+  const gatewayOver = (link: Link, server = world.temporal) => {
     const client = { identity: IDENTITY, clock, link, spacer: new WriteSpacer(clock), omitting };
-    return complete(modelGateway(world.temporal, client), 'TemporalGateway', world);
+    return complete(modelGateway(server, client), 'TemporalGateway', world);
   };
-  const live = gatewayOver(linkTo('temporal', world, process));
+  const link = linkTo('temporal', world, process);
+  const live = gatewayOver(world.setup.budgets ? withinBudgets(link, new NamespaceLimits(clock)) : link);
+  const other = gatewayOver(link, world.otherTemporal);
   const dead = gatewayOver(
     () =>
       new Promise((_, reject) =>
@@ -33,7 +36,16 @@ export function temporalPort(world: World, process: ControllerProcess): Ports['t
       const tenant = hostPort === NEIGHBOUR.hostPort ? NEIGHBOUR : TENANT;
       if (credentials.reveal()?.apiKey !== (world.setup.neighbour ? apiKeyOf(tenant) : undefined))
         world.violate('promise 7', `${hostPort} is called with credentials that are not its tenant's`);
-      return tenant === TENANT ? live : dead;
+      if (tenant === NEIGHBOUR) return dead;
+      return world.temporalAt(hostPort) === world.temporal ? live : other;
     },
+  };
+}
+
+/** The scarcest budget is that of counts and lists. */
+function withinBudgets(link: Link, limits: NamespaceLimits): Link {
+  return async (call, answer) => {
+    if (/^(count|list)/.test(call.name)) (await limits.budgetFor('visibility').take('housekeeping'))();
+    return link(call, answer);
   };
 }

@@ -7,7 +7,7 @@ import { nothing, position, step } from './step.ts';
 const WATCHED = ['WorkerDeployment', 'Deployment', 'ControllerRevision'];
 
 /** Returns when the disturbance ends. */
-function disturb(world: World, ms: number) {
+export function disturb(world: World, ms: number) {
   const until = world.clock.now() + ms;
   world.disturbedUntil = Math.max(world.disturbedUntil, until);
   return until;

@@ -29,7 +29,7 @@ const VERBS = [
 ];
 
 /** Applies the edit, which creates the object again if it is gone. */
-function edit(world: World, change: Partial<Intent>) {
+export function edit(world: World, change: Partial<Intent>) {
   const { api, object } = world;
   world.intent = { ...world.intent, ...change };
   world.createConfig();

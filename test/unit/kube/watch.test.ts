@@ -25,6 +25,8 @@ const stream =
   (response) =>
     response.end(events.map(([type, object]) => `${JSON.stringify({ type, object })}\n`).join(''));
 
+const unavailable: Reply = (response) => response.writeHead(502).end('{}');
+
 /** Answers requests with the given replies in turn, for what a real API server cannot be made to do. Later ones hang. */
 async function scripted(...replies: Reply[]) {
   const requests: URL[] = [];
@@ -55,15 +57,25 @@ async function cacheAfter(...replies: Reply[]) {
   return { cache, held, resumedFrom: requests.map((url) => url.searchParams.get('resourceVersion')) };
 }
 
-test('a cache lists every page, resumes from a bookmark, and retries after an error', async () => {
+test('a cache lists every page, resumes from a bookmark, and lists again after an error', async () => {
   const { held, resumedFrom } = await cacheAfter(
     page([pod('a', 1)], { continue: 'next' }),
     page([pod('b', 2)], { resourceVersion: '5' }),
     stream(['MODIFIED', pod('a', 6)], ['BOOKMARK', pod('', 9)]),
-    (response) => response.destroy(),
+    unavailable,
   );
   expect(held()).toEqual(['a@6', 'b@2']);
-  expect(resumedFrom).toEqual([null, null, '5', '9', '9']);
+  expect(resumedFrom).toEqual([null, null, '5', '9', null]);
+});
+
+test('after a restore of etcd, the list replaces newer objects, and the watch goes on from there', async () => {
+  const { held } = await cacheAfter(
+    page([pod('a', 80), pod('b', 81), pod('later', 82)], { resourceVersion: '90' }),
+    unavailable,
+    page([pod('a', 7), pod('b', 8)], { resourceVersion: '9' }),
+    stream(['MODIFIED', pod('b', 10)]),
+  );
+  expect(held()).toEqual(['a@7', 'b@10']);
 });
 
 test('a cache whose version has expired lists again, and drops what went meanwhile', async () => {

@@ -64,8 +64,8 @@ describe('undo', () => {
 
   test("gives the earlier build today's connection before any traffic", () => {
     const connection = { endpoint: { hostPort: 'new:7233', namespace: 'default' }, maxVersions: 100 };
-    const { actions } = decide({ ...undone, snapshot: { connection } });
-    expect(actions.map(({ why }) => why)).toEqual([
+    const { actions } = decide({ ...undone, status: decide(undone).status, snapshot: { connection } });
+    expect(actions.filter(({ event }) => event).map(({ why }) => why)).toEqual([
       expect.stringMatching(/build v1: new connection/),
       expect.stringMatching(/build v2: new connection/),
     ]);

@@ -87,7 +87,7 @@ describe('going back', () => {
   test('uses our own note of when a build was current, where the server keeps none', () => {
     const builds = [{ id: 'v1', status: 'Drained', pods: 1, age: MINUTE }, served('v2', MINUTE, MINUTE)];
     const status = {
-      deprecatedVersions: [{ buildID: 'v1', status: 'Drained', lastCurrentTime: '2025-12-01T00:00:00Z' }],
+      deprecatedVersions: [{ buildID: 'v1', status: 'Drained', lastCurrentTime: '2026-01-01T11:00:00Z' }],
     };
     expect(stepsOf({ target: 'v1', builds, spec })).toEqual(['route v1 10']);
     expect(stepsOf({ target: 'v1', builds, spec, status })).toEqual(['route v1 current']);

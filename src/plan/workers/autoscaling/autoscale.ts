@@ -81,6 +81,7 @@ function readLoad({ temporal, facts }: Context, version: Version, policy: Autosc
   const holding = (why: string): NoLoad => ({ state: 'Holding', why });
   if (!temporal) return holding('Temporal cannot be read');
   if (temporal.serverBefore130) return { ...holding(NO_BACKLOG_BY_BUILD), needsPod: true };
+  if (version.elsewhere) return { ...holding(`its pods poll ${version.elsewhere}`), needsPod: true };
   if (!isRegistered(version)) return { state: 'Steady', why: 'it has no task queues yet' };
 
   const { known, value: all, fault } = facts.ask('load', { buildID: version.buildID }, { everyMs: POLL_MS });

@@ -1,0 +1,54 @@
+import { type Ledger, readLedger } from '../../api/ledger.ts';
+import { LEDGER_ANNOTATION, temporalNameOf } from '../../api/names.ts';
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import type { Recovery } from '../../api/worker-deployment-status.ts';
+import { fromTimestamp } from '../../support/time.ts';
+import type { Context } from './context.ts';
+import { isLeftBehind } from './place.ts';
+import { hasTemplates } from './versions.ts';
+
+// Whoever changes the routing moves its times forward. Only a loss of Temporal's data sets them back.
+
+type Known = Pick<
+  Context,
+  'snapshot' | 'reported' | 'ledger' | 'temporal' | 'deletion' | 'versions' | 'fromClusterTime' | 'reached'
+>;
+
+/** A restore creates one kind after another, so an object and its children can come back this far apart. */
+export const RESTORE_MS = 10 * 60_000;
+
+export function ledgerOf({ metadata }: WorkerDeployment): Ledger | undefined {
+  const ledger = readLedger(metadata.annotations?.[LEDGER_ANNOTATION]);
+  return ledger?.of === temporalNameOf(metadata) ? ledger : undefined;
+}
+
+/** Whether this status has ever described Temporal. That of a restored object has not. */
+export const hasSeenTemporal = ({ reported }: Known) => reported.versionRecords !== undefined;
+
+/** The build that we last knew to be current, if Temporal is now as it was before that. */
+export function forgottenCurrent(known: Known): Recovery | undefined {
+  const { reported, ledger, temporal } = known;
+  const { buildID, lastCurrentTime: since } = reported.currentVersion ?? {};
+  const inStatus = buildID && since ? { buildID, since } : undefined;
+  const inLedger = known.versions.find((version) => version.buildID === ledger?.current?.buildID);
+  // While the Connection led elsewhere, the status described another server.
+  const wasAway = !!inLedger?.reported?.pollsElsewhere && !inLedger.elsewhere;
+  const last = reported.recovery ?? inStatus ?? (hasSeenTemporal(known) && !wasAway ? undefined : ledger?.current);
+  if (!last || !temporal || temporal.routing.current === last.buildID) return undefined;
+  return (temporal.currentChangedAt ?? 0) < (fromTimestamp(last.since) ?? 0) ? last : undefined;
+}
+
+export function findRecovery(known: Known): Recovery | undefined {
+  if (known.deletion) return undefined;
+  if (!known.temporal) return known.reported.recovery;
+  const forgotten = forgottenCurrent(known);
+  const version = known.versions.find(({ buildID }) => buildID === forgotten?.buildID);
+  if (version && hasTemplates(version)) return isLeftBehind(known.snapshot, version) ? undefined : forgotten;
+  const isRestored = !hasSeenTemporal(known) || known.reported.recovery;
+  return forgotten && isRestored && !known.reached(endOfRestore(known)) ? forgotten : undefined;
+}
+
+/** Until then, the children of an object that is new may still be on their way from a backup. */
+export function endOfRestore(known: Known): number {
+  return (known.fromClusterTime(fromTimestamp(known.snapshot.object.metadata.creationTimestamp)) ?? 0) + RESTORE_MS;
+}

@@ -1,0 +1,74 @@
+import { ANNOTATION, ENV, temporalNameOf } from '../../api/names.ts';
+import { type Deployment, hasAvailablePods } from '../../model/deployments.ts';
+import { connectionHash } from '../../render/connection.ts';
+import { injectedValue } from '../../render/pod-template.ts';
+import { fromTimestamp } from '../../support/time.ts';
+import type { FactSheet } from './facts.ts';
+import type { Snapshot } from './snapshot.ts';
+import type { Version } from './versions.ts';
+
+// A count of zero proves nothing unless it comes from the place that the build's own pods poll.
+
+const RECHECK_MS = 64_000;
+
+export function placeOf({ spec }: Deployment) {
+  return {
+    address: injectedValue(spec?.template, ENV.address),
+    namespace: injectedValue(spec?.template, ENV.namespace),
+    deploymentName: injectedValue(spec?.template, ENV.deploymentName),
+  };
+}
+
+/** Whether its pods were made for the Connection as it is now. They may still have an address of the user's own. */
+function hasPresentConnection({ connection }: Snapshot, { spec }: Deployment): boolean {
+  const hash = spec?.template.metadata?.annotations?.[ANNOTATION.connectionHash];
+  return !!connection && hash === connectionHash(connection.endpoint, connection.security);
+}
+
+const differs = (theirs: string | undefined, ours: string | undefined) => theirs !== undefined && theirs !== ours;
+
+function hasOtherNames({ object: { metadata, spec } }: Snapshot, deployment: Deployment): boolean {
+  const { namespace, deploymentName } = placeOf(deployment);
+  return differs(deploymentName, temporalNameOf(metadata)) || differs(namespace, spec?.workerOptions.temporalNamespace);
+}
+
+/** Where a build's pods poll, unless that is known to be where we count. */
+export function otherPlaceOf(snapshot: Snapshot, facts: FactSheet, version: Version): string | undefined {
+  const isAtOtherServer = (deployment: Deployment) =>
+    differs(placeOf(deployment).address, snapshot.connection?.endpoint.hostPort) &&
+    !isSameServer(snapshot, version, deployment) &&
+    !arePodsListed(facts, version);
+  const away = version.deployments.find((live) => hasOtherNames(snapshot, live) || isAtOtherServer(live));
+  if (!away) return undefined;
+  const { address, namespace, deploymentName } = placeOf(away);
+  const isRenamed = differs(deploymentName, temporalNameOf(snapshot.object.metadata));
+  return `namespace ${namespace} at ${address}${isRenamed ? `, as deployment ${deploymentName}` : ''}`;
+}
+
+/** Whether the object has been pointed elsewhere since the build's pods were made. Temporal has then lost nothing. */
+export function isLeftBehind(snapshot: Snapshot, { elsewhere, deployments }: Version): boolean {
+  return (
+    !!elsewhere && deployments.some((live) => hasOtherNames(snapshot, live) || !hasPresentConnection(snapshot, live))
+  );
+}
+
+/** One server can have many addresses. */
+function isSameServer(snapshot: Snapshot, version: Version, deployment: Deployment): boolean {
+  const { record, reported, missingSince } = version;
+  if (hasPresentConnection(snapshot, deployment))
+    return !!record || (missingSince === undefined && !hasAvailablePods(deployment));
+  const registeredAt = fromTimestamp(reported?.registeredAt);
+  if (record && registeredAt !== undefined) return registeredAt === record.createdAt;
+  // It was here at our last report, and has not vanished since.
+  return !!reported && !reported.pollsElsewhere && missingSince === undefined;
+}
+
+/** Every SDK puts the host's name into a worker's identity, unless it is given another. */
+function arePodsListed(facts: FactSheet, { buildID, record }: Version): boolean {
+  if (!record) return false;
+  const options = { everyMs: RECHECK_MS };
+  const [queue] = facts.ask('version', { buildID }, options).value?.taskQueues ?? [];
+  const pollers = (queue && facts.ask('pollers', queue, options).value) ?? [];
+  const pods = facts.ask('pods', null, options).value?.filter((pod) => pod.buildID === buildID) ?? [];
+  return pollers.some(({ identity }) => pods.some(({ name }) => identity.includes(name)));
+}
