@@ -29,9 +29,10 @@ const WITHOUT: Record<string, Mutation & { breaks: string; matters?: (setup: Set
   },
   'a build ID that is the same in every release': {
     file: 'src/plan/core/target.ts',
-    from: 'const { computed, disambiguated } = buildIDsOf(groups);\n  return',
-    to: 'const { computed, disambiguated } = buildIDsOf(groups);\n  return computed + snapshot.settings.version.slice(2) ||',
+    from: 'if (customBuildID) return customBuildID;',
+    to: "return customBuildID ?? templateHash(groups[0].template).slice(0, 8) + snapshot.settings.version.replace('.', '-');",
     breaks: 'promise 4',
+    matters: ({ customBuildIDs, grouped }) => !customBuildIDs && !grouped,
   },
   "the wait for a step's end": {
     file: 'src/plan/rollout/ramp.ts',
@@ -63,7 +64,6 @@ const WITHOUT: Record<string, Mutation & { breaks: string; matters?: (setup: Set
     from: 'if (!target || deletion) return timeOf(reported);',
     to: 'return timeOf(reported);',
     breaks: 'promise 9',
-    matters: ({ rollout }) => rollout !== 'manual',
   },
   'the memory of the current build': {
     file: 'src/plan/core/loss.ts',

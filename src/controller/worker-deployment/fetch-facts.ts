@@ -72,10 +72,11 @@ function fetchersFor(
   const held = async (kind: Resource) => heldAmong(kind, (await kube.list(kind, childSelection(metadata))).items);
   return {
     async pinned({ buildID }, priority) {
-      if (likelyZero.includes(buildID)) {
-        jointCount ??= gateway().countPinned(deploymentName, likelyZero, priority, true);
-        if ((await jointCount) === 0 || likelyZero.length === 1) return jointCount;
-      }
+      if (likelyZero.length > 0) jointCount ??= gateway().countPinned(deploymentName, likelyZero, priority, true);
+      // The others wait for it too, or they would take the budget ahead of builds that have never been counted.
+      await jointCount?.catch(() => {});
+      const isAnswered = likelyZero.includes(buildID) && ((await jointCount) === 0 || likelyZero.length === 1);
+      if (isAnswered && jointCount) return jointCount;
       return gateway().countPinned(deploymentName, [buildID], priority);
     },
     version: ({ buildID }, priority) => gateway().describeVersion({ deploymentName, buildID }, priority),

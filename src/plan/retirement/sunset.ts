@@ -212,10 +212,8 @@ function countPeriod(context: Context, version: Version): number {
   if (version.deployments.length === 0 && version.status !== 'Draining' && !deletion)
     return snapshot.settings.settledIntervalMs;
   const since = Math.max(retiredAt(version), deletionRequestedAt, fromTimestamp(version.reported?.supersededAt) ?? 0);
-  // Builds with workflows cost a call each, and must take turns. Those without share one.
-  const takingTurns = version.reported?.pinnedWorkflows
-    ? versions.filter(({ reported }) => reported?.pinnedWorkflows)
-    : [];
+  // Any build may have workflows, and then costs a call of its own, so they take turns.
+  const takingTurns = versions.filter(hasDeployments);
   const roundMs = 1000 * 2 ** Math.ceil(Math.log2(takingTurns.length / COUNTS_PER_SECOND));
   return Math.max(periodAfter(now - since, LONGEST_COUNT_PERIOD_MS), roundMs);
 }

@@ -37,6 +37,8 @@ export type Readiness = Ready | NotReady;
 
 /** Queues register one by one. When we cannot tell which to expect, we give them this long. */
 const QUEUES_SETTLE_MS = 2_000;
+/** A server registers about five a second. Allowing this for each keeps the wait ahead of a build that has many. */
+const MS_PER_QUEUE = 500;
 /** How long a queue of the current build's may be late before the target goes on without it, if it has no work. */
 const IDLE_QUEUE_GRACE_MS = 10_000;
 /** How long a queue that is needed may be late before that is a fault. */
@@ -101,7 +103,8 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
   const drop = current && mustJudge ? checkDrop(context, target, current, dropped, registeredAt) : undefined;
   if (drop && 'verdict' in drop) return { ...drop, queues };
 
-  if (mayRegisterMore(context, target, desired, dropped) && !context.reached(registeredAt + QUEUES_SETTLE_MS))
+  const settledAt = registeredAt + Math.max(QUEUES_SETTLE_MS, queues.length * MS_PER_QUEUE);
+  if (mayRegisterMore(context, target, desired, dropped) && !context.reached(settledAt))
     return waiting(`${build} is waiting for its task queues to register`);
   if (wantsPods(desired) && !isKnownToPoll(context, target, queues))
     return stillRegistering(`${build} has ready pods and is waiting for them to poll Temporal`);
