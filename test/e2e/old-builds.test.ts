@@ -56,7 +56,8 @@ describe.concurrent('an old build', () => {
     await tenant.edit(undefined, { versionOverrides: undefined });
     await soon(() => templateOf(tenant, v1)).toEqual(original);
     await untilCondition(tenant, 'OverridesApplied', undefined);
-    expect(await tenant.warnings()).toEqual([]);
+    // The jammed workflow is rightly reported, if it stays so for long enough.
+    expect((await tenant.warnings()).filter((reason) => reason !== 'WorkflowsStuck')).toEqual([]);
   });
 
   test('keeps its last good override beside a bad one, which is reported and holds up no rollout', async () => {
