@@ -1,7 +1,7 @@
 // Which folder of src/ may import which. `npm run generate` turns this into rules for the linter.
 
 /** The planner's parts, lowest first. Each may import only those before it. */
-export const PLANNER_PARTS = ['core', 'retirement', 'workers', 'rollout', 'health', 'deletion', 'commands'];
+export const PLANNER_PARTS = ['core', 'replays', 'retirement', 'workers', 'rollout', 'health', 'deletion', 'commands'];
 
 export interface Layer {
   /** The folders that it may import, or single files of a folder. */
@@ -50,6 +50,7 @@ export const LAYERS = {
     mayImport: ['api', 'render', 'model', 'plan', 'plugin', 'kube', 'support', 'temporal/model.ts'],
     without: SLOW_TO_LOAD,
   },
+  replay: { mayImport: ['api', 'model', 'plugin', 'temporal', 'support'] },
   sandbox: { mayImport: ['kube', 'support'] },
   demo: { mayImport: ['api', 'model', 'plugin', 'sandbox', 'kube', 'support'] },
 } satisfies Record<string, Layer>;

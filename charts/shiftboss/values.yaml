@@ -59,6 +59,8 @@ rbac:
   restrictWatchNamespaces: []
   # Allows sunset.holdConfig, with the right to patch ConfigMaps and Secrets.
   holdConfig: false
+  # Allows rollout.replay and --check, with the right to create and delete pods. Those run this image too.
+  replay: false
   # An unbound editor and viewer ClusterRole for each kind.
   createEndUserRoles: true
 

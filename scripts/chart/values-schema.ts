@@ -62,6 +62,7 @@ const values = z.object({
       .meta({ uniqueItems: true })
       .nullish(),
     holdConfig: z.boolean().nullish(),
+    replay: z.boolean().nullish(),
     createEndUserRoles: z.boolean(),
   }),
   serviceAccount: create.extend({ name: text }),

@@ -27,7 +27,10 @@ const only = z
   .optional();
 
 const command = z.discriminatedUnion('verb', [
-  z.strictObject({ verb: z.enum(['pause', 'resume', 'abort', 'retry', 'claim', 'cancelMove']), ...common }),
+  z.strictObject({
+    verb: z.enum(['pause', 'resume', 'abort', 'retry', 'claim', 'cancelMove', 'skipReplay']),
+    ...common,
+  }),
   z.strictObject({
     verb: z.literal('promote'),
     full: z.boolean().optional(),
@@ -39,6 +42,7 @@ const command = z.discriminatedUnion('verb', [
     verb: z.literal('undo'),
     toBuildID: text().optional(),
     toUnversioned: z.boolean().optional(),
+    check: z.boolean().optional(),
     ...common,
   }),
   z.strictObject({
@@ -50,7 +54,14 @@ const command = z.discriminatedUnion('verb', [
     ...common,
   }),
   z.strictObject({ verb: z.literal('workflows'), limit: z.int().min(1).max(MOST_LISTED_WORKFLOWS), only, ...common }),
-  z.strictObject({ verb: z.literal('move'), toBuildID: text(), dryRun: z.boolean().optional(), only, ...common }),
+  z.strictObject({
+    verb: z.literal('move'),
+    toBuildID: text(),
+    dryRun: z.boolean().optional(),
+    check: z.boolean().optional(),
+    only,
+    ...common,
+  }),
   z.strictObject({ verb: z.literal('unpin'), dryRun: z.boolean().optional(), only, ...common }),
 ]);
 

@@ -8,6 +8,7 @@ import { DEFAULT_PROGRESS_DEADLINE_SECONDS, type DeploymentSpec } from './deploy
 import { parseDuration } from './duration.ts';
 import { ineffectiveFields } from './ineffective.ts';
 import { DEFAULT_GROUP, LABEL } from './names.ts';
+import type { ReplaySpec } from './replay.ts';
 import type { Gate } from './rollout-spec.ts';
 import {
   NAME_RULES,
@@ -60,6 +61,7 @@ export interface Desired {
   strategy: WorkerDeploymentSpec['rollout']['strategy'];
   steps: Step[];
   gate?: Gate;
+  replay?: ReplaySpec;
   analysis?: Analysis;
   paused: boolean;
   progressDeadlineAbort: boolean;
@@ -121,6 +123,7 @@ function desiredFrom(spec: WorkerDeploymentSpec): Desired {
       gate: step.gate,
     })),
     gate: rollout.gate,
+    replay: rollout.replay,
     analysis: rollout.analysis && {
       ...rollout.analysis,
       intervalMs: ms(rollout.analysis.interval),

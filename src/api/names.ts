@@ -17,6 +17,9 @@ export const TEMPLATE_FINALIZER = 'shiftboss/remove-copies';
 export const LEDGER_ANNOTATION = 'shiftboss/ledger';
 export const HOLD_METADATA = 'shiftboss/hold';
 
+/** On a throwaway pod: the WorkerDeployment whose replay check it runs. */
+export const REPLAY_LABEL = 'shiftboss/replay-of';
+
 export const LABEL = {
   name: 'temporal.io/deployment-name',
   buildID: 'temporal.io/build-id',

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { analysisSpec } from './analysis-spec.ts';
 import { duration, durationOfAtLeastASecond, exactlyOneOf, keySelector, withRules } from './fields.ts';
 import { bounded } from './limits.ts';
+import { replaySpec } from './replay.ts';
 
 const MOST_STEPS = 20;
 const INPUT_KIB = 64;
@@ -83,6 +84,9 @@ export const rolloutSpec = withRules(
     gate: gate
       .optional()
       .describe("A workflow that must complete on each of the new build's workflow queues before it gets traffic."),
+    replay: replaySpec
+      .optional()
+      .describe('Replays open workflows on a build before it gets traffic, and before its pods are changed in place.'),
     analysis: analysisSpec
       .optional()
       .describe('Checks during the ramp and after it, which hold a step or abort the rollout.'),

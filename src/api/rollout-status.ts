@@ -81,7 +81,7 @@ export const rolloutStatus = z.object({
   aborted: z
     .object({
       time: timestamp().describe('When.'),
-      by: z.string().describe('Analysis, Gate, Deadline, Command or Undo.'),
+      by: z.string().describe('Analysis, Gate, Replay, Deadline, Command or Undo.'),
       message: z.string().describe('Why.'),
       heldOn: z.string().optional().describe('The earlier build that undo holds the routing on.'),
       toUnversioned: z.boolean().optional().describe('Set when undo holds it on unversioned workers instead.'),

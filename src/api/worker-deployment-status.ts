@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { autoscalingStatus } from './autoscaling.ts';
 import { condition, int32, timestamp } from './fields.ts';
 import { configRef, moveStatus, restartStatus } from './old-build-status.ts';
+import { replayStatus } from './replay.ts';
 import { lastCommand, rolloutStatus } from './rollout-status.ts';
 import { buildWorkflows } from './workflow-status.ts';
 
@@ -113,6 +114,7 @@ export const workerDeploymentStatus = z.object({
   currentVersion: version.optional().describe('The build that gets new workflows, apart from a ramp.'),
   deprecatedVersions: z.array(deprecatedVersion).optional().describe('Other builds that have workers or need them.'),
   rollout: rolloutStatus.optional().describe('The state of the present rollout.'),
+  replay: replayStatus.optional().describe('Replay checks.'),
   decidedAt: time(
     'When a build was last aborted or paused, or let go on. A later verdict in Temporal outranks this one.',
   ),

@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { registerMigration } from '../migrate/register.ts';
 import { registerPlugin } from '../plugin/register.ts';
+import { registerReplay } from '../replay/options.ts';
 import type { VersionChoice } from '../sandbox/sandbox.ts';
 import { messageOf } from '../support/errors.ts';
 import { favourMemoryOverSpeed } from './engine.ts';
@@ -22,6 +23,7 @@ const program = new Command('shiftboss')
 
 registerPlugin(program);
 registerMigration(program);
+registerReplay(program, favourMemoryOverSpeed);
 
 addRunOptions(program.command('run').description('run the controller')).action(async (options: RunOptions) => {
   favourMemoryOverSpeed();
@@ -81,7 +83,16 @@ program
 
 function controllerCommand(kubeconfig: string): string[] {
   const self = [process.execPath, ...process.execArgv, fileURLToPath(import.meta.url)];
-  return [...self, 'run', '--kubeconfig', kubeconfig, '--health-probe-bind-address', '0'];
+  return [
+    ...self,
+    'run',
+    '--kubeconfig',
+    kubeconfig,
+    '--health-probe-bind-address',
+    '0',
+    '--replay-image',
+    'shiftboss',
+  ];
 }
 
 try {

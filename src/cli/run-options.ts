@@ -25,6 +25,7 @@ export interface RunOptions extends TemplateOptions {
   prometheusBearerTokenFile?: string;
   prometheusHeadersDir?: string;
   serviceAccountTokenPath?: string;
+  replayImage?: string;
   logLevel: LogLevel;
 }
 
@@ -84,6 +85,10 @@ export function addRunOptions(command: Command): Command {
     .option(
       '--service-account-token-path <path>',
       "the controller's own projected token, for a ClusterConnection's serviceAccountToken",
+    )
+    .option(
+      '--replay-image <image>',
+      "the controller's own image, which turns replay checks on. They need the right to make pods",
     )
     .addOption(new Option('--log-level <level>', 'least level to log').choices(LOG_LEVELS).default('info'));
 }

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import type { KubeClient } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
@@ -30,9 +31,13 @@ export async function settingsFrom(options: RunOptions, kube: KubeClient, log: L
     defaultMinVersionsToKeep: options.defaultMinVersionsToKeep,
     maxIneligibleVersions,
     settledIntervalMs: options.settledCheckInterval,
+    checker: options.replayImage ? { image: options.replayImage, command: checkerCommand() } : undefined,
     namespaced: !!options.watchNamespaces?.length,
   };
 }
+
+/** The checker runs in the controller's own image, where the paths are the same. */
+const checkerCommand = () => [process.execPath, ...process.execArgv, resolve(process.argv[1] ?? ''), 'replay-checker'];
 
 /** Part of the identity, so that controllers of the same name in two clusters do not take each other for themselves. */
 async function homeNamespaceUID(kube: KubeClient, log: Log): Promise<string> {

@@ -6,9 +6,9 @@ export function nameOfMove({ from, to, unpin }: MoveStatus): string {
 }
 
 /** What a move that looked at each workflow has done, with the colon before it. Empty for any other. */
-export function describeChanges({ unpin, changed, notYetRun }: MoveStatus): string {
+export function describeChanges({ unpin, only, changed, notYetRun }: MoveStatus): string {
   if (changed === undefined) return '';
-  if (!unpin) return `: it moved ${counted(changed, 'stuck workflow')}`;
+  if (!unpin) return `: it moved ${counted(changed, only?.stuck ? 'stuck workflow' : 'workflow')}`;
   const left = `, and left ${notYetRun} on workflows that have not run on the build yet and would return to their old one`;
   return `: it removed ${counted(changed, 'override')}${notYetRun ? left : ''}`;
 }

@@ -19,6 +19,7 @@ import { judgeOverrides, type OverrideFindings } from './health/overrides.ts';
 import { judgeServerSupport } from './health/server-support.ts';
 import { noteIneffectiveFields, noteOwnVariables, noteReplicasBesideScaler } from './health/spec-notices.ts';
 import { judgeWorkflowHealth, type WorkflowHealth } from './health/workflows.ts';
+import { concludeReplays } from './replays/pods.ts';
 import { ineligibleLimitReached } from './retirement/capacity.ts';
 import { fateOf } from './retirement/fate.ts';
 import { planEndOfGateRuns } from './retirement/gate-runs.ts';
@@ -31,6 +32,7 @@ import { decidedAtOf, recallHold } from './rollout/holds.ts';
 import { planLedger } from './rollout/ledger.ts';
 import { noticeLoss } from './rollout/recovery.ts';
 import { combined, type WorkerChanges } from './workers/changes.ts';
+import { withHeldChanges } from './workers/checked-change.ts';
 import { planConfigFinalizers } from './workers/held-config.ts';
 import { planRestart } from './workers/restart.ts';
 import { planRevisions } from './workers/revisions.ts';
@@ -51,7 +53,7 @@ export interface Plan extends Decided {
   /** The state that lives in the status, as it is to be written. */
   stored: Pick<
     WorkerDeploymentStatus,
-    'rollout' | 'decidedAt' | 'recovery' | 'restart' | 'move' | 'heldConfig' | 'lastCommand'
+    'rollout' | 'replay' | 'decidedAt' | 'recovery' | 'restart' | 'move' | 'heldConfig' | 'lastCommand'
   >;
   outages: Outage[];
   workflows: WorkflowHealth;
@@ -84,6 +86,7 @@ export function plan(snapshot: Snapshot): Plan {
   planWorkflowMove(context);
   planEndOfGateRuns(context, decided.fates);
   const decidedAt = decidedAtOf(context, lastDecidedAt);
+  const replay = concludeReplays(context);
   planLedger(context, decidedAt);
   noteClockSkew(context);
 
@@ -102,7 +105,7 @@ export function plan(snapshot: Snapshot): Plan {
     ...health,
     ...context.conclude(),
     situation: context,
-    stored: { ...stateToStore(context, decided.progress), decidedAt, recovery: context.recovery },
+    stored: { ...stateToStore(context, decided.progress), replay, decidedAt, recovery: context.recovery },
     notices: context.notices,
     asides: context.asides,
     questions: [...context.facts.open.values()],
@@ -152,7 +155,8 @@ function planLiving(context: Context): Decided {
   planUnwantedRamp(context);
   const progress = overLimit ? { verdict: overLimit } : planProgress(context, workers);
   const blockers = desired && temporal && planPruning(context, { desired, progress, inTheWay, fates });
-  return { fates, workers, blockers, progress: progress && whileMakingRoom(context, progress, inTheWay) };
+  const shown = withHeldChanges(context, progress && whileMakingRoom(context, progress, inTheWay), workers);
+  return { fates, workers, blockers, progress: shown };
 }
 
 function stateToStore(context: Context, progress: Progress | undefined): Plan['stored'] {

@@ -18,10 +18,21 @@ export function unanswered(object: WorkerDeployment): { nonce: string; verb?: st
   return nonce === undefined || answerTo(nonce, object) ? undefined : { nonce, verb: reading.command?.verb };
 }
 
+function isChecked({ metadata }: WorkerDeployment): boolean {
+  const { command } = readCommand(metadata.annotations?.[COMMAND_ANNOTATION] ?? '');
+  return !!command && 'check' in command && !!command.check;
+}
+
 /** Why a command cannot be sent yet. */
 export function obstacleTo(object: WorkerDeployment): string | undefined {
   if (!isObserved(object)) return 'the controller has not seen the latest spec';
   const other = unanswered(object);
+  // One that waits for a replay check can take minutes, and must not keep an abort waiting. It gives way.
+  if (
+    object.status?.replay?.checks?.some(({ purpose }) => purpose === 'Undo' || purpose === 'Move') &&
+    isChecked(object)
+  )
+    return undefined;
   return other && `the controller has not answered an earlier ${other.verb ?? 'unreadable'} command`;
 }
 

@@ -33,6 +33,7 @@ export interface VerbOptions {
   full?: boolean;
   toBuild?: string;
   toUnversioned?: boolean;
+  check?: boolean;
   build?: string;
   allVersions?: boolean;
   refreshConnection?: boolean;
@@ -67,6 +68,7 @@ export interface MoveOptions extends SweepOptions {
   from?: string;
   to?: string;
   cancel?: boolean;
+  check?: boolean;
 }
 
 export interface UnpinOptions extends SweepOptions {

@@ -19,16 +19,19 @@ import type {
 } from './options.ts';
 import type { Session } from './session.ts';
 
+const REPLAY_TAKES_LONGER = { timeout: 15 * 60_000 };
+
 const VERBS: [PlainVerb, description: string, ...Option[]][] = [
   ['pause', 'hold a rollout where it is'],
   ['resume', 'carry on with a paused rollout'],
   [
     'promote',
     'end the present step or watch, or make a Manual build current',
-    new Option('--full', 'skip all steps, gates and analysis'),
+    new Option('--full', 'skip all steps, gates, analysis and replay'),
   ],
   ['abort', 'take new workflows away from the target build'],
   ['retry', 'start an aborted, undone or failed rollout again'],
+  ['skipReplay', 'let a rollout or a change in place go on without its replay check'],
   ['claim', "take Temporal's manager identity over, as for a rebuilt cluster"],
   [
     'restart',
@@ -42,6 +45,9 @@ const VERBS: [PlainVerb, description: string, ...Option[]][] = [
     'hold the routing on an earlier build',
     new Option('--to-build <id>', 'the build to go back to (default: the previous one)').argParser(parseText),
     new Option('--to-unversioned', 'go back to unversioned workers').conflicts('toBuild'),
+    new Option('--check', 'go back only if the auto-upgrade workflows replay on that build')
+      .implies(REPLAY_TAKES_LONGER)
+      .conflicts('toUnversioned'),
   ],
 ];
 
@@ -57,7 +63,7 @@ export function registerPlugin(program: Command): void {
   program.commandsGroup('Rollout commands:');
   addReadingCommands(program);
   for (const [verb, description, ...options] of VERBS) {
-    const command = namedCommand(program, verb, description);
+    const command = namedCommand(program, verb === 'skipReplay' ? 'skip-replay' : verb, description);
     for (const option of options) command.addOption(option);
     command
       .addOption(answerTimeoutOption())
@@ -127,10 +133,16 @@ function addWorkflowCommands(program: Command): void {
     .option('--from <id>', 'the build that they leave', parseText)
     .option('--to <id>', 'the build that gets them, which must be able to replay them, or "current"', parseText)
     .addOption(
+      new Option('--check', 'replay each on that build first, and move only those that pass').implies(
+        REPLAY_TAKES_LONGER,
+      ),
+    )
+    .addOption(
       new Option('--cancel', 'stop the move or unpin that is under way').conflicts([
         'from',
         'to',
         'dryRun',
+        'check',
         'type',
         'id',
         'stuck',

@@ -94,7 +94,7 @@ function ofDeleting(change: Change): Telling[] {
 function ofPaused(change: Change): Telling[] {
   const { reason } = change.verdict;
   if (!hasNewCause(change) && !hasNewTarget(change)) return [];
-  const wasAskedFor = reason !== 'ManagedElsewhere' && reason !== 'AnalysisInconclusive';
+  const wasAskedFor = !['ManagedElsewhere', 'AnalysisInconclusive', 'ReplayInconclusive'].includes(reason);
   return [wasAskedFor ? normal(reason) : warning(reason)];
 }
 

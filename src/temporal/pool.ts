@@ -1,7 +1,6 @@
 import type { Clock } from '../support/clock.ts';
 import { Credentials } from './credentials.ts';
 import { type Channel, dial } from './dial.ts';
-import type { TemporalGateway } from './gateway.ts';
 import type { GatewayOptions } from './grpc-call.ts';
 import { GrpcGateway } from './grpc-gateway.ts';
 import { JointCounts } from './joint-counts.ts';
@@ -27,7 +26,7 @@ export class TemporalPool {
     this.sweep();
   }
 
-  gatewayFor({ hostPort, namespace }: Endpoint, credentials = Credentials.PLAINTEXT): TemporalGateway {
+  gatewayFor({ hostPort, namespace }: Endpoint, credentials = Credentials.PLAINTEXT): GrpcGateway {
     const { identity, clock, onCall } = this;
     // The client resolves names through DNS, but refuses to be told so.
     const address = hostPort.replace(/^\w+:\/\/\//, '');

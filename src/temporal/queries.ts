@@ -31,7 +31,7 @@ export function pinnedQuery(versions: VersionName[]): string {
 
 export function selectionQuery(selection: WorkflowSelection): string {
   const { version, queues, behavior, state, marked, startedFrom, startedBy } = selection;
-  const { types, exceptTypes = [], workflowIDs, idPrefix, exceptIDPrefix } = selection;
+  const { types, exceptTypes = [], workflowIDs, runIDs, idPrefix, exceptIDPrefix, query } = selection;
   const clauses = [
     version && onAnyOf([version]),
     ownerClause(selection),
@@ -44,6 +44,8 @@ export function selectionQuery(selection: WorkflowSelection): string {
     types && `WorkflowType IN ${quotedList(types)}`,
     exceptTypes.length > 0 && `WorkflowType NOT IN ${quotedList(exceptTypes)}`,
     workflowIDs && `WorkflowId IN ${quotedList(workflowIDs)}`,
+    runIDs && `RunId IN ${quotedList(runIDs)}`,
+    query && `(${query})`,
     idPrefix && `WorkflowId STARTS_WITH ${quoted(idPrefix)}`,
     exceptIDPrefix && `WorkflowId NOT STARTS_WITH ${quoted(exceptIDPrefix)}`,
   ];

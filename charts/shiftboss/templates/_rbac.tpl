@@ -75,6 +75,11 @@ subjects:
 - apiGroups: [""]
   resources: [secrets, configmaps, namespaces]
   verbs: [get]
+{{- if .Values.rbac.replay }}
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [create, delete]
+{{- end }}
 {{- if .Values.rbac.holdConfig }}
 - apiGroups: [""]
   resources: [secrets, configmaps]

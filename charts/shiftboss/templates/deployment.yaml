@@ -45,7 +45,8 @@ spec:
         {{- end }}
       containers:
         - name: manager
-          image: {{ printf "%s:%s" $values.image.repository ($values.image.tag | default (print "v" .Chart.AppVersion)) | quote }}
+          {{- $image := printf "%s:%s" $values.image.repository ($values.image.tag | default (print "v" .Chart.AppVersion)) }}
+          image: {{ quote $image }}
           imagePullPolicy: {{ $values.image.pullPolicy }}
           args:
             - run
@@ -69,6 +70,9 @@ spec:
             - {{ printf "--%s=%s" $flag $value | quote }}
             {{- end }}
             {{- end }}
+            {{- end }}
+            {{- if $values.rbac.replay }}
+            - {{ print "--replay-image=" $image | quote }}
             {{- end }}
             {{- range $credentials }}
             - --{{ .flag }}=/var/run/shiftboss/{{ .volume.name }}{{ .file }}

@@ -4,7 +4,7 @@ import { LABEL, LEDGER_ANNOTATION } from '../../api/names.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import { replacing } from '../../kube/merge-patch.ts';
 import { controllerOf, isTerminating } from '../../kube/objects.ts';
-import { controllerRevisions, deployments } from '../../kube/resources.ts';
+import { controllerRevisions, deployments, pods } from '../../kube/resources.ts';
 import { resourceTemplates, workerDeployments } from '../../model/resources.ts';
 import type { DeploymentChange, KubernetesStep, ObjectRef } from '../../plan/core/actions.ts';
 import { WRITES_BEFORE_DISPUTE, withWrite } from '../../plan/core/field-writes.ts';
@@ -50,6 +50,11 @@ export async function actOnKubernetes(actor: KubernetesActor, step: KubernetesSt
         { namespace, name: step.ref.name },
         { propagationPolicy: 'Foreground', preconditions: preconditionsOf(step.ref) },
       );
+    case 'createReplayPod':
+      await kube.create(pods, { namespace }, step.pod);
+      return;
+    case 'deleteReplayPod':
+      return kube.delete(pods, { namespace, name: step.name });
     case 'deleteTemplate':
       return kube.delete(resourceTemplates, { namespace, name: step.name }, { preconditions: { uid: step.uid } });
     case 'holdConfig':

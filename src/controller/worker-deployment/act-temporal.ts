@@ -63,11 +63,15 @@ export async function actOnTemporal(
       memory.probe = { buildID: step.buildID, at: memory.clock.now(), fault };
       return fault;
     }
-    case 'deleteVersion': {
-      const fault = await faultIn(gateway.deleteVersion(version, step.skipDrainage));
-      const times = (memory.refusals.get(step.buildID)?.times ?? 0) + 1;
-      if (fault && fault.kind !== 'busy') memory.refusals.set(step.buildID, { fault, times, at: memory.clock.now() });
-      return fault;
-    }
+    case 'deleteVersion':
+      return noteDeletion(memory, step.buildID, await faultIn(gateway.deleteVersion(version, step.skipDrainage)));
   }
+}
+
+function noteDeletion(memory: Pass['memory'], buildID: string, fault: Fault | undefined): Fault | undefined {
+  // An earlier refusal at the cap would now have a second build given up.
+  if (!fault) memory.probe = undefined;
+  const times = (memory.refusals.get(buildID)?.times ?? 0) + 1;
+  if (fault && fault.kind !== 'busy') memory.refusals.set(buildID, { fault, times, at: memory.clock.now() });
+  return fault;
 }

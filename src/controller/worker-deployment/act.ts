@@ -38,6 +38,8 @@ export async function act(pass: Pass, { actions, situation }: Plan): Promise<Out
   for (const action of actions) {
     // Even a write that fails may have happened.
     if (action.kind === 'holdConfig') memory.answers.delete(factKey('config', action.config));
+    if (action.kind === 'createReplayPod' || action.kind === 'deleteReplayPod')
+      memory.answers.delete(factKey('replayPods', null));
     try {
       const fault = isTemporalStep(action)
         ? await actOnTemporal(pass, situation, action)

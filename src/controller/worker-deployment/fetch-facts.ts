@@ -25,6 +25,7 @@ import { refusalOf } from './dry-run.ts';
 import { gatewayOf } from './gateway.ts';
 import type { Memory } from './memory.ts';
 import { schedulingFailureOf, troubleOf } from './pod-trouble.ts';
+import { listReplayPods } from './replay-pods.ts';
 import type { TemporalClock } from './temporal-clock.ts';
 
 const replicaSets = resource('apps/v1', 'ReplicaSet', 'replicasets');
@@ -129,6 +130,7 @@ function fetchersFor(
           trouble: troubleOf(pod),
         }));
     },
+    replayPods: () => listReplayPods(kube, metadata),
     heldObjects: async () => (await Promise.all([held(pods), held(replicaSets)])).flat(),
     async namespaceTerminating() {
       const namespace = await kube.get(namespaces, { name: metadata.namespace ?? '' });

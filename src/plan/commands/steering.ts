@@ -5,7 +5,9 @@ import { counted, listed } from '../../support/text.ts';
 import type { Context } from '../core/context.ts';
 import { foreignManager } from '../core/routing.ts';
 import { hasTemplates, type Version } from '../core/versions.ts';
+import { isUnderWay } from '../replays/pods.ts';
 import { activeStep } from '../rollout/steps.ts';
+import { checksInTheWay, checkUndo } from './replay.ts';
 import type { Reply } from './reply.ts';
 
 // The commands that steer the rollout of the target.
@@ -63,22 +65,28 @@ function endStep(context: Context, steps: Step[], buildID: string, atPercentage:
   return { message: `the step of ${build} at ${step.percentage}% is ended${caveat(context)}` };
 }
 
-export function retry({ rollout, rolloutState, reported }: Context, { buildID }: { buildID: string }): Reply {
+export function retry(context: Context, { buildID }: { buildID: string }): Reply {
+  const { rollout, rolloutState, reported } = context;
+  const ended = checksInTheWay(context).filter((check) => !isUnderWay(check));
+  for (const check of ended) context.replays.forget(check);
+
   const stalledBy = conditionOf(reported, 'Stalled')?.reason;
   const gateFailed = reported.targetVersion?.testWorkflows?.some(
     ({ status }) => status !== 'Running' && status !== 'Completed',
   );
   if (!rollout.aborted && !gateFailed && stalledBy !== 'ProgressDeadlineExceeded') {
+    if (ended.length > 0) return { message: 'the replay check runs again' };
     return {
-      refused: `build ${buildID} is not aborted and has failed no gate or deadline, so there is nothing to retry`,
+      refused: `build ${buildID} is not aborted and has failed no gate, replay check or deadline, so there is nothing to retry`,
     };
   }
   rolloutState.retry();
   return { message: `the rollout of build ${buildID} starts again` };
 }
 
-export function undo(context: Context, { toBuildID, toUnversioned }: Command & { verb: 'undo' }): Reply {
-  const { rollout, target } = context;
+export function undo(context: Context, command: Command & { verb: 'undo' }): Reply | undefined {
+  const { toBuildID, toUnversioned } = command;
+  const { rollout } = context;
   const { heldOn, toUnversioned: isHeldOnUnversioned } = rollout.aborted ?? {};
   if (toBuildID && toUnversioned) return { refused: 'set only one of --to-build and --to-unversioned' };
   if ((heldOn || isHeldOnUnversioned) && !toBuildID && !toUnversioned) {
@@ -89,10 +97,22 @@ export function undo(context: Context, { toBuildID, toUnversioned }: Command & {
   const earlier = goesToUnversioned ? undefined : chooseEarlierBuild(context, toBuildID);
   if (earlier && 'refused' in earlier) return earlier;
 
+  if (!command.check) return goBack(context, earlier, autoUpgradeCaveat(context, context.target));
+
+  if (!earlier) return { refused: 'unversioned workers have no pod template to replay on; leave --check out' };
+  const check = checkUndo(context, command, earlier);
+  if (!check) return undefined;
+  if (check.state === 'Passed') return goBack(context, earlier, `. In the replay check, ${check.message}`);
+  return {
+    refused: `the replay check of build ${earlier.buildID} has not passed: ${check.message}. To go back regardless, leave --check out`,
+  };
+}
+
+function goBack(context: Context, earlier: Version | undefined, ofWorkflows: string): Reply {
   context.rolloutState.undo(earlier?.buildID, 'Undo', 'an operator undid it');
   const goal = earlier ? `build ${earlier.buildID}` : 'unversioned workers';
   const message = `the routing goes to ${goal}, and stays there until the spec's build changes or retry${caveat(context)}`;
-  return { message: `${message}${autoUpgradeCaveat(context, target)}` };
+  return { message: `${message}${ofWorkflows}` };
 }
 
 function chooseEarlierBuild(

@@ -2,6 +2,7 @@ import type { Command } from '../../api/command.ts';
 import { nameOfMove } from '../../model/moves.ts';
 import type { Context } from '../core/context.ts';
 import { isMoving } from '../retirement/workflow-move.ts';
+import { skipReplay } from './replay.ts';
 import { type Reply, whyUnreadable } from './reply.ts';
 import { replyToRestart } from './restart.ts';
 import { abortByCommand, claim, pause, promote, resume, retry, undo } from './steering.ts';
@@ -73,6 +74,7 @@ const VERBS: { [V in Command['verb']]: Verb<Command & { verb: V }> } = {
   abort: { needs: UNDER_WAY, run: abortByCommand },
   retry: { needs: [notDeleting, sameTarget], run: retry },
   undo: { needs: [notDeleting, sameTarget, validSpec], run: undo },
+  skipReplay: { needs: [sameTarget], run: skipReplay },
   claim: { needs: [], run: claim },
   restart: { needs: [keepsItsWorkers], run: replyToRestart },
   workflows: { needs: [temporalAnswers], run: replyToWorkflows },

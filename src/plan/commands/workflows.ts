@@ -4,12 +4,13 @@ import { describeFailure } from '../../model/culprit.ts';
 import { nameOfMove } from '../../model/moves.ts';
 import { counted, listed } from '../../support/text.ts';
 import { toTimestamp } from '../../support/time.ts';
-import { queuesNotIn } from '../../temporal/model.ts';
+import { queuesNotIn, type VersionDetail } from '../../temporal/model.ts';
 import { IN_SERVICE } from '../../temporal/workflows/model.ts';
 import type { Context } from '../core/context.ts';
 import { culpritIn } from '../core/culprit.ts';
 import { isSystemQueue } from '../core/private-queues.ts';
-import { endMove, isMoving, movesToRemember, obstacleToMove, selectionOf } from '../retirement/workflow-move.ts';
+import { checkMove, describeCheckedMove, selectionOf } from '../retirement/checked-move.ts';
+import { endMove, isMoving, movesToRemember, obstacleToMove } from '../retirement/workflow-move.ts';
 import { namesOf } from '../rollout/dropped-queues.ts';
 import { type Reply, unknownBuild } from './reply.ts';
 
@@ -52,21 +53,30 @@ export function replyToMove(context: Context, command: Command & { verb: 'move' 
   if (!context.versionNamed(to)) return unknownBuild(to);
   const obstacle = from === to ? 'the two builds are the same' : obstacleToMove(context, { from, to });
   if (obstacle) return { refused: obstacle };
+  const { dryRun, check, nonce, only } = command;
+  const replayed = dryRun && check ? checkMove(context, { nonce, from, to, only }) : false;
+  if (replayed === undefined) return undefined;
 
   const candidates = findCandidates(context, command);
   const [theirs, ours] = [from, to].map((buildID) => context.facts.ask('version', { buildID }, { essential: true }));
   if (!candidates || !theirs?.known || !ours?.known) return undefined;
   if (!('what' in candidates)) return candidates;
 
-  const lacking = queuesNotIn(theirs.value?.taskQueues ?? [], ours.value?.taskQueues ?? []);
-  const names = namesOf(lacking.filter((queue) => !isSystemQueue(queue)));
-  const caveat =
-    names && `. Build ${to} does not poll ${names}, so workflows on those stay, and activities on them find no worker`;
+  const caveat = caveatOfQueues(to, theirs.value, ours.value);
   const { pinned } = candidates;
   const what = `${candidates.what} from build ${from} to build ${to}${caveat}`;
-  if (command.dryRun) return { message: `would move ${what}`, pinned };
-  begin(context, command, { to, total: pinned });
-  return { message: `moving ${what}`, pinned };
+  if (replayed) return { message: `of ${what}, ${describeCheckedMove(replayed)}`, pinned };
+  if (dryRun) return { message: `would move ${what}`, pinned };
+  begin(context, command, { to, total: pinned, check });
+  return { message: `moving ${what}${check ? ', each once it has replayed there' : ''}`, pinned };
+}
+
+function caveatOfQueues(to: string, theirs: VersionDetail | undefined, ours: VersionDetail | undefined): string {
+  const lacking = queuesNotIn(theirs?.taskQueues ?? [], ours?.taskQueues ?? []);
+  const names = namesOf(lacking.filter((queue) => !isSystemQueue(queue)));
+  return (
+    names && `. Build ${to} does not poll ${names}, so workflows on those stay, and activities on them find no worker`
+  );
 }
 
 export function replyToUnpin(context: Context, command: Command & { verb: 'unpin' }): Reply | undefined {
@@ -99,7 +109,7 @@ function findCandidates(context: Context, command: Sweeping): { pinned: number; 
 function begin(
   context: Context,
   { nonce, buildID, only }: Sweeping,
-  move: Pick<MoveStatus, 'to' | 'total' | 'unpin'>,
+  move: Pick<MoveStatus, 'to' | 'total' | 'unpin' | 'check'>,
 ): void {
   context.move = {
     ...move,

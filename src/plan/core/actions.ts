@@ -1,4 +1,5 @@
 import type { ControllerRevision, DeploymentSpec, Deployment as KubernetesDeployment } from 'kubernetes-types/apps/v1';
+import type { Pod } from 'kubernetes-types/core/v1';
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
 import type { Ledger } from '../../api/ledger.ts';
 import type { ConfigRef } from '../../api/old-build-status.ts';
@@ -28,6 +29,8 @@ export type KubernetesStep =
   | { kind: 'createDeployment'; deployment: KubernetesDeployment; fallbackNames: string[] }
   | { kind: 'updateDeployment'; ref: ObjectRef; change: DeploymentChange }
   | { kind: 'deleteDeployment'; ref: ObjectRef }
+  | { kind: 'createReplayPod'; pod: Pod }
+  | { kind: 'deleteReplayPod'; name: string }
   | { kind: 'deleteTemplate'; name: string; uid: string }
   | { kind: 'holdConfig'; config: ConfigRef; finalizer: string; held: boolean }
   | { kind: 'createRevision'; revision: ControllerRevision }

@@ -18,6 +18,7 @@ import { deletionPolicyOf } from './deletion-policy.ts';
 import { FactSheet } from './facts.ts';
 import { findRecovery, ledgerOf } from './loss.ts';
 import { otherPlaceOf } from './place.ts';
+import { ReplayChecks } from './replay-checks.ts';
 import { RolloutState } from './rollout-state.ts';
 import type { Snapshot } from './snapshot.ts';
 import { adoptedBuild, chooseBuildID, conflictWithRunning } from './target.ts';
@@ -52,6 +53,7 @@ export class Context {
   readonly asides: string[] = [];
   // State that lives in the status, as it will be written.
   readonly rolloutState: RolloutState;
+  readonly replays: ReplayChecks;
   restart?: RestartStatus;
   move?: MoveStatus;
   heldConfig: ConfigRef[];
@@ -90,6 +92,7 @@ export class Context {
 
     const { rollout, lastCommand, restart, move, heldConfig = [] } = this.reported;
     this.rolloutState = new RolloutState(rollout, targetID, now);
+    this.replays = new ReplayChecks(this.reported.replay?.checks);
     this.lastCommand = lastCommand;
     this.restart = restart;
     this.move = move;

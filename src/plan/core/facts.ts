@@ -1,6 +1,7 @@
 import type { Deployment } from 'kubernetes-types/apps/v1';
 import type { Security } from '../../api/connection.ts';
 import type { ConfigRef } from '../../api/old-build-status.ts';
+import type { ReplayResult } from '../../model/replay-job.ts';
 import type { BuildTemplates } from '../../render/revision.ts';
 import type {
   Fault,
@@ -31,6 +32,15 @@ export interface PodFacts {
   unschedulable: boolean;
   /** Why the pod cannot run, in words that do not change while the cause stays. */
   trouble?: string;
+}
+
+export interface ReplayPodFacts {
+  name: string;
+  result?: ReplayResult;
+  trouble?: string;
+  /** It has ended with no result, as when it is evicted. */
+  isDead: boolean;
+  isLeaving: boolean;
 }
 
 /** A pod or ReplicaSet that has been deleted, but is held by finalizers. */
@@ -78,6 +88,7 @@ export interface FactTypes {
   /** Who last set a field of a Deployment, if that was not us. */
   fieldManager: { about: { name: string; path: string[] }; value: string | undefined };
   pods: { about: null; value: PodFacts[] };
+  replayPods: { about: null; value: ReplayPodFacts[] };
   heldObjects: { about: null; value: HeldObject[] };
   namespaceTerminating: { about: null; value: boolean };
 }

@@ -38,7 +38,7 @@ export class RolloutState {
     this.decide({ ...how, paused: undefined });
   }
 
-  abort(by: 'Analysis' | 'Gate' | 'Deadline' | 'Command', message: string): void {
+  abort(by: 'Analysis' | 'Gate' | 'Replay' | 'Deadline' | 'Command', message: string): void {
     this.decide({ aborted: { time: toTimestamp(this.now), by, message } });
   }
 

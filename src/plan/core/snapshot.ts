@@ -1,6 +1,7 @@
 import type { Security } from '../../api/connection.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { Deployment, Revision } from '../../model/deployments.ts';
+import type { CheckerProgram } from '../../render/replay-pod.ts';
 import type { DeploymentState, Endpoint, Fault } from '../../temporal/model.ts';
 import type { WorkflowSigns } from '../../temporal/workflows/model.ts';
 import type { Attachment } from './attachments.ts';
@@ -21,6 +22,8 @@ export interface Settings {
   settledIntervalMs: number;
   /** Only some namespaces are watched, and so no ClusterConnection is. */
   namespaced?: boolean;
+  /** Absent unless the controller may make pods for replay checks. */
+  checker?: CheckerProgram;
 }
 
 export type TemporalReading =

@@ -21,6 +21,7 @@ export type FaultReason =
   | 'PlanGenerationFailed'
   | 'PlanExecutionFailed'
   | 'GateFailed'
+  | 'ReplayFailed'
   | 'RolloutAborted'
   | 'TaskQueuesMissing'
   | 'ProgressDeadlineExceeded'
@@ -36,11 +37,17 @@ export type Verdict = { message: string } & (
   | { phase: 'Unknown'; reason: 'TemporalStateFetchFailed' | 'TemporalClientCreationFailed' }
   | {
       phase: 'Paused';
-      reason: 'WaitingForPromotion' | 'Ramping' | 'ManagedElsewhere' | 'RolloutPaused' | 'AnalysisInconclusive';
+      reason:
+        | 'WaitingForPromotion'
+        | 'Ramping'
+        | 'ManagedElsewhere'
+        | 'RolloutPaused'
+        | 'AnalysisInconclusive'
+        | 'ReplayInconclusive';
     }
   | {
       phase: 'RollingOut';
-      reason: 'WaitingForPollers' | 'WaitingForPromotion' | 'Ramping' | 'RollingPods' | 'Watching';
+      reason: 'WaitingForPollers' | 'WaitingForPromotion' | 'Ramping' | 'RollingPods' | 'Watching' | 'Replaying';
     }
   | { phase: 'Running' | 'ScalingUp' | 'ScalingDown'; reason: PollerState }
 );

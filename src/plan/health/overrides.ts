@@ -52,6 +52,8 @@ export function judgeOverrides(context: Context, workers: WorkerChanges): Overri
         ),
       ],
     };
+  const [held] = entriesOf(context).length > 0 ? workers.heldChanges : [];
+  if (held) return { states, condition: [false, held.verdict.reason, held.verdict.message] };
   if (rolling.length > 0)
     return { states, condition: [false, 'RollingPods', `the pods of build ${listed(rolling)} are being replaced`] };
   return { states, condition: entriesOf(context).length > 0 ? [true, 'OverridesApplied'] : undefined };

@@ -37,8 +37,7 @@ function surplus(context: Context): Version[] {
 export function versionsInTheWay(context: Context): Version[] {
   const { count, limit } = capacityOf(context);
   const probe = probeOfTarget(context);
-  // A refusal from before the last record went says nothing of the room that there is now.
-  const full = count === limit || count >= (revealedLimit(probe) ?? Infinity);
+  const full = count === limit || revealedLimit(probe) !== undefined;
   if (!full && !isUnanswerable(probe)) return [];
   if (context.wanted?.record || !context.wanted?.deployments.length || context.specProblem) return [];
   const mayGo = surplus(context).filter((version) => {

@@ -1,15 +1,17 @@
 import { gateIDPrefix } from '../../api/names.ts';
-import type { MoveStatus, WorkflowFilter } from '../../api/old-build-status.ts';
+import type { MoveStatus } from '../../api/old-build-status.ts';
 import { hasAvailablePods } from '../../model/deployments.ts';
 import { describeChanges, nameOfMove } from '../../model/moves.ts';
-import { counted, printable } from '../../support/text.ts';
+import { counted, listed, printable } from '../../support/text.ts';
 import { fromTimestamp, toTimestamp } from '../../support/time.ts';
-import { openPinnedTo, type WorkflowSelection } from '../../temporal/workflows/model.ts';
 import type { Context } from '../core/context.ts';
 import { podTrouble } from '../core/pod-trouble.ts';
 import { isPolling } from '../core/pollers.ts';
 import type { Sweep } from '../core/snapshot.ts';
 import { getsTraffic, hasTemplates, isRegistered, type Version } from '../core/versions.ts';
+import { queuesOf } from '../replays/check.ts';
+import { countOf } from '../replays/findings.ts';
+import { checkMove, selectionOf, whyTheyStay } from './checked-move.ts';
 
 // A move keeps no list. It re-pins whatever is still pinned to the first build, so it goes on after any crash.
 
@@ -49,17 +51,12 @@ export function endMove(context: Context, move: MoveStatus, state: 'Completed' |
   context.notices.push({ type: why ? 'Warning' : 'Normal', reason: `Move${state}`, message, occurrence: move.nonce });
 }
 
-/** The open workflows of a build that a filter may match. No query tells whether one is stuck. */
-export function selectionOf({ temporalName }: Context, buildID: string, only: WorkflowFilter = {}): WorkflowSelection {
-  const types = only.type === undefined ? undefined : [only.type];
-  return { ...openPinnedTo({ deploymentName: temporalName, buildID }), types, workflowIDs: only.workflowIDs };
-}
-
 export function planWorkflowMove(context: Context): void {
   const { move, temporal, isLettingGo, snapshot } = context;
   if (!isMoving(move) || !(temporal || isLettingGo)) return;
   const obstacle = obstacleToMove(context, move);
   if (obstacle) return endMove(context, move, 'Stopped', obstacle);
+  if (move.check) return planCheckedMove(context, move);
 
   const sweep = snapshot.sweep?.nonce === move.nonce ? snapshot.sweep : undefined;
   const { remaining = move.remaining, uncounted } = countRemaining(context, move, sweep);
@@ -74,6 +71,30 @@ export function planWorkflowMove(context: Context): void {
     const message = `${what} is held up: ${holdUp}. Mend that, or use \`shiftboss move --cancel\``;
     context.warn('MoveStalled', message, `${move.nonce} ${progressedAt}`);
   }
+}
+
+function planCheckedMove(context: Context, move: MoveStatus): void {
+  const [source, destination] = [context.versionNamed(move.from), context.versionNamed(move.to)];
+  let holdUp: string | undefined;
+  const check = checkMove(context, move, () => {
+    const polled = destination && findPolledQueues(context, move, destination);
+    holdUp = polled?.holdUp;
+    return polled?.taskQueues;
+  });
+  if (!check) {
+    const doing = context.replays.all.find(({ purpose }) => purpose === 'Move')?.message;
+    context.move = { ...move, message: printable(holdUp ?? `replaying: ${doing}`, 500) };
+    return;
+  }
+  const theirs = source ? queuesOf(context, source) : [];
+  if (!theirs) return;
+  const unserved = theirs.filter((queue) => !check.queues?.includes(queue));
+  const changed = countOf(check, 'Compatible');
+  const ended = { ...move, changed, remaining: Math.max(move.total - changed, 0) };
+  const lack =
+    unserved.length > 0 && check.queues ? `build ${move.to} has no worker on ${listed(unserved)}` : undefined;
+  const why = ended.remaining > 0 ? [whyTheyStay(check), lack].filter(Boolean).join('; ') : '';
+  endMove(context, ended, why ? 'Stopped' : 'Completed', why ? printable(why, 900) : undefined);
 }
 
 /** Such a move leaves workflows behind on purpose. It ends with a whole sweep, and not with a count of zero. */

@@ -3,7 +3,7 @@ import { foreignManager } from '../core/routing.ts';
 import { degraded, type Verdict } from '../core/verdict.ts';
 
 /** Only records the decision. The next pass clears the ramp, so a crash in between cannot bring the build back. */
-export function abort(context: Context, by: 'Analysis' | 'Gate' | 'Deadline', message: string): Verdict {
+export function abort(context: Context, by: 'Analysis' | 'Gate' | 'Replay' | 'Deadline', message: string): Verdict {
   context.rolloutState.abort(by, message);
   return abortedVerdict(context);
 }

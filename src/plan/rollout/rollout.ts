@@ -11,6 +11,7 @@ import { namesOf, noteDrop } from './dropped-queues.ts';
 import { planGate } from './gate.ts';
 import { describeStep, type Stage, waitAtStep, watchRamp } from './ramp.ts';
 import { checkReadiness, type Ready } from './readiness.ts';
+import { awaitReplay } from './replay.ts';
 import { isFastRollback } from './rollback.ts';
 import { awaitShares } from './shortfall.ts';
 import { activeStep, isPaused, type Position } from './steps.ts';
@@ -23,7 +24,7 @@ interface Course {
   isUndo: boolean;
   /** By an undo, or by a revert within `rollbackWindow`. */
   goingBack: boolean;
-  /** Whether it must pass its gate. */
+  /** Whether it must pass its replay check and its gate. */
   onTrial: boolean;
   takesSteps: boolean;
   /** A person decides when it gets traffic. */
@@ -65,6 +66,8 @@ export function planRollout(context: Context, target: Version, desired: Desired,
   }
 
   noteUnversionedWorkers(context, target, readiness.queues);
+  const replaying = course.onTrial ? awaitReplay(context, target, desired) : undefined;
+  if (replaying) return { queues, verdict: replaying };
   const gate = course.onTrial ? desired.gate : undefined;
   const gated = gate && planGate(context, target, desired, { gate }, readiness);
   const progress: Progress = gated?.verdict
@@ -138,7 +141,7 @@ function planNextRouteChange(
 function skippedBy({ isUndo, goingBack, onTrial, takesSteps }: Course, desired: Desired, hadNoRamp: boolean): string {
   if (isUndo) return ', skipping any gate and steps because of an undo';
   if (goingBack) return ', skipping any gate and steps because it was current within rollout.rollbackWindow';
-  if (!onTrial && (desired.gate || desired.strategy === 'Progressive' || desired.analysis))
+  if (!onTrial && (desired.gate || desired.replay || desired.strategy === 'Progressive' || desired.analysis))
     return ', skipping its gates, steps and analysis because of promote --full';
   if (takesSteps && hadNoRamp)
     return ', skipping its steps because no build is current and no unversioned worker polls its queues, so the rest of the traffic would have no worker';

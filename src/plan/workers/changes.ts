@@ -15,6 +15,8 @@ export interface WorkerChanges {
   decisions: Decision[];
   /** Why the overrides of a build cannot be applied. */
   refusedOverrides: { version: Version; message: string }[];
+  /** Changes in place that wait for their replay check, or have failed it. */
+  heldChanges: { version: Version; verdict: Verdict }[];
   /** Why pods that were due to get today's connection could not use it. */
   accessFault?: Verdict;
 }
@@ -26,6 +28,7 @@ export function combined(changes: Partial<WorkerChanges>[]): WorkerChanges {
     gettingOverride: changes.flatMap(({ gettingOverride = [] }) => gettingOverride),
     decisions: changes.flatMap(({ decisions = [] }) => decisions),
     refusedOverrides: changes.flatMap(({ refusedOverrides = [] }) => refusedOverrides),
+    heldChanges: changes.flatMap(({ heldChanges = [] }) => heldChanges),
     accessFault: changes.find(({ accessFault }) => accessFault)?.accessFault,
   };
 }

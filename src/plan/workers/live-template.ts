@@ -13,6 +13,7 @@ import { podAccess, warnOfKeptCredentials, wouldLoseCredentials } from '../core/
 import type { ConnectionInUse } from '../core/snapshot.ts';
 import type { Version } from '../core/versions.ts';
 import { combined, type WorkerChanges } from './changes.ts';
+import { holdOfChange } from './checked-change.ts';
 import { entriesOf, patchesFor, tryPatches } from './overrides.ts';
 import { restartDue } from './restart.ts';
 import type { Live, Part } from './workload.ts';
@@ -21,10 +22,9 @@ import type { Live, Part } from './workload.ts';
 
 /** A live pod template has three layers: the build's own, its overrides, and the mark of the last restart. */
 export function templateChange(context: Context, live: Live): Part {
-  const { deployment, version, fate } = live;
+  const { deployment, version } = live;
   const [running, base] = [deployment.spec?.template, baseTemplateOf(deployment)];
-  const leaving = context.deletion === 'Orphan' || fate.workers === 'scaleDown';
-  if (!running || !base || leaving) return {};
+  if (!running || !base || isLeaving(context, live)) return {};
 
   const { restart, accessFault } = restartDue(context, version, deployment);
   const own = ownChange(context, live, base, !!restart?.refreshConnection);
@@ -34,13 +34,27 @@ export function templateChange(context: Context, live: Live): Part {
   // New code must not start without the overrides that it is meant to have.
   if (overrides.undecided && newBase) return { found, undecided: true };
   const template = overrides.spec?.template ?? newBase ?? (restart && running);
+  const held = template && heldChange(context, live, template, [own, overrides]);
+  if (held) return { found: combined([found, held]), undecided: true };
   return {
     found,
     spec: template && { template: withRestartMark(template, restart?.at ?? restartMarkOf(running)) },
     annotations: { ...own.annotations, ...overrides.annotations },
     what: [own.what, overrides.what, restart && 'restart its pods'].filter(Boolean).join(', ') || undefined,
-    undecided: own.undecided ?? overrides.undecided,
+    undecided: [own, overrides].some(({ undecided }) => undecided),
   };
+}
+
+const isLeaving = ({ deletion }: Context, { fate }: Live) => deletion === 'Orphan' || fate.workers === 'scaleDown';
+
+function heldChange(
+  context: Context,
+  live: Live,
+  template: PodTemplateSpec,
+  parts: Part[],
+): Partial<WorkerChanges> | undefined {
+  const verdict = parts.some(({ changesCode }) => changesCode) ? holdOfChange(context, live, template) : undefined;
+  return verdict && { heldChanges: [{ version: live.version, verdict }] };
 }
 
 /** With patches that cannot be applied, the last ones that could stay. */
@@ -66,9 +80,21 @@ function overrideChange(
     if (unchecked) return { found, undecided: true };
     if (!patched) continue;
     const what = unchanged ? undefined : `${patches.length > 0 ? 'apply' : 'undo'} its versionOverrides`;
-    return { found, spec: { template: patched.template }, annotations: patched.annotations, what };
+    return {
+      found,
+      spec: { template: patched.template },
+      annotations: patched.annotations,
+      what,
+      changesCode: !unchanged && !isComingBack(context, version, patches, applied),
+    };
   }
   return { found };
+}
+
+/** A build that is gone back to loses the patches for old builds, and going back waits for no check. */
+function isComingBack({ wanted }: Context, version: Version, patches: object[], applied: object[]): boolean {
+  const isApplied = (patch: object) => applied.some((one) => isDeepStrictEqual(one, patch));
+  return version === wanted && version.status !== 'Current' && patches.every(isApplied);
 }
 
 /** New code under a custom build ID, or a new connection. `refresh`: a restart asks for today's connection. */
@@ -113,7 +139,7 @@ function codeChange(context: Context, live: Live, connection: ConnectionInUse, r
   if (known === wanted || context.adoptedSpecHash) return undefined;
   const slot = { owner: context.snapshot.object.metadata, buildID: version.buildID, group: groupOf(deployment) };
   const next = workerTemplate(slot, group.template, connection.endpoint, connection.security);
-  return replacing(next, connection, 'new pod template');
+  return { ...replacing(next, connection, 'new pod template'), changesCode: true };
 }
 
 const credentialNote = ({ security }: ConnectionInUse) => ({

@@ -22,6 +22,8 @@ export type Part = DeploymentChange & {
   what?: string;
   /** Set when a change of the pod template is wanted, and waits for a fact. */
   undecided?: boolean;
+  /** Set when the new pod template may hold other code. */
+  changesCode?: boolean;
   /** What later policies need to know, whether or not anything is written. */
   found?: Partial<WorkerChanges>;
 };

@@ -25,9 +25,17 @@ export async function move(session: Session, name: string, options: MoveOptions)
 
   const object = await readWorkerDeployment(session.kube, { namespace: session.namespace, name });
   const [buildID, toBuildID] = [resolveBuild(object, from), resolveBuild(object, to)];
+  const request = { verb: 'move', buildID, toBuildID, only: filterOf(options), uid: object.metadata.uid } as const;
+  if (options.check && options.dryRun) {
+    warn(`Replaying them on build ${toBuildID}, in a throwaway pod`);
+    say((await ask(session, name, timeout, () => ({ ...request, check: true, dryRun: true }))).message);
+    return true;
+  }
   return previewAndRun(session, name, options, {
-    request: { verb: 'move', buildID, toBuildID, only: filterOf(options), uid: object.metadata.uid },
-    caution: `Build ${toBuildID} must be able to replay their histories. Nothing checks that: a workflow that it cannot replay is stuck until it is moved back.`,
+    request: { ...request, check: options.check },
+    caution: options.check
+      ? `Each is replayed on build ${toBuildID} in a throwaway pod first, and stays if that fails.`
+      : `Build ${toBuildID} must be able to replay their histories. A workflow that it cannot replay is stuck until it is moved back; --check moves only those that it can.`,
     question: 'Move them?',
   });
 }
@@ -48,7 +56,11 @@ async function previewAndRun(
   { timeout, dryRun, yes, wait }: SweepOptions,
   { request, caution, question }: { request: Request & { verb: 'move' | 'unpin' }; caution: string; question: string },
 ): Promise<boolean> {
-  const preview = await ask(session, name, timeout, () => ({ ...request, dryRun: true }));
+  const preview = await ask(session, name, timeout, () => ({
+    ...request,
+    dryRun: true,
+    ...(request.verb === 'move' && { check: undefined }),
+  }));
   say(preview.message);
   if (!preview.pinned) return true;
   warn(caution);

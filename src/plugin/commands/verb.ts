@@ -25,7 +25,7 @@ function requestFor({ metadata, status }: WorkerDeployment, verb: PlainVerb, opt
     case 'promote':
       return { verb, buildID, full, atPercentage: status?.targetVersion?.rampPercentage ?? 0 };
     case 'undo':
-      return { verb, buildID, toBuildID: toBuild, toUnversioned: options.toUnversioned };
+      return { verb, buildID, toBuildID: toBuild, toUnversioned: options.toUnversioned, check: options.check };
     case 'restart': {
       const scope = allVersions ? 'all' : build === undefined ? undefined : 'build';
       return { verb, buildID, at: toExactTimestamp(Date.now()), scope, refreshConnection };

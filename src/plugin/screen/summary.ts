@@ -43,6 +43,7 @@ export function summaryRows(view: View, now: number, brief = false): Row[] {
     Warning: warnings(view),
     Strategy: strategy(object),
     Ramp: ramp(object, now),
+    Replay: replay(object),
     Gate: gate(object),
     Analysis: analysis(object, now),
     Culprit: isAnalysisOver(object) ? [] : culpritLines(object, object.status?.rollout?.analysis?.culprit),
@@ -125,6 +126,13 @@ function ramp({ status }: WorkerDeployment, now: number): Paragraph[] {
     : step && (step.endsAt ? timeLeft(step.endsAt, now) : 'until promoted');
   const details = [step && `step ${step.number} of ${step.of}`, clock].flatMap((text) => (text ? `, ${text}` : []));
   return [[...bar, ' ', styled('bold', `${percentage}%`), ...details]];
+}
+
+function replay({ status }: WorkerDeployment): Paragraph[] {
+  return (status?.replay?.checks ?? []).map(({ state, purpose, buildID, message }) => [
+    state === 'Running' ? styled('cyan', state) : stateWord(state),
+    ` for the ${purpose.toLowerCase()}, on build ${buildID}${status?.message?.includes(message) ? '' : `: ${message}`}`,
+  ]);
 }
 
 function gate({ status }: WorkerDeployment): Paragraph[] {

@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Container, ContainerStateTerminated } from 'kubernetes-types/core/v1';
 import { sleep, systemClock } from '../../support/clock.ts';
@@ -33,6 +34,7 @@ export type Role = 'init' | 'sidecar' | 'main';
 export const RETRY_MS = 500;
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 10_000;
+const LONGEST_MESSAGE_BYTES = 4096;
 
 /** Takes one container through its states, restarts included. */
 export class ContainerRunner {
@@ -50,6 +52,11 @@ export class ContainerRunner {
   ) {
     const reason = context.pod.spec.initContainers?.length ? 'PodInitializing' : 'ContainerCreating';
     this.report = { state: { waiting: { reason } }, lastState: {}, ready: false, restartCount: 0 };
+  }
+
+  /** Stands for the file in which a container leaves its termination message. */
+  private get messageFile(): string {
+    return join(this.context.directory, 'containers', this.container.name, 'termination-log');
   }
 
   /** Resolves when the container will not run again, to whether its last run succeeded. */
@@ -104,7 +111,10 @@ export class ContainerRunner {
           return {
             container,
             env,
-            mounts: mountsOf(container, volumes, env),
+            mounts: [
+              { mountPath: container.terminationMessagePath ?? '/dev/termination-log', hostPath: this.messageFile },
+              ...mountsOf(container, volumes, env),
+            ],
             scratch: join(directory, 'containers', container.name),
             logFile: this.context.logFile(container.name),
             terminate,
@@ -124,7 +134,12 @@ export class ContainerRunner {
   private async execute(workload: Workload): Promise<ContainerStateTerminated> {
     try {
       const exitCode = await this.exitCodeOf(workload);
-      return { exitCode, reason: exitCode === 0 ? 'Completed' : 'Error' };
+      const written = await readFile(this.messageFile).catch(() => undefined);
+      return {
+        exitCode,
+        reason: exitCode === 0 ? 'Completed' : 'Error',
+        message: written?.subarray(-LONGEST_MESSAGE_BYTES).toString(),
+      };
     } catch (error) {
       // Node's message for a NUL byte quotes the value, which may come from a Secret.
       const message = messageOf(error).replace(/ Received .*/s, '');

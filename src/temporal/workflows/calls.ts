@@ -72,6 +72,13 @@ export class WorkflowCalls {
     return response && decodeLastFailure(response.history?.events ?? []);
   }
 
+  /** For the replay check alone. It is no part of `TemporalGateway`, so that no history enters the controller. */
+  async historyPage(execution: Execution, nextPageToken: Uint8Array | undefined) {
+    const request = { ...this.caller, execution: encodeExecution(execution), nextPageToken };
+    const page = await this.call('other', 'rollout', (api) => api.getWorkflowExecutionHistory(request));
+    return { events: page.history?.events ?? [], next: page.nextPageToken.length > 0 ? page.nextPageToken : undefined };
+  }
+
   async repin(execution: Execution, version: VersionName | undefined) {
     if (!version) return this.override(execution, undefined);
     try {

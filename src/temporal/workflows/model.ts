@@ -25,8 +25,11 @@ export interface WorkflowSelection {
   types?: string[];
   exceptTypes?: string[];
   workflowIDs?: string[];
+  runIDs?: string[];
   idPrefix?: string;
   exceptIDPrefix?: string;
+  /** A filter that a user wrote in Temporal's own language. */
+  query?: string;
 }
 
 export const openPinnedTo = (version: VersionName): WorkflowSelection => ({

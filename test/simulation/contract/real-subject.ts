@@ -1,16 +1,8 @@
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { LOOPBACK, reservePorts } from '../../../src/sandbox/ports.ts';
-import { findPrograms } from '../../../src/sandbox/sandbox.ts';
-import { Server } from '../../../src/sandbox/servers/server.ts';
-import { temporalSpec } from '../../../src/sandbox/servers/temporal.ts';
-import { Supervisor } from '../../../src/sandbox/supervisor.ts';
-import { connectLocally } from '../../../src/sandbox/temporal-connection.ts';
 import { systemClock } from '../../../src/support/clock.ts';
 import type { TaskQueue, VersionName } from '../../../src/temporal/model.ts';
 import { TemporalPool } from '../../../src/temporal/pool.ts';
+import { startTemporalAlone } from '../../support/temporal-alone.ts';
 import { traitsOf } from '../../support/temporal-traits.ts';
 import { SERVER, type Subject } from './subject.ts';
 
@@ -24,22 +16,11 @@ const CONFIG = {
   'matching.maxTaskQueueIdleTime': `${SERVER.idleQueueMs}ms`,
   // The server's own spacing of writes, which the sandbox turns off.
   'history.workflowIdReuseMinimalInterval': undefined,
-  'matching.numTaskqueueReadPartitions': 1,
-  'matching.numTaskqueueWritePartitions': 1,
 };
 
 /** The sandbox's Temporal server with no Kubernetes beside it, behind the controller's real gateway. */
 export async function startRealServer(): Promise<Subject & { stop: () => Promise<void> }> {
-  const [programs, ports] = [await findPrograms({}), await reservePorts()];
-  const directory = await mkdtemp(join(tmpdir(), 'shiftboss-'));
-  const supervisor = new Supervisor(directory);
-  const server = new Server(
-    { supervisor, directory, onCrash: console.error },
-    temporalSpec(programs.temporal, ports, CONFIG),
-  );
-  await server.start();
-  const hostPort = `${LOOPBACK}:${ports.temporal}`;
-  const connection = connectLocally(hostPort);
+  const { address: hostPort, connection, stop } = await startTemporalAlone(CONFIG);
   const api = connection.workflowService;
   const pools: TemporalPool[] = [];
   const workers = new Set<{ stopped: boolean }>();
@@ -79,10 +60,7 @@ export async function startRealServer(): Promise<Subject & { stop: () => Promise
     async stop() {
       for (const worker of workers) worker.stopped = true;
       for (const pool of pools) pool.close();
-      await server.stop();
-      await connection.close();
-      await supervisor.close();
-      await ports.release();
+      await stop();
     },
   };
 }

@@ -68,3 +68,26 @@ describe('a rollout', () => {
     expect(tenant.routing()).toMatchObject({ current: v2, ramping: v1 });
   });
 });
+
+test('under a controller that may not make pods, rollout.replay holds the build, says what to set, and can be skipped', async () => {
+  const scenario = new Scenario();
+  await scenario.ship(standIn('v1'));
+  const v2 = await scenario.edit(standIn('v2'), { rollout: { replay: {} } });
+  await scenario.untilPhase('Degraded', /Set the chart value rbac.replay/);
+  expect(await scenario.command('skipReplay')).toMatchObject({ accepted: true });
+  await scenario.untilPhase('Running');
+  expect([scenario.routing()?.current, (await scenario.command('skipReplay')).accepted]).toEqual([v2, false]);
+});
+
+test('going back to a build that has a patch for old builds waits for no replay check', async () => {
+  const scenario = new Scenario();
+  const versionOverrides = [{ buildID: '*', patch: { metadata: { labels: { old: 'yes' } } } }];
+  const v1 = await scenario.ship(standIn('v1'), { versionOverrides });
+  scenario.hold(v1);
+  await scenario.ship(standIn('v2'));
+  await scenario.until('the patch', ({ deprecatedVersions }) => deprecatedVersions[0].override === 'Applied');
+  await scenario.edit(undefined, { rollout: { replay: {} } });
+  await scenario.command('undo');
+  await scenario.eventually('the undo', () => scenario.routing()?.current === v1);
+  expect(await scenario.warnings()).not.toContain('ReplayFailed');
+});

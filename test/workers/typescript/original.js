@@ -1,0 +1,4 @@
+import { runOrder } from './order.js';
+
+export const order = () => runOrder('same');
+export const legacy = order;
