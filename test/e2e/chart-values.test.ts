@@ -112,6 +112,19 @@ test('each value reaches the pod', async () => {
   });
 });
 
+test('the controller may make pods, and is told its image, only with rbac.replay', async () => {
+  const under = async (replay: boolean) => {
+    const objects = await renderChart({ rbac: { replay }, image: { repository: 'example.com/boss', tag: 'v1' } });
+    const rules = objects
+      .flatMap((object) => object.rules ?? [])
+      .filter(({ resources }) => resources?.includes('pods'));
+    const { args } = objects.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0];
+    return [rules.flatMap(({ verbs }) => verbs), args.filter((arg: string) => arg.includes('replay'))];
+  };
+  expect(await under(false)).toEqual([['list'], []]);
+  expect(await under(true)).toEqual([['list', 'create', 'delete'], ['--replay-image=example.com/boss:v1']]);
+});
+
 test('the controller may change ConfigMaps and Secrets only with rbac.holdConfig', async () => {
   const verbsUnder = async (values: object) =>
     (await renderChart(values))

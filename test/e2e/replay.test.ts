@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { pods } from '../../src/kube/resources.ts';
+import { issue, tlsSecretData } from '../support/certificates.ts';
 import { eventually, soon } from '../support/eventually.ts';
 import { orderAt, TEST_WORKER } from '../support/replay-scene.ts';
+import { clientCA, secureFrontend, serverCA } from '../support/secure-frontend.ts';
 import { conditionOf, oldVersion, standIn } from '../support/specs.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
@@ -69,12 +71,21 @@ describe.concurrent('with rollout.replay', () => {
   });
 
   test('a lost key is caught, its words go nowhere, and promote --full skips the check', async () => {
-    const tenant = await world.tenant('lost-key');
+    // Behind mutual TLS, so that the checker needs the workers' certificate.
+    const frontend = await secureFrontend(world, 'certificates');
+    const tenant = await world.tenant('lost-key', false);
+    const secrets = { ca: { 'ca.crt': serverCA.cert }, client: tlsSecretData(issue(clientCA, 'orders')) };
+    for (const [name, stringData] of Object.entries(secrets))
+      await tenant.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData });
+    await tenant.connect({ ...frontend.spec, mutualTLSSecretRef: { name: 'client' } });
     await tenant.ship(await worker(tenant, 'v1', { CODEC_KEY: 'one' }), CHECKED);
     await sleepers(tenant, ['same', 'throws']);
     const v2 = await tenant.edit(await worker(tenant, 'v2', { ...EDITED, CODEC_KEY: 'another' }));
     await tenant.untilPhase('Degraded', /2 of 2 workflows did not replay.*cannot decode a payload/);
     expect(JSON.stringify([tenant.statuses(), await tenant.events(), world.controllerLog()])).not.toContain('hunter2');
+    expect(frontend.calls).toContainEqual(
+      expect.objectContaining({ method: 'GetWorkflowExecutionHistory', caller: 'orders' }),
+    );
     await tenant.shiftboss('promote', ['--full']);
     await tenant.until('the promotion', (status) => status.currentVersion.buildID === v2);
   });
