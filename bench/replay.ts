@@ -19,17 +19,15 @@ const QUEUE = 'bench';
 const temporal = await startTemporalAlone();
 try {
   const scene = await replayScene(temporal, 'python', QUEUE);
-  const { client } = scene;
 
   /** Signals that the workflow does not handle make its history longer, and each is taken in by a task. */
   const grow = async (workflowId: string, signals: number, bytes: number) => {
     const handle = await scene.order(workflowId, 'waiting');
     for (let sent = 0; sent < signals; sent++) await handle.signal('note', randomBytes(bytes));
     await handle.signal('go');
-    await eventually('its timer', async () =>
-      (await handle.fetchHistory()).events?.some((event) => event.timerStartedEventAttributes),
-    );
-    return (await client.workflow.getHandle(workflowId).describe()).historyLength;
+    const isIdle = async () => !(await handle.describe()).raw.pendingWorkflowTask;
+    await eventually('its last task', isIdle);
+    return (await handle.describe()).historyLength;
   };
   const lengths: number[] = [];
   await forEachAtOnce(
@@ -39,7 +37,7 @@ try {
   );
   // As many as the checker holds at once.
   for (const index of [1, 2, 3, 4]) await grow(`large/${index}`, 20, 520_000);
-  await grow('huge/1', 24, 520_000);
+  await grow('huge/1', 60, 520_000);
   await scene.stopFirstBuild();
 
   /** Runs the checker as a pod does, and starts the worker once that listens. */

@@ -85,6 +85,9 @@ export class ServerRuns {
     const events: HistoryEvent[] = [];
     let [bytes, token] = [0, undefined as Uint8Array | undefined];
     try {
+      // One page can hold a whole history, so counting while it is read would come too late.
+      if ((await this.patiently(() => this.gateway.historyBytes(execution))) > this.limits.mostBytes)
+        return { cause: 'tooLarge' };
       do {
         const page = await this.patiently(() => this.gateway.historyPage(execution, token));
         bytes += History.encode({ events: page.events }).len;

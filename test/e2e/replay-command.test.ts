@@ -67,6 +67,21 @@ describe('the command', () => {
     expect([JSON.parse(out).counts.Compatible, causesIn(out)]).toEqual([1, { 'legacy/rare': 'unknownType' }]);
   });
 
+  test('skips and counts a history that is too large', async () => {
+    const large = await scene.client.workflow.start('order', { taskQueue: 'shop', workflowId: 'large' });
+    for (let sent = 0; sent < 3; sent++) await large.signal('note', Buffer.alloc(400_000));
+    await scene.untilListed("WorkflowId = 'large'", 1);
+    const { out, code } = await scene.replay([
+      '--query',
+      "WorkflowId IN ('large', 'same/1')",
+      '--max-history-mib',
+      '1',
+      '-o',
+      'json',
+    ]);
+    expect([code, causesIn(out)]).toEqual([0, { large: 'tooLarge' }]);
+  });
+
   test('never passes with nothing replayed', async () => {
     const endings = await Promise.all([
       scene.replay(['--deployment', 'other']),

@@ -15,10 +15,12 @@ export async function startTemporalAlone(config: Record<string, unknown> = {}) {
   const supervisor = new Supervisor(directory);
   const partitions = { 'matching.numTaskqueueReadPartitions': 1, 'matching.numTaskqueueWritePartitions': 1 };
   const spec = temporalSpec(programs.temporal, ports, { ...partitions, ...config });
-  await new Server({ supervisor, directory, onCrash: console.error }, spec).start();
+  const server = new Server({ supervisor, directory, onCrash: console.error }, spec);
+  await server.start();
   const address = `${LOOPBACK}:${ports.temporal}`;
   const connection = connectLocally(address);
   const stop = async () => {
+    await server.stop();
     await connection.close();
     await supervisor.close();
     await ports.release();

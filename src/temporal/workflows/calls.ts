@@ -79,6 +79,15 @@ export class WorkflowCalls {
     return { events: page.history?.events ?? [], next: page.nextPageToken.length > 0 ? page.nextPageToken : undefined };
   }
 
+  /** A list gives no size for an open run. */
+  async historyBytes(execution: Execution): Promise<number> {
+    const request = { ...this.caller, execution: encodeExecution(execution) };
+    const { workflowExecutionInfo } = await this.call('other', 'rollout', (api) =>
+      api.describeWorkflowExecution(request),
+    );
+    return Number(workflowExecutionInfo?.historySizeBytes ?? 0);
+  }
+
   async repin(execution: Execution, version: VersionName | undefined) {
     if (!version) return this.override(execution, undefined);
     try {
