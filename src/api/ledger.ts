@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { configRef } from './old-build-status.ts';
 
 // What must outlast the status. Backups leave the status out, and a rebuild from Git leaves out everything but the spec.
 
@@ -32,6 +33,8 @@ const ledger = z.object({
   current: z.object({ buildID: buildID(), since: time() }).optional(),
   /** The spec's build, while its ID is inherited and cannot be computed. */
   adopted: z.object({ buildID: buildID(), specHash: z.string() }).optional(),
+  /** What has our finalizer, and would otherwise keep it for good. */
+  heldConfig: z.array(configRef).optional(),
   /** As in the status. No earlier hold counts. */
   decidedAt: time().optional(),
   hold: hold.optional(),

@@ -32,8 +32,8 @@ interface Stream {
   /** How far list and watch have got. Undefined when a list is due. */
   position?: string;
   listed?: boolean;
-  /** While a list is under way, the keys that `record` has been given. Those may be newer than the list. */
-  recorded?: Set<string>;
+  /** While a list is under way, the version that `record` was last given of each key. Those may be newer than the list. */
+  recorded?: Map<string, string>;
 }
 
 const SHORTEST_WATCH_SECONDS = 45;
@@ -71,7 +71,7 @@ export class WatchCache<T extends KubeObject> {
     const { namespace, resourceVersion } = object.metadata;
     if (this.options.updatesOnly && !this.objects.has(keyOf(object.metadata))) return;
     const { position, recorded } = this.streams.find((stream) => covers(stream, namespace)) ?? {};
-    recorded?.add(keyOf(object.metadata));
+    recorded?.set(keyOf(object.metadata), resourceVersion);
     // Once the watch is past this version, it may have deleted the object, and nothing would delete it again.
     if (position === undefined || isNewer(resourceVersion, position)) this.store(object);
   }
@@ -121,7 +121,7 @@ export class WatchCache<T extends KubeObject> {
 
   private async relist(stream: Stream): Promise<string> {
     const { kube, resource, selection } = this.options;
-    const recorded = new Set<string>();
+    const recorded = new Map<string, string>();
     stream.recorded = recorded;
     const listing = { ...selection, namespace: stream.namespace, slim: (object: T) => this.slimmed(object) };
     const { items, resourceVersion } = await kube.list(resource, listing);
@@ -129,7 +129,7 @@ export class WatchCache<T extends KubeObject> {
     const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));
     // The list replaces what is held, also with older versions. Only what came in beside it can be newer.
     const isAhead = (key: string, held: T) =>
-      recorded.has(key) && isNewer(held.metadata.resourceVersion, resourceVersion);
+      recorded.get(key) === held.metadata.resourceVersion && isNewer(held.metadata.resourceVersion, resourceVersion);
     for (const [key, held] of this.objects) {
       const mayStay = isAhead(key, held) && !this.options.updatesOnly;
       if (covers(stream, held.metadata.namespace) && !listed.has(key) && !mayStay) this.replace(key, undefined);

@@ -10,6 +10,11 @@ import { withPatience } from './timeout.ts';
 type Unsigned<C> = C extends unknown ? Omit<C, 'nonce'> : never;
 export type Request = Unsigned<Command>;
 
+const AS_TYPED = new Map<string | undefined, string>([
+  ['cancelMove', 'move --cancel'],
+  ['skipReplay', 'skip-replay'],
+]);
+
 /** Sends one command, and resolves to the controller's answer if it accepts. What is allowed is the controller's to say. */
 export async function ask(
   { kube, namespace }: Session,
@@ -29,8 +34,6 @@ export async function ask(
     ),
   );
   if (!answer.accepted)
-    throw new Error(
-      `${answer.verb === 'cancelMove' ? 'move --cancel' : (answer.verb ?? 'command')} refused: ${answer.message}`,
-    );
+    throw new Error(`${AS_TYPED.get(answer.verb) ?? answer.verb ?? 'command'} refused: ${answer.message}`);
   return answer;
 }

@@ -39,7 +39,7 @@ export function startWorker(
 ): WorkerProcess {
   const child = spawn(program, args, { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const ending = new AbortController();
-  child.on('error', (error) => ending.abort(`could not be started (${messageOf(error)})`));
+  child.on('error', (error) => ending.abort(`ended with the error "${messageOf(error)}"`));
   // A moment later, so that its last words have been read.
   child.on('exit', (code, signal) =>
     setTimeout(() => ending.abort(`ended with ${signal ?? `exit code ${code}`}`), 100),

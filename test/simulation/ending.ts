@@ -7,7 +7,7 @@ import { unservedWorkflows } from './checks/stranding.ts';
 import { unreportedWorkflows } from './checks/unpinned.ts';
 import { SETTLED_INTERVAL_MS } from './manifests.ts';
 import { Faults } from './process/faults.ts';
-import { deleteMisdirectedDeployments } from './steps/neighbours.ts';
+import { mendMisdirection } from './steps/neighbours.ts';
 import { handBack } from './steps/temporal.ts';
 import type { World } from './world.ts';
 
@@ -24,7 +24,7 @@ export async function calmDown(world: World, wasOrphaned: () => boolean) {
   world.faults = new Faults();
   if (!world.setup.managerStays) handBack(world);
   await world.advance(Math.max(world.disturbedUntil - world.clock.now(), 0));
-  deleteMisdirectedDeployments(world);
+  mendMisdirection(world);
   await eventually(world, 'promise 2', RAMP_CLEARED_WITHIN_MS, () => unwantedRamp(world));
   await eventually(world, 'promise 1', WORKERS_RETURN_WITHIN_MS, () => unservedWorkflows(world));
   await eventually(world, 'promise 3', STALL_SHOWS_WITHIN_MS, () => [
@@ -32,9 +32,12 @@ export async function calmDown(world: World, wasOrphaned: () => boolean) {
     ...unreportedWorkflows(world),
   ]);
 
+  // A write that admission has overruled is tried again only after an hour.
+  if (world.object?.status.message?.includes('an admission webhook')) await world.advance(60 * 60_000);
+
   world.note('WORKFLOWS END');
   await eventually(world, 'convergence', AT_REST_WITHIN_MS, () => {
-    deleteMisdirectedDeployments(world);
+    mendMisdirection(world);
     // A gate that has a worker ends by itself.
     for (const workflow of [...workflows.open, ...workflows.unpinned])
       if (workflow.pinnedBy !== 'controller' || !pollers.workerFor(workflow)) workflows.close(workflow, 'Terminated');

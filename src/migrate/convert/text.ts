@@ -36,7 +36,7 @@ export function convertText(original: string, options: ConvertOptions): Conversi
     const { value } = manifest;
     const about = {
       ...manifest.locate([]),
-      object: `${String(value.kind)}/${String(valueAt(value, 'metadata', 'name'))}`,
+      object: `${String(value.kind)}/${String(valueAt(value, 'metadata', 'name') ?? '?')}`,
     };
     try {
       const converted = convertObject(value, options);

@@ -90,13 +90,13 @@ export class Context {
     this.target = this.versionNamed(targetID);
     this.specProblem = problem ?? (desired && this.target && conflictWithRunning(snapshot, this.target, desired));
 
-    const { rollout, lastCommand, restart, move, heldConfig = [] } = this.reported;
+    const { rollout, lastCommand, restart, move, heldConfig, phase } = this.reported;
     this.rolloutState = new RolloutState(rollout, targetID, now);
     this.replays = new ReplayChecks(this.reported.replay?.checks);
     this.lastCommand = lastCommand;
     this.restart = restart;
     this.move = move;
-    this.heldConfig = heldConfig;
+    this.heldConfig = (phase ? heldConfig : this.ledger?.heldConfig) ?? [];
     this.recovery = findRecovery(this);
   }
 

@@ -59,8 +59,16 @@ function isSameServer(snapshot: Snapshot, version: Version, deployment: Deployme
     return !!record || (missingSince === undefined && !hasAvailablePods(deployment));
   const registeredAt = fromTimestamp(reported?.registeredAt);
   if (record && registeredAt !== undefined) return registeredAt === record.createdAt;
-  // It was here at our last report, and has not vanished since.
-  return !!reported && !reported.pollsElsewhere && missingSince === undefined;
+  // It was here at our last report, and has not vanished since. One that had not registered yet may have done so there
+  // meanwhile, which matters only once its pods are to be stopped instead of reconnected.
+  const { targetVersion, rollout } = snapshot.object.status ?? {};
+  const isOnItsWay = targetVersion?.buildID === version.buildID && !rollout?.aborted;
+  return (
+    !!reported &&
+    !reported.pollsElsewhere &&
+    missingSince === undefined &&
+    (!!record || isOnItsWay || reported.status !== 'NotRegistered')
+  );
 }
 
 /** Every SDK puts the host's name into a worker's identity, unless it is given another. */

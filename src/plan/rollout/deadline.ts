@@ -30,9 +30,10 @@ interface Timed {
  */
 export function underDeadline(context: Context, target: Version, desired: Desired, wait: Wait): Timed {
   const { verdict, overdue, advice } = wait;
-  const { rollout, specIsReported, now } = context;
-  // An edit may be the fix, so it starts the clock again.
-  const waitingSince = (specIsReported ? fromTimestamp(rollout.waitingSince) : undefined) ?? now;
+  const { rollout, specIsReported, reported, snapshot, now } = context;
+  // An edit may be the fix, so it starts the wait again. So does finding that the clock was wrong.
+  const isSameClock = (reported.clockSkewSeconds ?? 0) * 1000 === (snapshot.skewMs?.temporal ?? 0);
+  const waitingSince = (specIsReported && isSameClock ? fromTimestamp(rollout.waitingSince) : undefined) ?? now;
   const late = context.reached(waitingSince + desired.progressDeadlineMs);
   if (verdict.phase === 'Degraded') return { verdict, waitingSince, missed: late ? verdict.message : undefined };
 

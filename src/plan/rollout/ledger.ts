@@ -18,6 +18,7 @@ export function planLedger(context: Context, decidedAt: string | undefined): voi
   planAnnotation(context, {
     current: context.recovery ?? currentBuild(context),
     adopted: about.adoptedSpecHash ? { buildID: about.buildID, specHash: about.adoptedSpecHash } : undefined,
+    heldConfig: context.heldConfig.length > 0 ? context.heldConfig : undefined,
     decidedAt,
     hold: holdIn(rollout) && hold,
   });

@@ -63,7 +63,7 @@ export function holdOnly(context: Context, needed: ConfigRef[]): void {
   const finalizer = holdFinalizer(context.snapshot.object.metadata.name);
   const stored = context.reported.heldConfig ?? [];
   const isIn = (refs: ConfigRef[], ref: ConfigRef) => refs.some((other) => nameOfConfig(other) === nameOfConfig(ref));
-  context.heldConfig = distinctConfig([...needed, ...stored]).filter((ref) => {
+  context.heldConfig = distinctConfig([...needed, ...stored, ...context.heldConfig]).filter((ref) => {
     const held = isIn(needed, ref);
     if (!isIn(stored, ref)) {
       context.wakeAt(context.now + 1);

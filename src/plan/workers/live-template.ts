@@ -66,8 +66,9 @@ function overrideChange(
 ): Part {
   const group = groupOf(deployment);
   const applied = overrideOn(deployment)?.patches ?? [];
-  // Without Temporal an old build cannot be told from the current one: the last report may predate a promotion.
-  const undecidable = !context.temporal && entriesOf(context).some(({ buildID }) => buildID === EVERY_OLD_BUILD);
+  // Without the Temporal that it polls, an old build cannot be told from the current one: the last report may predate a promotion.
+  const undecidable =
+    (!context.temporal || !!version.elsewhere) && entriesOf(context).some(({ buildID }) => buildID === EVERY_OLD_BUILD);
   const wanted = undecidable ? applied : patchesFor(context, version, group);
   const refusedOverrides: WorkerChanges['refusedOverrides'] = [];
   const found = { refusedOverrides };

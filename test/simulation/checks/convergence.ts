@@ -1,5 +1,6 @@
 import { FINALIZER } from '../../../src/api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
+import { reportedEntries } from '../../../src/model/builds.ts';
 import { ADDRESSES, IDENTITY, TEMPORAL_NAME, TENANT } from '../manifests.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import { buildOf, type World } from '../world.ts';
@@ -63,7 +64,9 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
   'Paused WaitingForPromotion': isManual,
   'Paused Ramping': (world) => isRamping(world) && (isManual(world) || world.intent.rollout === 'heldRamp'),
   'Paused ManagedElsewhere': hasForeignManager,
-  'Degraded InvalidSpec': ({ intent }) => intent.invalid,
+  // Nothing shows that a new address is the same server, for a build that has never registered.
+  'Degraded InvalidSpec': (world) =>
+    world.intent.invalid || (world.object.status.targetVersion.pollsElsewhere && !versionOf(world, targetOf(world))),
   'Degraded RolloutAborted': (world) => {
     const { aborted } = world.object.status.rollout;
     if (!aborted) return false;
@@ -91,21 +94,27 @@ export function unfinishedWork(world: World, orphaned: boolean): string[] {
   if (status.observedGeneration !== metadata.generation) return ['the status is of an earlier spec'];
   if (pendingCommand(object)) return ['a command is unanswered'];
   if (!RESTING_STATES[causeOf(status)]?.(world)) return [`it stands at ${causeOf(status)}: ${status.message}`];
-  return isTerminating(object) || world.intent.invalid ? [] : [...untruths(world), ...unretired(world)];
+  return isTerminating(object) || causeOf(status) === 'Degraded InvalidSpec'
+    ? []
+    : [...untruths(world), ...unretired(world)];
 }
 
 /** A deletion cleans up the server that the Connection leads to. */
-const isMisdirected = ({ api }: World) => api.list('Connection', TENANT)[0]?.spec.hostPort === ADDRESSES.other;
+const leadsElsewhere = ({ api }: World) => api.list('Connection', TENANT)[0]?.spec.hostPort === ADDRESSES.other;
 
 /** Returns a function that tells whether the last deletion was entitled to leave things behind. */
 export function followDeletions(world: World) {
   let orphaned = false;
+  // Until it has its finalizer, an object from Git can be deleted without the controller ever seeing it.
+  world.lossListeners.add((loss) => {
+    orphaned ||= loss === 'git';
+  });
   world.api.listeners.add(({ kind, before, after }) => {
     if (kind !== 'WorkerDeployment' || (after ?? before).metadata.namespace !== TENANT.namespace) return;
     // What an earlier object left becomes the next one's business when that gets its finalizer.
     if (after && !isTerminating(after) && hasFinalizer(after, FINALIZER)) orphaned = false;
     else if (after && isTerminating(after))
-      orphaned ||= isOrphaning(after, [...world.deployments, ...world.revisions]) || isMisdirected(world);
+      orphaned ||= isOrphaning(after, [...world.deployments, ...world.revisions]) || leadsElsewhere(world);
   });
   return () => orphaned;
 }
@@ -139,13 +148,17 @@ function unretired(world: World) {
     recovery,
   } = object.status;
   const needed = [current, ramp?.buildID, aborted ? aborted.heldOn : targetOf(world), recovery?.buildID];
+  // With no record, nothing shows that another address is the same server.
+  const isLeftToAPerson = (buildID: string) =>
+    !versionOf(world, buildID) &&
+    reportedEntries(object.status).some((entry) => entry.buildID === buildID && entry.pollsElsewhere);
   const keep = object.spec.sunset.minVersionsToKeep ?? Infinity;
   const prunable = (inTemporal?.versions ?? []).filter(
     ({ record: { buildID }, undeletable }) => !needed.includes(buildID) && buildID !== targetOf(world) && !undeletable,
   );
   return [
     ...deployments
-      .filter((deployment) => !needed.includes(buildOf(deployment)))
+      .filter((deployment) => !needed.includes(buildOf(deployment)) && !isLeftToAPerson(buildOf(deployment)))
       .map(({ metadata }) => `Deployment ${metadata.name} is not retired`),
     ...(prunable.length > keep && !hasForeignManager(world) ? [`${prunable.length} old records are not pruned`] : []),
   ];

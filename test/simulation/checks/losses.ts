@@ -87,6 +87,8 @@ function checkLastCurrent(world: World, moments: Moments, hasStood: (standing: S
   });
   world.api.listeners.add(({ kind, before, after }) => {
     if (kind === 'WorkerDeployment' && (!world.object || isTerminating(world.object))) [owed, current] = [];
+    // An empty server at a new address is a new server.
+    if (kind === 'Connection' && before?.spec.hostPort !== after?.spec.hostPort) [owed, current] = [];
     const stops = kind === 'Deployment' && before?.spec.replicas > 0 && (!after?.spec.replicas || isTerminating(after));
     if (world.controllerIsActing && stops && buildOf(before) === owed) forbid('its pods are stopped');
   });

@@ -4,6 +4,7 @@ import { groupOf } from '../../../src/model/deployments.ts';
 import { IDENTITY } from '../manifests.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import type { Deployment } from '../model/temporal-server.ts';
+import { isMisdirected } from '../steps/neighbours.ts';
 import { buildOf, type World } from '../world.ts';
 import { groupsOf, type Moment, type Moments, pendingCommand, wantsNoPods } from './moments.ts';
 
@@ -27,7 +28,7 @@ export function checkRouting(world: World, moments: Moments) {
   });
 
   world.api.listeners.add(({ kind, before, after }) => {
-    if (!world.controllerIsActing || kind !== 'Deployment' || !before?.spec.replicas) return;
+    if (!world.controllerIsActing || kind !== 'Deployment' || !before?.spec.replicas || isMisdirected(before)) return;
     if (after && after.spec.replicas > 0 && isTerminating(after) === isTerminating(before)) return;
     const buildID = buildOf(before);
     const mayStop = ({ object, routing }: Moment) =>
@@ -46,7 +47,10 @@ function lackOf(buildID: string, { versions, routing }: Deployment, moments: Mom
   const dropped = queuesOf(routing.current).find((queue) => !queuesOf(buildID).some((own) => isSameQueue(own, queue)));
   if (!dropped || moments.some(({ object }) => object?.spec.rollout.allowRemovedTaskQueues)) return undefined;
   const wasCurrent = versions.some(({ record }) => record.buildID === buildID && record.lastCurrentAt !== undefined);
-  const goesBack = moments.some(({ object }) => object?.status.rollout?.aborted?.heldOn === buildID) || wasCurrent;
+  const goesBack =
+    moments.some(({ object }) =>
+      [object?.status.rollout?.aborted?.heldOn, object?.status.recovery?.buildID].includes(buildID),
+    ) || wasCurrent;
   const hasWork = world.temporal.workflows.all.some(
     ({ pinnedBy, startedAt }) => pinnedBy !== 'controller' && world.clock.now() - startedAt > WORK_SHOWS_WITHIN_MS,
   );

@@ -3,6 +3,7 @@ import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/obj
 import { isAsleep } from '../../../src/model/deployments.ts';
 import { TENANT } from '../manifests.ts';
 import type { Workflow } from '../model/workflows.ts';
+import { isMisdirected } from '../steps/neighbours.ts';
 import { buildOf, type World } from '../world.ts';
 import { isAutoscaled, type Moments, wantsNoPods } from './moments.ts';
 
@@ -41,6 +42,7 @@ export function checkStranding(world: World, moments: Moments) {
   });
   api.listeners.add(({ kind, before, after }) => {
     if (!world.controllerIsActing || before?.metadata.namespace !== TENANT.namespace) return;
+    if (kind === 'Deployment' && isMisdirected(before)) return;
     const deleted = !after || (isTerminating(after) && !isTerminating(before));
     if (kind === 'Deployment' && deleted) forbid(`Deployment ${before.metadata.name} is deleted`, buildOf(before));
     else if (kind === 'Deployment' && before.spec.replicas > 0 && after.spec.replicas === 0) {

@@ -22,6 +22,8 @@ export function rebuildCluster(world: World, loss: 'backup' | 'stale owners' | '
   process.kill();
   const children = [...world.revisions, ...world.deployments];
   for (const one of [object, ...children]) api.wipe(one);
+  for (const { metadata } of loss === 'git' ? api.list('ConfigMap') : [])
+    api.patch('ConfigMap', metadata, { metadata: { finalizers: [] } });
   const restored = loss === 'git' ? [] : [...children.filter((child) => !isTerminating(child)), object];
   for (const { kind, metadata, status: _, ...rest } of restored) {
     const ownerReferences = loss === 'stale owners' ? metadata.ownerReferences : undefined;

@@ -43,12 +43,16 @@ export function pointConnectionAt({ api }: World, hostPort: string) {
   api.patch('Connection', { namespace: TENANT.namespace, name: 'temporal' }, { spec: { hostPort } });
 }
 
-/** What the status asks of a person, for builds that were started while the Connection led to the other server. */
-export function deleteMisdirectedDeployments({ api, deployments }: World) {
-  for (const { metadata, spec } of deployments) {
-    const address = injectedValue(spec.template, ENV.address);
-    if (address === ADDRESSES.other || address === NEIGHBOUR.hostPort) api.delete('Deployment', metadata);
-  }
+const isWrongAddress = (address: string | undefined) => address === ADDRESSES.other || address === NEIGHBOUR.hostPort;
+
+/** Whether its pods were started while the Connection led to another server, and so serve none of the tenant's workflows. */
+export const isMisdirected = ({ spec }: any) => isWrongAddress(injectedValue(spec.template, ENV.address));
+
+/** What the status asks of a person. A restore of etcd can bring a wrong address back. */
+export function mendMisdirection(world: World) {
+  const { api, deployments } = world;
+  if (isWrongAddress(api.list('Connection', TENANT)[0]?.spec.hostPort)) pointConnectionAt(world, TENANT.hostPort);
+  for (const { metadata } of deployments.filter(isMisdirected)) api.delete('Deployment', metadata);
 }
 
 /** Two neighbours at once would fight each other, ten times a second. */

@@ -78,6 +78,25 @@ test('after a restore of etcd, the list replaces newer objects, and the watch go
   expect(held()).toEqual(['a@7', 'b@10']);
 });
 
+test('a live read beside that list does not keep the object from before the restore', async () => {
+  let cache: WatchCache<any>;
+  const { kube, requests } = await scripted(
+    page([pod('a', 80)], { resourceVersion: '90' }),
+    unavailable,
+    (response) => {
+      cache.record(pod('a', 7));
+      page([pod('a', 7)], { resourceVersion: '9' })(response);
+    },
+  );
+  cache = new WatchCache({ kube, clock: systemClock, log: createLog('silent'), resource: pods, onChange() {} });
+  const stopping = new AbortController();
+  const running = cache.run(stopping.signal);
+  await eventually('the next watch', () => requests.length > 3);
+  stopping.abort();
+  await running;
+  expect(cache.all()).toMatchObject([pod('a', 7)]);
+});
+
 test('a cache whose version has expired lists again, and drops what went meanwhile', async () => {
   const { held } = await cacheAfter(
     page([pod('a', 1), pod('b', 2)], { resourceVersion: '5' }),

@@ -341,3 +341,19 @@ describe('a count is believed only where the pods poll', () => {
     expect(await tenant.warnings()).toEqual([]);
   });
 });
+
+test('a ConfigMap that was held before a restore is let go, although no build that uses it comes back', async () => {
+  const tenant = new Scenario();
+  const { api } = tenant.world;
+  const name = { namespace: TENANT.namespace, name: 'settings' };
+  api.create('ConfigMap', { metadata: name });
+  await tenant.ship(standIn('v1', {}, { envFrom: [{ configMapRef: { name: 'settings' } }] }), {
+    sunset: { holdConfig: true },
+  });
+  await tenant.wait(MINUTE);
+  expect(api.get('ConfigMap', name).metadata.finalizers).toHaveLength(1);
+  rebuildCluster(tenant.world, 'backup');
+  tenant.delete('Orphan');
+  await tenant.untilGone();
+  expect(api.get('ConfigMap', name).metadata.finalizers ?? []).toEqual([]);
+});
