@@ -34,9 +34,10 @@ export function convertText(original: string, options: ConvertOptions): Conversi
   const moves: Conversion['moves'] = [];
   const results = manifests.map((manifest) => {
     const { value } = manifest;
+    const name = valueAt(value, 'metadata', 'name');
     const about = {
       ...manifest.locate([]),
-      object: `${String(value.kind)}/${String(valueAt(value, 'metadata', 'name') ?? '?')}`,
+      object: `${String(value.kind)}/${typeof name === 'string' ? name : '?'}`,
     };
     try {
       const converted = convertObject(value, options);

@@ -2,9 +2,9 @@ import { LABEL } from '../../../src/api/names.ts';
 import { isTerminating } from '../../../src/kube/objects.ts';
 import { groupOf } from '../../../src/model/deployments.ts';
 import { IDENTITY } from '../manifests.ts';
+import { isMisdirected } from '../misdirection.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import type { Deployment } from '../model/temporal-server.ts';
-import { isMisdirected } from '../steps/neighbours.ts';
 import { buildOf, type World } from '../world.ts';
 import { groupsOf, type Moment, type Moments, pendingCommand, wantsNoPods } from './moments.ts';
 

@@ -2,8 +2,8 @@ import { FINALIZER } from '../../../src/api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
 import { isAsleep } from '../../../src/model/deployments.ts';
 import { TENANT } from '../manifests.ts';
+import { isMisdirected } from '../misdirection.ts';
 import type { Workflow } from '../model/workflows.ts';
-import { isMisdirected } from '../steps/neighbours.ts';
 import { buildOf, type World } from '../world.ts';
 import { isAutoscaled, type Moments, wantsNoPods } from './moments.ts';
 
@@ -40,17 +40,21 @@ export function checkStranding(world: World, moments: Moments) {
     if (change.kind === 'route' && !world.controllerIsActing) routedByHandAt.set(change.buildID, world.clock.now());
     if (change.kind === 'delete' && world.controllerIsActing) forbid('the record is deleted', change.buildID);
   });
-  api.listeners.add(({ kind, before, after }) => {
-    if (!world.controllerIsActing || before?.metadata.namespace !== TENANT.namespace) return;
-    if (kind === 'Deployment' && isMisdirected(before)) return;
+  const checkDeployment = (before: any, after: any) => {
+    const { name } = before.metadata;
     const deleted = !after || (isTerminating(after) && !isTerminating(before));
-    if (kind === 'Deployment' && deleted) forbid(`Deployment ${before.metadata.name} is deleted`, buildOf(before));
-    else if (kind === 'Deployment' && before.spec.replicas > 0 && after.spec.replicas === 0) {
+    if (deleted) forbid(`Deployment ${name} is deleted`, buildOf(before));
+    else if (before.spec.replicas > 0 && after.spec.replicas === 0) {
       const canWake = world.setup.server.release !== '1.29' && moments.some(({ object }) => isAutoscaled(object));
       if (isAsleep(after) && canWake) world.count('builds put to sleep');
       else if (!moments.some(({ object }) => wantsNoPods(object)))
-        forbid(`Deployment ${before.metadata.name} is scaled to zero`, buildOf(before));
-    } else if (kind === 'WorkerDeployment' && isHeld(before) && !isHeld(after)) {
+        forbid(`Deployment ${name} is scaled to zero`, buildOf(before));
+    }
+  };
+  api.listeners.add(({ kind, before, after }) => {
+    if (!world.controllerIsActing || before?.metadata.namespace !== TENANT.namespace) return;
+    if (kind === 'Deployment' && !isMisdirected(before)) checkDeployment(before, after);
+    if (kind === 'WorkerDeployment' && isHeld(before) && !isHeld(after)) {
       const children = [...world.deployments, ...world.revisions].filter(controllerOf);
       for (const child of children.filter((found) => !isTerminating(found)))
         forbid(`${child.kind} ${child.metadata.name} is left to the garbage collector`, buildOf(child));

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
-import { ENV } from '../../../src/api/names.ts';
 import { isTerminating } from '../../../src/kube/objects.ts';
-import { injectedValue } from '../../../src/render/pod-template.ts';
 import { ADDRESSES, NEIGHBOUR, TENANT } from '../manifests.ts';
+import { isMisdirected, isWrongAddress } from '../misdirection.ts';
 import type { World } from '../world.ts';
 import { disturb } from './faults.ts';
 import { step } from './step.ts';
@@ -42,11 +41,6 @@ export function keepSettingReplicas({ api, clock }: World, replicas: number) {
 export function pointConnectionAt({ api }: World, hostPort: string) {
   api.patch('Connection', { namespace: TENANT.namespace, name: 'temporal' }, { spec: { hostPort } });
 }
-
-const isWrongAddress = (address: string | undefined) => address === ADDRESSES.other || address === NEIGHBOUR.hostPort;
-
-/** Whether its pods were started while the Connection led to another server, and so serve none of the tenant's workflows. */
-export const isMisdirected = ({ spec }: any) => isWrongAddress(injectedValue(spec.template, ENV.address));
 
 /** What the status asks of a person. A restore of etcd can bring a wrong address back. */
 export function mendMisdirection(world: World) {
