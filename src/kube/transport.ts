@@ -25,10 +25,14 @@ const DEFAULT_TIMEOUT_MS = 15_000;
 const MOST_ATTEMPTS = 4;
 const AFTER_RESET_MS = 100;
 const IDLE_SOCKET_MS = 30_000;
+/** A starting API server forbids everything until it has read its Roles, which this long is ample for. */
+const WARM_UP_MS = 10_000;
 
 /** HTTP to one API server, over kept-alive connections. Every failure is a KubeError. */
 export class Transport {
   private readonly agents = new Map<string, Agent>();
+  /** When the server first answered after it had refused connections. Undefined while it refuses them. */
+  private backAt: number | undefined = -Infinity;
 
   constructor(
     private readonly access: ClusterAccess,
@@ -75,6 +79,7 @@ export class Transport {
       // A credential plugin takes no signal, and may hang.
       const { discardCredentials, ...options } = await unlessAborted(this.access.requestOptions(), signal);
       const response = await this.send(request, options, signal).catch((error: unknown) => {
+        if (codeOf(error) === 'ECONNREFUSED') this.backAt = undefined;
         // A kept-alive socket may have been closed at the other end. A write may have happened before that.
         if (isLast || request.method !== 'GET' || !isReset(error)) throw error;
       });
@@ -82,9 +87,12 @@ export class Transport {
         await delay(AFTER_RESET_MS, undefined, { signal });
         continue;
       }
+      this.backAt ??= performance.now();
       const status = response.statusCode ?? 0;
       if (status >= 200 && status < 300) return response;
       const error = errorFromResponse(status, await text(response), this.access.proxy);
+      if (status === 403 && this.isWarmingUp())
+        throw new KubeError(503, `the API server is starting: ${error.message}`);
       if (status === 401 && discardCredentials && !renewed && !isLast) {
         discardCredentials();
         renewed = true;
@@ -94,6 +102,10 @@ export class Transport {
       if (waitMs === undefined || isLast) throw error;
       await delay(waitMs, undefined, { signal });
     }
+  }
+
+  private isWarmingUp(): boolean {
+    return this.backAt === undefined || performance.now() - this.backAt < WARM_UP_MS;
   }
 
   private async send(request: Request, options: AuthorizedOptions, signal: AbortSignal): Promise<IncomingMessage> {
@@ -143,8 +155,10 @@ function poolOf({ path, query }: Request): { name: string; maxSockets: number } 
   return { name: 'other', maxSockets: 64 };
 }
 
+const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code ?? '';
+
 function isReset(error: unknown): boolean {
-  return ['ECONNRESET', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
+  return ['ECONNRESET', 'EPIPE'].includes(codeOf(error));
 }
 
 /** How long the server asks us to wait before sending the request again. Undefined when it must not be sent again. */

@@ -1,9 +1,10 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import http, { type RequestListener } from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
 import type { TLSSocket } from 'node:tls';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { HttpKubeClient } from '../../../src/kube/client.ts';
 import { loadClusterAccess } from '../../../src/kube/config.ts';
 import { Election, LEASE_CALL_TIMEOUT_MS } from '../../../src/kube/lease.ts';
@@ -165,6 +166,29 @@ describe('a reset connection', () => {
     await expect(transport.json({ method: 'POST', path: '/', body: {} })).rejects.toMatchObject({ status: 0 });
     expect(methods).toEqual(['POST']);
   });
+});
+
+test('a 403 passes by itself just after the API server has come back, and is a refusal before and later', async () => {
+  const server = http.createServer((_, response) =>
+    response.writeHead(403, { connection: 'close' }).end('{"message": "forbidden"}'),
+  );
+  const port = await listening(server);
+  const transport = transportTo({ server: `http://127.0.0.1:${port}` });
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  await expect(transport.json(GET)).rejects.toMatchObject({ status: 403, transient: false });
+
+  await once(server.close(), 'close');
+  await expect(transport.json(GET)).rejects.toThrow('ECONNREFUSED');
+  vi.advanceTimersByTime(60_000);
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  await expect(transport.json(GET)).rejects.toMatchObject({
+    message: 'the API server is starting: forbidden',
+    transient: true,
+  });
+
+  vi.advanceTimersByTime(10_000);
+  await expect(transport.json(GET)).rejects.toMatchObject({ status: 403, transient: false });
 });
 
 describe('a 401', () => {
