@@ -102,7 +102,7 @@ export class WatchCache<T extends KubeObject> {
     while (!signal.aborted) {
       const startedAt = clock.now();
       try {
-        await this.follow(stream, stream.position ?? (await this.relist(stream)), signal);
+        await this.follow(stream, stream.position ?? (await this.relist(stream, signal)), signal);
       } catch (error) {
         if (signal.aborted) return;
         // The API server may have been away for a restore of etcd, after which our position means nothing.
@@ -119,11 +119,11 @@ export class WatchCache<T extends KubeObject> {
     }
   }
 
-  private async relist(stream: Stream): Promise<string> {
+  private async relist(stream: Stream, signal: AbortSignal): Promise<string> {
     const { kube, resource, selection } = this.options;
     const recorded = new Map<string, string>();
     stream.recorded = recorded;
-    const listing = { ...selection, namespace: stream.namespace, slim: (object: T) => this.slimmed(object) };
+    const listing = { ...selection, namespace: stream.namespace, signal, slim: (object: T) => this.slimmed(object) };
     const { items, resourceVersion } = await kube.list(resource, listing);
     stream.recorded = undefined;
     const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));

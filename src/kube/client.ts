@@ -13,6 +13,7 @@ export interface Selection {
 }
 
 export interface Listing<T> extends Selection {
+  signal?: AbortSignal;
   /** The items then have nothing but their `metadata`. */
   metadataOnly?: boolean;
   /** Applied page by page, so that the whole objects are never in memory together. */
@@ -94,7 +95,7 @@ export class HttpKubeClient implements KubeClient {
   }
 
   async list<T extends KubeObject>(resource: Resource<T>, listing: Listing<T> = {}) {
-    const { namespace, labelSelector, fieldSelector, metadataOnly } = listing;
+    const { namespace, labelSelector, fieldSelector, metadataOnly, signal } = listing;
     const limit = String((!metadataOnly && resource.pageSize) || PAGE_SIZE);
     const items: T[] = [];
     for (let next: string | undefined; ; ) {
@@ -104,6 +105,7 @@ export class HttpKubeClient implements KubeClient {
         query: { labelSelector, fieldSelector, limit, continue: next },
         accept: metadataOnly ? METADATA_LIST : undefined,
         timeoutMs: 60_000,
+        signal,
       })) as { items: T[] | null; metadata: { continue?: string; resourceVersion: string } };
       // Listed objects of built-in kinds lack these two, while watched ones have them. An empty list of metadata is null.
       const whole = (page.items ?? []).map((item) => ({

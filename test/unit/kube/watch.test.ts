@@ -2,7 +2,7 @@ import { once, setMaxListeners } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { WatchCache } from '../../../src/kube/cache.ts';
 import { HttpKubeClient } from '../../../src/kube/client.ts';
 import { completeLines } from '../../../src/kube/lines.ts';
@@ -76,6 +76,15 @@ test('after a restore of etcd, the list replaces newer objects, and the watch go
     stream(['MODIFIED', pod('b', 10)]),
   );
   expect(held()).toEqual(['a@7', 'b@10']);
+});
+
+test('a cache that is stopped gives up the list that it waits for', async () => {
+  const stopping = new AbortController();
+  const { kube } = await scripted(() => stopping.abort());
+  const list = vi.spyOn(kube, 'list');
+  const cache = new WatchCache({ kube, clock: systemClock, log: createLog('silent'), resource: pods, onChange() {} });
+  await cache.run(stopping.signal);
+  await expect(list.mock.results[0].value).rejects.toThrow('cancelled');
 });
 
 test('a live read beside that list does not keep the object from before the restore', async () => {
