@@ -9,6 +9,7 @@ import { findPrograms } from '../src/sandbox/programs/find.ts';
 import { temporalServerVersion } from '../src/sandbox/programs/versions.ts';
 import { forEachAtOnce } from '../src/support/concurrency.ts';
 import { messageOf } from '../src/support/errors.ts';
+import installTestPrograms from '../test/support/global-setup.ts';
 import { CORE, jobsFor, type Row, rowsFor, type Selection } from './versions/plan.ts';
 import { type RowResults, tableOf } from './versions/results.ts';
 import { pathOf, runFile } from './versions/run-file.ts';
@@ -39,6 +40,8 @@ async function testVersions({ only = CORE, also = [], jobs: atOnce, ...selection
   if (missing) throw new Error(`there is no ${missing}: name files of test/e2e`);
 
   const startedAt = Date.now();
+  // Each Vitest would install what is missing, and several at once would undo each other's work.
+  await installTestPrograms();
   const table = new Map<Row, RowResults>();
   for (const row of rowsFor(selection)) table.set(row, await prepare(row));
   const ready = [...table].filter(([, { results }]) => results.length === 0).map(([row]) => row);

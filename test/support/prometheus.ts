@@ -40,7 +40,7 @@ export async function startPrometheus(world: World, target: string, { job = {}, 
     `--storage.tsdb.path=${directory}/tsdb`,
     `--web.listen-address=${address}`,
   ];
-  world.sandbox.spawn('prometheus', [(await findPrometheus()).prometheus, ...flags]);
+  world.sandbox.spawn('prometheus', [(await findPrometheus()).prometheus!, ...flags]);
   await eventually('a first scrape', async () => {
     const response = await fetch(`http://${address}/api/v1/query?query=up==1`, { signal: AbortSignal.timeout(10_000) });
     return ((await response.json()) as any).data.result.length > 0;
