@@ -103,7 +103,9 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
   const drop = current && mustJudge ? checkDrop(context, target, current, dropped, registeredAt) : undefined;
   if (drop && 'verdict' in drop) return { ...drop, queues };
 
-  const settledAt = registeredAt + Math.max(QUEUES_SETTLE_MS, queues.length * MS_PER_QUEUE);
+  // Registration comes in bursts, seconds apart, so those that have come so far say little about how many will.
+  const expectedCount = queues.length + dropped.filter((queue) => !isPrivateQueue(queue, current)).length;
+  const settledAt = registeredAt + Math.max(QUEUES_SETTLE_MS, expectedCount * MS_PER_QUEUE);
   if (mayRegisterMore(context, target, desired, dropped) && !context.reached(settledAt))
     return waiting(`${build} is waiting for its task queues to register`);
   if (wantsPods(desired) && !isKnownToPoll(context, target, queues))

@@ -34,6 +34,13 @@ describe('a build that drops a queue', () => {
     expect(asked.map(({ kind }) => kind)).not.toContain('queuesInUse');
   });
 
+  test('gives many queues longer, however few have registered so far', () => {
+    const queues = ['orders', ...Array.from({ length: 49 }, (_, index) => `queue-${index}`)];
+    const early = dropping({ queues }, {}, 15_000);
+    expect([routeOf(early), noticesOf(early)]).toEqual([undefined, []]);
+    expect(routeOf(dropping({ queues }, {}, 30_000))).toBeDefined();
+  });
+
   test.each<[string, Scene]>([
     ['tasks are waiting on it', dropping({ load: load({ backlog: 1 }) })],
     ['tasks have just come', dropping({ load: load({ addRate: 0.1 }) })],
