@@ -19,9 +19,14 @@ export function isPrivateQueue(queue: TaskQueue, version: Version | undefined): 
   return isSystemQueue(queue) || !!version?.deployments.some(({ metadata }) => namesAPodOf(metadata.name));
 }
 
+/** The queues that are not private to one of the build's processes. */
+export function sharedQueues(queues: TaskQueue[], version: Version | undefined): TaskQueue[] {
+  return queues.filter((queue) => !isPrivateQueue(queue, version));
+}
+
 /** The queues that the build's workers should go on polling, whichever of its pods come and go. */
 export function lastingQueues(queues: TaskQueue[], version: Version | undefined): TaskQueue[] {
-  const shared = queues.filter((queue) => !isPrivateQueue(queue, version));
+  const shared = sharedQueues(queues, version);
   return shared.length > 0 ? shared : queues;
 }
 

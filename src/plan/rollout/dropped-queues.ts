@@ -4,7 +4,7 @@ import { type Fault, nameOfQueue, queuesNotIn, type TaskQueue } from '../../temp
 import type { Context } from '../core/context.ts';
 import { periodAfter } from '../core/facts.ts';
 import { isPolling, isRecent } from '../core/pollers.ts';
-import { isPrivateQueue } from '../core/private-queues.ts';
+import { sharedQueues } from '../core/private-queues.ts';
 import type { Version } from '../core/versions.ts';
 
 // A task queue of the current build that the next one does not poll goes to unversioned workers, and there may be none.
@@ -76,7 +76,7 @@ export function hasOtherWorkers(context: Context, queue: TaskQueue): boolean | u
 /** Names the queues that a build leaves behind, once for each rollout. Those of single pods are no cause for alarm. */
 export function noteDrop({ current, rollout, notices }: Context, { buildID }: Version, dropped: TaskQueue[]): void {
   if (dropped.length === 0) return;
-  const shared = dropped.filter((queue) => !isPrivateQueue(queue, current));
+  const shared = sharedQueues(dropped, current);
   const names = namesOf([...shared, ...queuesNotIn(dropped, shared)]);
   notices.push({
     type: shared.length > 0 ? 'Warning' : 'Normal',

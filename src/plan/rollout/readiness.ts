@@ -12,7 +12,7 @@ import { listed } from '../../support/text.ts';
 import { queuesNotIn, type TaskQueue } from '../../temporal/model.ts';
 import type { Context } from '../core/context.ts';
 import { isPolling } from '../core/pollers.ts';
-import { isPrivateQueue, isSystemQueue } from '../core/private-queues.ts';
+import { isSystemQueue, sharedQueues } from '../core/private-queues.ts';
 import { degraded, rollingOut } from '../core/verdict.ts';
 import { isRegistered, type Version } from '../core/versions.ts';
 import type { WorkerChanges } from '../workers/changes.ts';
@@ -104,7 +104,7 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
   if (drop && 'verdict' in drop) return { ...drop, queues };
 
   // Registration comes in bursts, seconds apart, so those that have come so far say little about how many will.
-  const expectedCount = queues.length + dropped.filter((queue) => !isPrivateQueue(queue, current)).length;
+  const expectedCount = queues.length + sharedQueues(dropped, current).length;
   const settledAt = registeredAt + Math.max(QUEUES_SETTLE_MS, expectedCount * MS_PER_QUEUE);
   if (mayRegisterMore(context, target, desired, dropped) && !context.reached(settledAt))
     return waiting(`${build} is waiting for its task queues to register`);
@@ -164,7 +164,7 @@ function checkDrop(
     pollSoon(context, registeredAt);
     return waiting(`${build} is waiting for its workers to poll ${namesOf(queues)}, which the current build serves`);
   };
-  const expected = target.status === 'Ramping' ? [] : dropped.filter((queue) => !isPrivateQueue(queue, current));
+  const expected = target.status === 'Ramping' ? [] : sharedQueues(dropped, current);
   if (expected.length > 0 && !context.reached(registeredAt + IDLE_QUEUE_GRACE_MS)) return awaiting(expected);
 
   const { stranded, takenOver, doubt } = judgeDrop(context, current, dropped, registeredAt);
