@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { messageOf } from '../support/errors.ts';
+import { messageOf, systemCodeOf } from '../support/errors.ts';
 import type { ClusterEntry, ExecEntry } from './kubeconfig.ts';
 
 export interface ExecCredential {
@@ -48,7 +48,7 @@ export function execCredentials(
       return { ...fresh, discard };
     } catch (error) {
       validUntil = 0;
-      const missing = (error as NodeJS.ErrnoException).code === 'ENOENT';
+      const missing = systemCodeOf(error) === 'ENOENT';
       const reason = missing ? `it is not installed. ${exec.installHint ?? ''}`.trim() : messageOf(error);
       throw new Error(`the kubeconfig's credential plugin ${exec.command} failed: ${reason}`);
     }

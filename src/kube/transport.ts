@@ -1,7 +1,7 @@
 import type { Agent, IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { messageOf } from '../support/errors.ts';
+import { messageOf, systemCodeOf } from '../support/errors.ts';
 import { agentFor, send, unlessAborted } from '../support/http.ts';
 import { viaProxy } from '../support/proxy.ts';
 import type { ClusterClock } from './cluster-clock.ts';
@@ -79,7 +79,7 @@ export class Transport {
       // A credential plugin takes no signal, and may hang.
       const { discardCredentials, ...options } = await unlessAborted(this.access.requestOptions(), signal);
       const response = await this.send(request, options, signal).catch((error: unknown) => {
-        if (codeOf(error) === 'ECONNREFUSED') this.backAt = undefined;
+        if (systemCodeOf(error) === 'ECONNREFUSED') this.backAt = undefined;
         // A kept-alive socket may have been closed at the other end. A write may have happened before that.
         if (isLast || request.method !== 'GET' || !isReset(error)) throw error;
       });
@@ -155,10 +155,8 @@ function poolOf({ path, query }: Request): { name: string; maxSockets: number } 
   return { name: 'other', maxSockets: 64 };
 }
 
-const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code ?? '';
-
 function isReset(error: unknown): boolean {
-  return ['ECONNRESET', 'EPIPE'].includes(codeOf(error));
+  return ['ECONNRESET', 'EPIPE'].includes(systemCodeOf(error) ?? '');
 }
 
 /** How long the server asks us to wait before sending the request again. Undefined when it must not be sent again. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf } from '../support/errors.ts';
+import { messageOf, systemCodeOf } from '../support/errors.ts';
 import { send } from '../support/http.ts';
 import { proxyFor, viaProxy } from '../support/proxy.ts';
 import { type PrometheusAccess, readHeaders, withoutHeaders } from './headers.ts';
@@ -81,7 +81,7 @@ async function post(url: URL, headers: Record<string, string>, query: string): P
     return { status: response.statusCode ?? 0, body: await jsonIn(response) };
   } catch (error) {
     // Node's error for a host with several addresses has only a code.
-    const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+    const cause = messageOf(error) || systemCodeOf(error);
     const why = signal.aborted ? `no reply in ${TIMEOUT_SECONDS}s` : cause;
     throw new Error(`Prometheus does not answer${viaProxy(proxy)}: ${why}`);
   }

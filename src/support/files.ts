@@ -1,4 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
+import { systemCodeOf } from './errors.ts';
 
 const LARGEST_BYTES = 1 << 20;
 const TIMEOUT_MS = 5_000;
@@ -18,7 +19,7 @@ export async function readIfPresent(path: string): Promise<string | undefined> {
   try {
     return await readMountedFile(path);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    if (systemCodeOf(error) === 'ENOENT') return undefined;
     throw error;
   }
 }

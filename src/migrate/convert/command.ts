@@ -4,7 +4,7 @@ import { describeFinding } from '../../plugin/lint/finding.ts';
 import { warn } from '../../plugin/terminal.ts';
 import { isJson } from '../../plugin/yaml/line-breaks.ts';
 import { withEscapes } from '../../plugin/yaml/write.ts';
-import { messageOf } from '../../support/errors.ts';
+import { messageOf, systemCodeOf } from '../../support/errors.ts';
 import type { ConvertOptions } from '../options.ts';
 import { type Conversion, convertText } from './text.ts';
 
@@ -43,7 +43,7 @@ async function convertFile(path: string, options: ConvertOptions): Promise<Conve
     const original = await readText(path);
     return { original, ...convertText(original, options) };
   } catch (error) {
-    const message = FILE_FAULTS[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
+    const message = FILE_FAULTS[systemCodeOf(error) ?? ''] ?? messageOf(error);
     return { text: '', recognised: [], moves: [], findings: [{ severity: 'error', message }] };
   }
 }

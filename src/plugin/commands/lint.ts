@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../../support/errors.ts';
+import { messageOf, systemCodeOf } from '../../support/errors.ts';
 import { counted } from '../../support/text.ts';
 import { renderData } from '../data.ts';
 import { readText } from '../lint/files.ts';
@@ -17,7 +17,7 @@ export async function lint(paths: string[], { strict, output }: LintOptions): Pr
     try {
       sources.push({ file, text: await readText(path) });
     } catch (error) {
-      const missing = (error as NodeJS.ErrnoException).code === 'ENOENT';
+      const missing = systemCodeOf(error) === 'ENOENT';
       unreadable.push({ file, severity: 'error', message: missing ? 'no such file' : messageOf(error) });
     }
   }
