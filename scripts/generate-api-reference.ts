@@ -81,7 +81,8 @@ function sectionOf({ spec }: Definition, earlier: Definition[]): string[] {
   ];
   const twin = earlier.find((other) => isDeepStrictEqual(schemaOf(other.spec).properties, schema.properties));
   if (twin) return [...head, `Its fields are those of ${twin.spec.names.kind}.`];
-  const tables = ['spec', 'status'].flatMap((part) => {
+  const parts = ['spec', 'status'].filter((part) => schema.properties?.[part]);
+  const tables = parts.flatMap((part) => {
     const rows = rowsOf(schema.properties?.[part] ?? {}, part, new Map());
     return [
       `### ${names.kind} ${part}`,
@@ -89,6 +90,7 @@ function sectionOf({ spec }: Definition, earlier: Definition[]): string[] {
     ];
   });
   const rules = [...rulesOf(schema), ...rulesOf(schema.properties?.spec ?? {})];
+  if (rules.length === 0) return [...head, ...tables];
   return [...head, 'Rules on the whole object:', rules.map((rule) => `- ${sentence(rule)}`).join('\n'), ...tables];
 }
 

@@ -1,5 +1,5 @@
 import { parseAllDocuments } from 'yaml';
-import { refusalsSpec, warningsSpec } from '../src/api/admission-policy.ts';
+import { refusalsSpec, requesterSpec, warningsSpec } from '../src/api/admission-policy.ts';
 import { customResourceDefinitions } from '../src/api/crds.ts';
 import { asYaml } from '../src/cli/crds.ts';
 import { dashboard } from './chart/dashboard.ts';
@@ -21,7 +21,12 @@ function definitionLines(annotations: Record<string, string>): string[] {
 function policyWithMarks(): string {
   const allowed = [{ kind: 'Mark', group: 'invalid', plural: 'marks' }];
   const specFor = (stripMetricPrefix: boolean) => refusalsSpec({ allowed, stripMetricPrefix });
-  return pretty({ prefixed: specFor(false), stripped: specFor(true), warnings: warningsSpec() })
+  return pretty({
+    prefixed: specFor(false),
+    stripped: specFor(true),
+    warnings: warningsSpec(),
+    requester: requesterSpec(),
+  })
     .replaceAll(String.raw`\"Mark.invalid\":\"marks\"`, '@PLURALS@')
     .replaceAll('Mark.invalid', '@KINDS@');
 }

@@ -1,7 +1,17 @@
 // Which folder of src/ may import which. `npm run generate` turns this into rules for the linter.
 
 /** The planner's parts, lowest first. Each may import only those before it. */
-export const PLANNER_PARTS = ['core', 'replays', 'retirement', 'workers', 'rollout', 'health', 'deletion', 'commands'];
+export const PLANNER_PARTS = [
+  'core',
+  'replays',
+  'retirement',
+  'workers',
+  'rollout',
+  'health',
+  'deletion',
+  'commands',
+  'history',
+];
 
 export interface Layer {
   /** The folders that it may import, or single files of a folder. */
@@ -32,6 +42,7 @@ export const LAYERS = {
   kube: { mayImport: ['support'], without: ['@temporalio/*'] },
   temporal: { mayImport: ['support'], without: ['@kubernetes/*', 'kubernetes-types/*'] },
   prometheus: { mayImport: ['support'] },
+  notify: { mayImport: ['api', 'support'] },
 
   api: pure(),
   render: pure('api'),
@@ -41,7 +52,7 @@ export const LAYERS = {
 
   // The controller gets its I/O through ports.
   controller: {
-    mayImport: ['api', 'render', 'model', 'plan', 'status', 'kube', 'temporal', 'prometheus', 'support'],
+    mayImport: ['api', 'render', 'model', 'plan', 'status', 'kube', 'temporal', 'prometheus', 'notify', 'support'],
     without: IO_PACKAGES,
   },
   metrics: { mayImport: ['api', 'model', 'kube', 'support', 'controller/ports.ts'] },

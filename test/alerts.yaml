@@ -94,3 +94,16 @@ tests:
           - exp_labels: { job: boss, name: 98e39f52.temporal.io, severity: critical }
             exp_annotations:
               summary: No replica of boss holds the Lease, so nothing is rolled out. Read their logs.
+
+  - name: notifications that fail for a quarter of an hour raise an alert
+    interval: 5m
+    input_series:
+      - { series: 'shiftboss_notifications_failing{namespace="shop",name="orders"}', values: 1x9 }
+    alert_rule_test:
+      - { alertname: ShiftbossNotificationsFailing, eval_time: 10m, exp_alerts: [] }
+      - alertname: ShiftbossNotificationsFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { namespace: shop, name: orders, severity: warning }
+            exp_annotations:
+              summary: Notifications about shop/orders are not delivered. Its NotificationsDelivered condition says why.

@@ -37,12 +37,18 @@ controller:
   prometheusHeadersSecret: { name: "" }
   settledCheckInterval: ""
 
+notifications:
+  # What they call this cluster.
+  clusterName: ""
+  # Each has a name, a type (slack, teams or webhook) and a secret in this namespace. See docs/notifications.md.
+  destinations: []
+
 crds:
   # They are upgraded with the release, and never deleted.
   create: true
 
 admissionPolicy:
-  # Without it, whoever may write a WorkerResourceTemplate may make any allowed kind.
+  # Without it, whoever may write a WorkerResourceTemplate may make any allowed kind, and no command's user is verified.
   create: true
 
 workerResourceTemplate:
@@ -61,7 +67,7 @@ rbac:
   holdConfig: false
   # Allows rollout.replay and --check, with the right to create and delete pods. Those run this image too.
   replay: false
-  # An unbound editor and viewer ClusterRole for each kind.
+  # An unbound editor and viewer ClusterRole for each kind, and the operator role.
   createEndUserRoles: true
 
 serviceAccount:

@@ -67,6 +67,23 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - shiftboss.dev
+    resources:
+      - rolloutcommands
+      - rolloutfreezes
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - shiftboss.dev
+    resources:
+      - rolloutcommands/status
+    verbs:
+      - patch
+  - apiGroups:
       - temporal.io
     resources:
       - workerdeployments/finalizers
@@ -461,6 +478,32 @@ spec:
       name: spec
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: shiftboss-shiftboss-system-rolloutcommands.shiftboss
+  labels:
+    app.kubernetes.io/name: temporal-worker-controller
+    app.kubernetes.io/instance: shiftboss
+    app.kubernetes.io/part-of: shiftboss
+    app.kubernetes.io/version: 0.1.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - shiftboss.dev
+        apiVersions:
+          - "*"
+        operations:
+          - CREATE
+        resources:
+          - rolloutcommands
+  validations:
+    - expression: object.spec.requestedBy == request.userInfo.username
+      message: spec.requestedBy must be your own user name
+      messageExpression: "'spec.requestedBy must be your own user name, which is ' + request.userInfo.username"
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: shiftboss-shiftboss-system-workerresourcetemplates.shiftboss
@@ -487,3 +530,17 @@ spec:
   policyName: shiftboss-shiftboss-system-workerresourcetemplate-warnings.shiftboss
   validationActions:
     - Warn
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: shiftboss-shiftboss-system-rolloutcommands.shiftboss
+  labels:
+    app.kubernetes.io/name: temporal-worker-controller
+    app.kubernetes.io/instance: shiftboss
+    app.kubernetes.io/part-of: shiftboss
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: shiftboss-shiftboss-system-rolloutcommands.shiftboss
+  validationActions:
+    - Deny

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { destination } from '../../src/api/notifications.ts';
 import { LOG_LEVELS } from '../../src/support/log-levels.ts';
 
 // Helm drops a value that is set to null, so only what the templates cannot do without is required.
@@ -41,6 +42,7 @@ const values = z.object({
       .regex(/^([0-9.]+(ms|s|m|h))*$/)
       .nullish(),
   }),
+  notifications: z.object({ clusterName: text, destinations: z.array(destination).nullish() }),
   crds: create,
   admissionPolicy: create,
   namespace: create,

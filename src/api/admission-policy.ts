@@ -1,18 +1,22 @@
 import { nameOfKind, notAllowedAdvice, type TemplateSettings } from './allowed-resources.ts';
-import { API_GROUP } from './names.ts';
+import { API_GROUP, OWN_API_GROUP } from './names.ts';
 import { TEMPLATE_WARNINGS, type TemplateRule, templateRules } from './template-rules.ts';
 
 const API = 'admissionregistration.k8s.io/v1';
 const TEMPLATE_VARIABLES = { template: 'dyn(object.spec).template', spec: 'variables.template.?spec.orValue({})' };
 
+/** The controller knows the policy for commands by these words in its refusal. */
+export const FORGED_NAME = 'spec.requestedBy must be your own user name';
+
 /**
- * Two ValidatingAdmissionPolicies, each followed by its binding: one that refuses and one that warns. Without the first,
- * whoever may write a template may make any allowed kind.
+ * The ValidatingAdmissionPolicies, each followed by its binding. Without the first, whoever may write a template may make
+ * any allowed kind. Without the last, a command may carry anybody's name.
  */
 export function admissionPolicy(settings: TemplateSettings): object[] {
   return [
     ...boundPolicy('workerresourcetemplates.shiftboss', refusalsSpec(settings), 'Deny'),
     ...boundPolicy('workerresourcetemplate-warnings.shiftboss', warningsSpec(), 'Warn'),
+    ...boundPolicy('rolloutcommands.shiftboss', requesterSpec(), 'Deny'),
   ];
 }
 
@@ -44,6 +48,25 @@ export function refusalsSpec({ allowed, stripMetricPrefix }: TemplateSettings): 
 /** A binding has one action for its whole policy, so warnings need a policy of their own. */
 export function warningsSpec(): object {
   return policySpec('Ignore', TEMPLATE_VARIABLES, TEMPLATE_WARNINGS.map(validationOf));
+}
+
+/** A command's spec never changes, so it is enough to check it when it is created. */
+export function requesterSpec(): object {
+  return {
+    failurePolicy: 'Fail',
+    matchConstraints: {
+      resourceRules: [
+        { apiGroups: [OWN_API_GROUP], apiVersions: ['*'], operations: ['CREATE'], resources: ['rolloutcommands'] },
+      ],
+    },
+    validations: [
+      {
+        expression: 'object.spec.requestedBy == request.userInfo.username',
+        message: FORGED_NAME,
+        messageExpression: `'${FORGED_NAME}, which is ' + request.userInfo.username`,
+      },
+    ],
+  };
 }
 
 function validationOf({ cel, message }: TemplateRule) {

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { MOST_LISTED_WORKFLOWS } from './names.ts';
+import { parseJson } from '../support/json.ts';
+import { LONGEST_REASON, LONGEST_USER, MOST_LISTED_WORKFLOWS } from './names.ts';
 
-/** An operator's command is one annotation, never an edit of the spec, so that GitOps self-healing cannot undo it. */
+/** A command is a RolloutCommand or this annotation. It is never an edit of the spec, which GitOps would undo. */
 export const COMMAND_ANNOTATION = 'shiftboss/command';
 
 const text = () => z.string().min(1).max(128);
@@ -13,6 +14,8 @@ const common = {
   buildID: text(),
   /** The object that it is meant for, so that one restored from a backup does not run it again. */
   uid: text().optional(),
+  requestedBy: z.string().min(1).max(LONGEST_USER).optional(),
+  reason: z.string().max(LONGEST_REASON).optional(),
 };
 
 const workflowName = () => z.string().min(1).max(1000);
@@ -68,21 +71,26 @@ const command = z.discriminatedUnion('verb', [
 /** The annotation's value is this, as JSON. */
 export type Command = z.output<typeof command>;
 
+export const WORKER_VERBS = command.options.flatMap(({ shape: { verb } }): Command['verb'][] =>
+  'options' in verb ? verb.options : [verb.value],
+);
+
 export type CommandReading =
   { command: Command; problem?: undefined } | { command?: undefined; problem: string; nonce?: string };
 
 export function readCommand(annotation: string): CommandReading {
-  let value: unknown;
-  try {
-    value = JSON.parse(annotation);
-  } catch {
-    return { problem: `annotation ${COMMAND_ANNOTATION} is not JSON` };
-  }
+  const value = parseJson(annotation);
+  if (value === undefined) return { problem: `annotation ${COMMAND_ANNOTATION} is not JSON` };
+  return parseCommand(value, `annotation ${COMMAND_ANNOTATION}`);
+}
+
+/** `source` begins the message of a problem. */
+export function parseCommand(value: unknown, source: string): CommandReading {
   const parsed = command.safeParse(value);
   if (parsed.success) return { command: parsed.data };
   const problems = parsed.error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ');
   return {
-    problem: `annotation ${COMMAND_ANNOTATION}: ${problems}`,
+    problem: `${source}: ${problems}`,
     nonce: z.object({ nonce: text() }).safeParse(value).data?.nonce,
   };
 }

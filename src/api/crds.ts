@@ -2,19 +2,21 @@ import { z } from 'zod';
 import { clusterConnectionSpec, connectionSpec, connectionStatus } from './connection.ts';
 import { DEADLINE_RULE } from './deployment-spec.ts';
 import { POD_TEMPLATE_MARK } from './fields.ts';
-import { API_GROUP } from './names.ts';
+import { API_GROUP, OWN_API_GROUP } from './names.ts';
 import podTemplateSchema from './pod-template.generated.json' with { type: 'json' };
 import { resourceTemplateSpec, resourceTemplateStatus } from './resource-template.ts';
+import { rolloutCommandSpec, rolloutCommandStatus, rolloutFreezeSpec } from './rollout-command.ts';
 import { NAME_RULES, workerDeploymentSpec } from './worker-deployment.ts';
 import { workerDeploymentStatus } from './worker-deployment-status.ts';
 
 interface Kind {
   kind: string;
+  group?: string;
   scope?: 'Namespaced' | 'Cluster';
   shortNames?: string[];
   description: string;
   spec: z.ZodType;
-  status: z.ZodType;
+  status?: z.ZodType;
   /** Rules on the whole object. The API server never forgives these, so each must let stored objects pass by itself. */
   rules: object[];
   columns: { name: string; type: string; jsonPath: string; priority?: number }[];
@@ -101,31 +103,66 @@ const resourceTemplate: Kind = {
   ],
 };
 
+const REQUESTER_COLUMNS = [
+  { name: 'By', type: 'string', jsonPath: '.spec.requestedBy' },
+  { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+  { name: 'Reason', type: 'string', jsonPath: '.spec.reason' },
+];
+
+const rolloutCommand: Kind = {
+  kind: 'RolloutCommand',
+  group: OWN_API_GROUP,
+  description:
+    "One of an operator's commands. It runs once, and is deleted when it has expired and its answer is ten minutes old.",
+  spec: rolloutCommandSpec.describe('What is asked, by whom, and why.'),
+  status: rolloutCommandStatus.describe("The controller's answer."),
+  rules: [{ rule: 'has(self.spec)', message: 'spec is required' }],
+  columns: [
+    { name: 'Verb', type: 'string', jsonPath: '.spec.verb' },
+    { name: 'Worker', type: 'string', jsonPath: '.spec.workerDeployment' },
+    { name: 'State', type: 'string', jsonPath: '.status.state' },
+    ...REQUESTER_COLUMNS,
+    { name: 'Message', type: 'string', jsonPath: '.status.message', priority: 1 },
+  ],
+};
+
+const rolloutFreeze: Kind = {
+  kind: 'RolloutFreeze',
+  group: OWN_API_GROUP,
+  description: 'Holds every rollout in its namespace. The freeze command makes one, and thaw deletes them all.',
+  spec: rolloutFreezeSpec.describe('Who froze the namespace, and why.'),
+  rules: [],
+  columns: REQUESTER_COLUMNS,
+};
+
 export function customResourceDefinitions(): object[] {
-  return [connection, clusterConnection, workerDeployment, resourceTemplate].map(definitionOf);
+  return [connection, clusterConnection, workerDeployment, resourceTemplate, rolloutCommand, rolloutFreeze].map(
+    definitionOf,
+  );
 }
 
-function definitionOf({ kind, scope, shortNames, description, spec, status, rules, columns }: Kind): object {
+function definitionOf(definition: Kind): object {
+  const { kind, group = API_GROUP, scope, shortNames, description, spec, status, rules, columns } = definition;
   const singular = kind.toLowerCase();
   const object = z.object({
     apiVersion: z.string().optional(),
     kind: z.string().optional(),
     spec: spec.optional(),
-    status: status.optional(),
+    ...(status && { status: status.optional() }),
   });
   const schema = structuralSchema(object);
   const openAPIV3Schema = {
     description,
     ...schema,
     properties: { ...schema.properties, metadata: { type: 'object' } },
-    'x-kubernetes-validations': rules,
+    ...(rules.length > 0 && { 'x-kubernetes-validations': rules }),
   };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${singular}s.${API_GROUP}` },
+    metadata: { name: `${singular}s.${group}` },
     spec: {
-      group: API_GROUP,
+      group,
       scope: scope ?? 'Namespaced',
       names: { kind, listKind: `${kind}List`, singular, plural: `${singular}s`, ...(shortNames && { shortNames }) },
       versions: [
@@ -133,7 +170,7 @@ function definitionOf({ kind, scope, shortNames, description, spec, status, rule
           name: 'v1alpha1',
           served: true,
           storage: true,
-          subresources: { status: {} },
+          ...(status && { subresources: { status: {} } }),
           additionalPrinterColumns: columns,
           schema: { openAPIV3Schema },
         },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { history } from './history.ts';
 import { configRef } from './old-build-status.ts';
 
 // What must outlast the status. Backups leave the status out, and a rebuild from Git leaves out everything but the spec.
@@ -40,11 +41,15 @@ const ledger = z.object({
   hold: hold.optional(),
 });
 
+const savedHistory = history.extend({ of: ledger.shape.of });
+
+export type SavedHistory = z.output<typeof savedHistory>;
 export type Hold = z.output<typeof hold>;
 export type Ledger = z.output<typeof ledger>;
 
 export const readHold = (text: string | undefined) => readJson(hold, text);
 export const readLedger = (text: string | undefined) => readJson(ledger, text);
+export const readSavedHistory = (text: string | undefined) => readJson(savedHistory, text);
 
 /** Others can write to both places. What cannot be read is as good as none, and is written anew. */
 function readJson<T>(schema: z.ZodType<T>, text: string | undefined): T | undefined {

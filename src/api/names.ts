@@ -3,6 +3,10 @@
 export const API_GROUP = 'temporal.io';
 export const API_VERSION = `${API_GROUP}/v1alpha1`;
 
+/** The group of the kinds that are ours alone. */
+export const OWN_API_GROUP = 'shiftboss.dev';
+export const OWN_API_VERSION = `${OWN_API_GROUP}/v1alpha1`;
+
 /** The one group of a spec that has no `workerGroups`. */
 export const DEFAULT_GROUP = 'default';
 
@@ -16,6 +20,19 @@ export const TEMPLATE_FINALIZER = 'shiftboss/remove-copies';
 /** On a WorkerDeployment, and in the metadata of a Temporal version. ledger.ts has what they hold. */
 export const LEDGER_ANNOTATION = 'shiftboss/ledger';
 export const HOLD_METADATA = 'shiftboss/hold';
+
+/** On a WorkerDeployment: a copy of `status.history`, which a backup would leave out. */
+export const HISTORY_ANNOTATION = 'shiftboss/history';
+
+/** On a WorkerDeployment or its namespace: the destinations that it subscribes to, as a comma list. */
+export const NOTIFY_ANNOTATION = 'shiftboss/notify';
+
+/** On an Event: the rollout that it belongs to. */
+export const EVENT_ANNOTATION = {
+  build: 'shiftboss/build',
+  previousBuild: 'shiftboss/previous-build',
+  percentage: 'shiftboss/percentage',
+} as const;
 
 /** On a throwaway pod: the WorkerDeployment whose replay check it runs. */
 export const REPLAY_LABEL = 'shiftboss/replay-of';
@@ -69,3 +86,7 @@ export function temporalNameOf({ namespace, name }: { namespace?: string; name: 
 
 /** How the IDs of a Worker Deployment's gate workflows begin. */
 export const gateIDPrefix = (temporalName: string) => `test-${temporalName}:`;
+
+/** In a command. */
+export const LONGEST_REASON = 500;
+export const LONGEST_USER = 512;

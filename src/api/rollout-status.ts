@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { int32, timestamp } from './fields.ts';
+import { requester } from './history.ts';
 import { pinnedWorkflow } from './old-build-status.ts';
 import { culprit } from './workflow-status.ts';
 
@@ -59,7 +60,7 @@ export const rolloutStatus = z.object({
     .optional()
     .describe('Task queues that the build drops, and that have been seen to have work during this rollout.'),
   paused: z.boolean().optional().describe('Set by the pause command.'),
-  pausedSince: time('Since when the command or rollout.paused has held the rollout.'),
+  pausedSince: time('Since when the command, rollout.paused or a freeze has held the rollout.'),
   pausedFor: z
     .object({
       seconds: z.number().describe('How long.'),
@@ -94,6 +95,7 @@ export const rolloutStatus = z.object({
 export const lastCommand = z.object({
   nonce: z.string().describe("The command's nonce."),
   verb: z.string().optional().describe('What was asked.'),
+  ...requester.shape,
   accepted: z.boolean().describe('False when the command was refused, and changed nothing.'),
   message: z.string().describe('What happens now, or why it was refused.'),
   time: timestamp().describe('When it was answered.'),

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { autoscalingStatus } from './autoscaling.ts';
 import { condition, int32, timestamp } from './fields.ts';
+import { freezeStatus, history } from './history.ts';
+import { outbox } from './notifications.ts';
 import { configRef, moveStatus, restartStatus } from './old-build-status.ts';
 import { replayStatus } from './replay.ts';
 import { lastCommand, rolloutStatus } from './rollout-status.ts';
@@ -128,7 +130,14 @@ export const workerDeploymentStatus = z.object({
   clockSkewSeconds: z.int().optional().describe("How far Temporal's clock is ahead of the cluster's, if it differs."),
   workflows: z.array(buildWorkflows).optional().describe('The open workflows of each build that has any.'),
   temporalURL: text("The namespace's page in Temporal's UI, when the Connection has uiURL."),
-  lastCommand: lastCommand.optional().describe("The answer to the operator's last command."),
+  lastCommand: lastCommand
+    .optional()
+    .describe('The answer to the last command. A RolloutCommand that only reads has its answer in its own status.'),
+  answeredAnnotation: text('The nonce of the command annotation, once lastCommand has moved on from its answer.'),
+  takesRolloutCommands: z.boolean().optional().describe('True while the controller watches RolloutCommands.'),
+  history: history.optional().describe('What was rolled out, how it went, and who steered it.'),
+  freeze: freezeStatus.optional().describe('Present while the rollouts of the namespace are frozen.'),
+  notifications: outbox.optional().describe('The notifications that have yet to be delivered, oldest first.'),
   autoscaling: z.array(autoscalingStatus).optional().describe('The last decision for each autoscaled Deployment.'),
   restart: restartStatus.optional().describe('The restart command that is under way.'),
   move: moveStatus.optional().describe('The last move command.'),

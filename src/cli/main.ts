@@ -38,7 +38,7 @@ program
   });
 
 addTemplateOptions(program.command('policy'))
-  .description('print the admission policy for WorkerResourceTemplates, for `kubectl apply -f -`')
+  .description('print the admission policies, for `kubectl apply -f -`')
   .action(async (options: TemplateOptions) => {
     const [{ asYaml }, { admissionPolicy }] = await Promise.all([
       import('./crds.ts'),

@@ -26,6 +26,8 @@ export interface RunOptions extends TemplateOptions {
   prometheusHeadersDir?: string;
   serviceAccountTokenPath?: string;
   replayImage?: string;
+  notificationDestination?: string[];
+  clusterName?: string;
   logLevel: LogLevel;
 }
 
@@ -90,6 +92,12 @@ export function addRunOptions(command: Command): Command {
       '--replay-image <image>',
       "the controller's own image, which turns replay checks on. They need the right to make pods",
     )
+    .option(
+      '--notification-destination <json>',
+      'a place for notifications, with its name, type and secret; may be repeated',
+      (text: string, earlier: string[] | undefined) => [...(earlier ?? []), text],
+    )
+    .option('--cluster-name <name>', 'what notifications call this cluster')
     .addOption(new Option('--log-level <level>', 'least level to log').choices(LOG_LEVELS).default('info'));
 }
 

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
+import { type Destination, destination } from '../api/notifications.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
 import { namespaces } from '../kube/resources.ts';
@@ -8,6 +9,7 @@ import { parseCount } from '../plugin/arguments.ts';
 import type { PrometheusAccess } from '../prometheus/headers.ts';
 import { sleep, systemClock } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
+import { parseJson } from '../support/json.ts';
 import type { Log } from '../support/log.ts';
 import type { RunOptions } from './run-options.ts';
 
@@ -23,6 +25,7 @@ export function prometheusAccessFrom(options: RunOptions): PrometheusAccess | un
 /** From the flags and the environment. Waits for as long as the API server is away. */
 export async function settingsFrom(options: RunOptions, kube: KubeClient, log: Log): Promise<Settings> {
   const maxIneligibleVersions = ineligibleLimit();
+  const destinations = destinationsFrom(options);
   const name = process.env.CONTROLLER_IDENTITY || 'shiftboss';
   return {
     identity: `${name}/${await homeNamespaceUID(kube, log)}`,
@@ -33,7 +36,23 @@ export async function settingsFrom(options: RunOptions, kube: KubeClient, log: L
     settledIntervalMs: options.settledCheckInterval,
     checker: options.replayImage ? { image: options.replayImage, command: checkerCommand() } : undefined,
     namespaced: !!options.watchNamespaces?.length,
+    destinations,
   };
+}
+
+function destinationsFrom({ notificationDestination: texts = [] }: RunOptions): Destination[] {
+  const destinations = texts.map((text, index) => {
+    const source = `--notification-destination number ${index + 1}`;
+    const parsed = destination.safeParse(parseJson(text));
+    if (parsed.success) return parsed.data;
+    const problems = parsed.error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ');
+    throw new Error(
+      `${source} is invalid (${problems}). Write JSON such as {"name":"team","type":"slack","secret":"team-slack"}`,
+    );
+  });
+  const twin = destinations.find(({ name }, index) => destinations.findIndex((one) => one.name === name) < index);
+  if (twin) throw new Error(`--notification-destination names ${twin.name} twice; give each a name of its own`);
+  return destinations;
 }
 
 /** The checker runs in the controller's own image, where the paths are the same. */

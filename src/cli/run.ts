@@ -9,6 +9,7 @@ import { Election } from '../kube/lease.ts';
 import { Transport } from '../kube/transport.ts';
 import { createMetrics } from '../metrics/metrics.ts';
 import { ScrapeGuard } from '../metrics/scrape-guard.ts';
+import { post } from '../notify/post.ts';
 import { prometheusAt } from '../prometheus/client.ts';
 import { systemClock as clock, sleep } from '../support/clock.ts';
 import { messageOf } from '../support/errors.ts';
@@ -97,6 +98,7 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
     kube,
     temporal,
     prometheus: prometheusAt(prometheusAccessFrom(options)),
+    post,
     files: { read: readIfPresent, tokenPath: options.serviceAccountTokenPath },
     telemetry,
     clock: clusterClock,
@@ -105,7 +107,13 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
   };
   const controller = runController(
     ports,
-    { ...settings, labelSelector, templates: templateSettings(options) },
+    {
+      ...settings,
+      labelSelector,
+      homeNamespace: homeNamespace(),
+      clusterName: options.clusterName,
+      templates: templateSettings(options),
+    },
     stopping.signal,
     whenSynced,
   );

@@ -1,3 +1,4 @@
+import { EVENT_ANNOTATION } from '../api/names.ts';
 import { recordEvent } from '../kube/events.ts';
 import { type KubeObject, keyOf } from '../kube/objects.ts';
 import type { Notice } from '../model/notice.ts';
@@ -13,9 +14,17 @@ const LONGEST_EVENT_MESSAGE = 1024;
  * `rolloutMs` is how long the object's rollout has run, if it has one. Never rejects.
  */
 export async function announce(ports: Ports, object: KubeObject, notice: Notice, rolloutMs = 0): Promise<void> {
-  const { type, reason } = notice;
+  const { type, reason, about } = notice;
   const message = printable(notice.message, LONGEST_EVENT_MESSAGE);
-  const isNew = await recordEvent(ports, EVENT_SOURCE, object, { ...notice, message });
+  const annotations =
+    about?.buildID === undefined
+      ? undefined
+      : {
+          [EVENT_ANNOTATION.build]: about.buildID,
+          [EVENT_ANNOTATION.previousBuild]: about.previousBuildID,
+          [EVENT_ANNOTATION.percentage]: about.percentage?.toString(),
+        };
+  const isNew = await recordEvent(ports, EVENT_SOURCE, object, { ...notice, message, annotations });
   if (!isNew) return;
   ports.log[type === 'Warning' ? 'warn' : 'info']({ object: keyOf(object.metadata), reason }, message);
   ports.telemetry.event(object.metadata, reason, rolloutMs);

@@ -1,7 +1,7 @@
 import { COMMAND_ANNOTATION } from '../api/command.ts';
 import { type Connection, DEFAULT_MAX_VERSIONS, securityOf } from '../api/connection.ts';
 import { referredConnection } from '../api/connection-ref.ts';
-import { LABEL } from '../api/names.ts';
+import { LABEL, NOTIFY_ANNOTATION } from '../api/names.ts';
 import type { ResourceTemplate } from '../api/resource-template.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { type CacheOptions, WatchCache } from '../kube/cache.ts';
@@ -21,16 +21,23 @@ import { attachmentOf } from '../plan/core/attachments.ts';
 import type { Snapshot } from '../plan/core/snapshot.ts';
 import { refersToWorkerDeployment } from '../render/deployment.ts';
 import { withoutData } from '../render/revision.ts';
+import { Steering } from './commands/caches.ts';
 import type { Ports } from './ports.ts';
 import { templateInputs } from './templates/triggers.ts';
 
 /** The Kubernetes side of a snapshot. */
-export type ClusterView = Pick<Snapshot, 'object' | 'connection' | 'deployments' | 'revisions' | 'attachments'>;
+export type ClusterView = Pick<
+  Snapshot,
+  'object' | 'connection' | 'deployments' | 'revisions' | 'attachments' | 'commands' | 'freezes' | 'lastThaw'
+>;
 
 export interface ClusterListener {
   workerDeployment: (key: string) => void;
   connection: (key: string) => void;
   template: (key: string) => void;
+  commands: (namespace: string) => void;
+  /** The notifications of a WorkerDeployment, or its subscriptions. */
+  outbox: (key: string) => void;
 }
 
 /** The key of the connection that an object refers to. A ClusterConnection's key has no namespace. */
@@ -52,6 +59,7 @@ export class Cluster {
   readonly deployments: WatchCache<Deployment>;
   readonly revisions: WatchCache<Revision>;
   readonly templates: WatchCache<ResourceTemplate>;
+  readonly steering: Steering;
   /** What the templates of each WorkerDeployment were last woken for. */
   private readonly toldTemplates = new Map<string, string>();
 
@@ -61,6 +69,7 @@ export class Cluster {
     /** Which WorkerDeployments are this shard's. */
     readonly labelSelector?: string,
   ) {
+    this.steering = new Steering(ports, { ...changed, namespace: (namespace) => this.wakeAll(namespace) });
     const children = <T extends KubeObject>(kind: Resource<T>): CacheOptions<T> => ({
       ...ports,
       resource: kind,
@@ -80,7 +89,11 @@ export class Cluster {
       updatesOnly: true,
       indexBy: connectionKeyOf,
       onChange: (before, after) => {
-        this.tellTemplates(keyOf((after ?? before)?.metadata ?? { name: '' }));
+        const name = (after ?? before)?.metadata ?? { name: '', namespace: '' };
+        this.tellTemplates(keyOf(name));
+        if (outboxInputs(before) !== outboxInputs(after)) changed.outbox(keyOf(name));
+        const { namespace = '' } = name;
+        if (!(before && after) && this.steering.commands.indexed(namespace).length > 0) changed.commands(namespace);
         if (before && after && onlyStatusDiffers(before, after)) return;
         for (const object of [before, after]) {
           const connectionKey = object && connectionKeyOf(object);
@@ -126,6 +139,12 @@ export class Cluster {
       this.revisions,
       this.templates,
     ];
+  }
+
+  /** Wakes the WorkerDeployments of a namespace, or all. */
+  wakeAll(namespace?: string): void {
+    for (const { metadata } of this.workerDeployments.all())
+      if (namespace === undefined || metadata.namespace === namespace) this.changed.workerDeployment(keyOf(metadata));
   }
 
   /** From the caches, so possibly a little behind. */
@@ -208,14 +227,20 @@ export class Cluster {
       deployments: live.filter(isOurs),
       revisions: saved.filter(isOurs),
       attachments: this.templates.indexed(keyOf(object.metadata)).map(attachmentOf),
+      ...this.steering.viewFor(object),
     };
   }
+}
+
+function outboxInputs(object: WorkerDeployment | undefined): string | undefined {
+  const ids = object?.status?.notifications?.map(({ id }) => id);
+  return ids && `${ids.join()} ${object?.metadata.annotations?.[NOTIFY_ANNOTATION]}`;
 }
 
 function onlyStatusDiffers({ metadata: before }: KubeObject, { metadata: after }: KubeObject): boolean {
   return (
     before.uid === after.uid &&
-    before.annotations?.[COMMAND_ANNOTATION] === after.annotations?.[COMMAND_ANNOTATION] &&
+    [COMMAND_ANNOTATION, NOTIFY_ANNOTATION].every((name) => before.annotations?.[name] === after.annotations?.[name]) &&
     before.generation === after.generation &&
     String(before.finalizers) === String(after.finalizers)
   );

@@ -2,6 +2,7 @@ import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { ObjectName } from '../kube/objects.ts';
 import type { QueueObserver } from '../kube/queue.ts';
+import type { Post } from '../notify/post.ts';
 import type { Prometheus } from '../prometheus/client.ts';
 import type { Clock } from '../support/clock.ts';
 import type { Log } from '../support/log.ts';
@@ -17,6 +18,8 @@ export interface Telemetry {
   track(object: ObjectName): void;
   /** An Event on the object, so long after its rollout began. */
   event(object: ObjectName, reason: string, rolloutMs: number): void;
+  /** One attempt to deliver a notification. */
+  notification(destination: string, delivered: boolean): void;
   forget(object: ObjectName): void;
 }
 
@@ -32,6 +35,7 @@ export interface Files {
 export interface Ports {
   kube: KubeClient;
   prometheus: Prometheus;
+  post: Post;
   files: Files;
   telemetry: Telemetry;
   /** The only ones that may be listed and watched. All when absent. */

@@ -18,7 +18,7 @@ export interface CacheOptions<T extends KubeObject> {
   /** Keeps `record` from adding an object, which may no longer be in the selection. */
   updatesOnly?: boolean;
   /** The cluster may lack the kind, or refuse it to us. That is no fault, and `synced` may never resolve. */
-  optional?: boolean;
+  optional?: { retryMs: number };
   /** What is kept of an object, where that is less than all of it. */
   slim?(object: T): T;
   /** Files each object under a key, for `indexed`. */
@@ -32,12 +32,13 @@ interface Stream {
   /** How far list and watch have got. Undefined when a list is due. */
   position?: string;
   listed?: boolean;
+  /** Why the last list or watch failed, until the next list. */
+  trouble?: string;
   /** While a list is under way, the version that `record` was last given of each key. Those may be newer than the list. */
   recorded?: Map<string, string>;
 }
 
 const SHORTEST_WATCH_SECONDS = 45;
-const OPTIONAL_RETRY_MS = 5 * 60_000;
 
 /** A copy of some objects of one kind, kept current by list and watch. It may lag, and steps back in time only if etcd does. */
 export class WatchCache<T extends KubeObject> {
@@ -50,8 +51,21 @@ export class WatchCache<T extends KubeObject> {
     this.markSynced = resolve;
   });
 
+  private markSettled = () => {};
+  /** Resolves once `state` is known. */
+  readonly settled = new Promise<void>((resolve) => {
+    this.markSettled = resolve;
+  });
+  /** Only an optional kind can be not served, or forbidden. A cache that has been synced stays so. */
+  state?: 'synced' | 'notServed' | 'forbidden';
+
   constructor(private readonly options: CacheOptions<T>) {
     this.streams = (options.namespaces ?? [options.selection?.namespace]).map((namespace) => ({ namespace }));
+  }
+
+  /** Why what it holds may be out of date. */
+  get trouble(): string | undefined {
+    return this.streams.find(({ trouble }) => trouble)?.trouble;
   }
 
   get(key: string): T | undefined {
@@ -96,7 +110,7 @@ export class WatchCache<T extends KubeObject> {
   }
 
   private async keepUp(stream: Stream, signal: AbortSignal): Promise<void> {
-    const { clock, log, resource } = this.options;
+    const { clock, log, resource, optional } = this.options;
     const about = { kind: resource.kind, namespace: stream.namespace };
     let failures = 0;
     while (!signal.aborted) {
@@ -107,10 +121,14 @@ export class WatchCache<T extends KubeObject> {
         if (signal.aborted) return;
         // The API server may have been away for a restore of etcd, after which our position means nothing.
         stream.position = undefined;
-        if (hasStatus(error, 410) || hasStatus(error, 504)) log.debug(about, 'the watch has lost its place; listing');
-        else if (this.options.optional && (hasStatus(error, 403) || hasStatus(error, 404)))
-          await sleep(clock, OPTIONAL_RETRY_MS, signal);
-        else if (hasStatus(error, 404)) log.warn(about, 'the cluster does not serve this kind; is its CRD installed?');
+        const hasLostItsPlace = hasStatus(error, 410) || hasStatus(error, 504);
+        if (!hasLostItsPlace) stream.trouble = messageOf(error);
+        if (hasLostItsPlace) log.debug(about, 'the watch has lost its place; listing');
+        else if (optional && (hasStatus(error, 403) || hasStatus(error, 404))) {
+          this.settle(hasStatus(error, 404) ? 'notServed' : 'forbidden');
+          await sleep(clock, optional.retryMs, signal);
+        } else if (hasStatus(error, 404))
+          log.warn(about, 'the cluster does not serve this kind; is its CRD installed?');
         else log.warn({ ...about, error: messageOf(error) }, 'cannot list or watch; retrying');
       }
       // A watch that ends cleanly but at once must not spin either.
@@ -140,8 +158,15 @@ export class WatchCache<T extends KubeObject> {
     }
     stream.position = resourceVersion;
     stream.listed = true;
-    if (this.streams.every(({ listed }) => listed)) this.markSynced();
+    stream.trouble = undefined;
+    if (this.streams.every(({ listed }) => listed)) this.settle('synced');
     return resourceVersion;
+  }
+
+  private settle(state: NonNullable<typeof this.state>): void {
+    if (this.state !== 'synced') this.state = state;
+    this.markSettled();
+    if (state === 'synced') this.markSynced();
   }
 
   private follow(stream: Stream, resourceVersion: string, signal: AbortSignal): Promise<void> {
@@ -198,7 +223,7 @@ export class WatchCache<T extends KubeObject> {
 }
 
 /** Resource versions of one kind are decimal integers that grow, until etcd is restored. */
-function isNewer(version: string, than: string): boolean {
+export function isNewer(version: string, than: string): boolean {
   return version.length === than.length ? version > than : version.length > than.length;
 }
 

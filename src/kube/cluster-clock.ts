@@ -10,7 +10,10 @@ export class ClusterClock implements Clock {
   skewMs = 0;
   private contradictions = 0;
 
-  constructor(private readonly own: Clock) {}
+  constructor(
+    private readonly own: Clock,
+    private readonly answersToAgree = ANSWERS_TO_AGREE,
+  ) {}
 
   now = () => this.own.now() + this.skewMs;
   after: Clock['after'] = (delayMs, callback) => this.own.after(delayMs, callback);
@@ -25,7 +28,7 @@ export class ClusterClock implements Clock {
       // The header is cut to whole seconds.
       const bounds = boundsOf(theirs, sentAt - 1000, this.own.now());
       this.contradictions = fits(this.skewMs, bounds) ? 0 : this.contradictions + 1;
-      if (this.contradictions >= ANSWERS_TO_AGREE) this.skewMs = correctedSkew(this.skewMs, bounds);
+      if (this.contradictions >= this.answersToAgree) this.skewMs = correctedSkew(this.skewMs, bounds);
     };
   }
 }

@@ -14,6 +14,7 @@ export interface EventInput {
   message: string;
   /** Names the occurrence. The same one is recorded once, also across a restart. */
   occurrence: string;
+  annotations?: Record<string, string | undefined>;
 }
 
 /** Resolves to false if the occurrence has been recorded before. Never rejects: a lost Event must not stop the work. */
@@ -21,7 +22,7 @@ export async function recordEvent(
   { kube, clock, log }: { kube: KubeClient; clock: Clock; log: Log },
   component: string,
   object: KubeObject,
-  { type, reason, message, occurrence }: EventInput,
+  { type, reason, message, occurrence, annotations }: EventInput,
 ): Promise<boolean> {
   const { name, namespace, uid } = object.metadata;
   const digest = sha256Hex([uid, reason, occurrence].join('\n'));
@@ -31,7 +32,7 @@ export async function recordEvent(
       events,
       { namespace },
       {
-        metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${digest.slice(0, 16)}` },
+        metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${digest.slice(0, 16)}`, annotations },
         involvedObject: { apiVersion: object.apiVersion, kind: object.kind, namespace, name, uid },
         source: { component },
         type,

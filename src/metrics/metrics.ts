@@ -46,6 +46,12 @@ export function createMetrics(): Metrics {
     registers,
     labelNames: ['method', 'result'],
   });
+  const notifications = new Counter({
+    name: 'shiftboss_notification_attempts_total',
+    help: 'Attempts to deliver a notification.',
+    registers,
+    labelNames: ['destination', 'result'],
+  });
   const leader = new Gauge({
     name: 'leader_election_master_status',
     help: '1 while this process holds the Lease.',
@@ -57,6 +63,8 @@ export function createMetrics(): Metrics {
     registry,
     queue: runtimeMetrics(registry),
     temporalCall: (method, result) => calls.inc({ method, result }),
+    notification: (destination, delivered) =>
+      notifications.inc({ destination, result: delivered ? 'delivered' : 'failed' }),
     leading: (name, leads) => leader.set({ name }, Number(leads)),
     expose(source) {
       objects = source;

@@ -3,6 +3,7 @@ import { DEFAULT_GROUP } from '../api/names.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { DeprecatedEntry } from '../api/worker-deployment-status.ts';
 import { reportedEntries } from '../model/builds.ts';
+import { conditionOf } from '../model/conditions.ts';
 import { fromTimestamp } from '../support/time.ts';
 
 /** A value for each value of the gauge's own label, or for '' when it has none. Undefined makes no series. */
@@ -64,6 +65,11 @@ const GAUGES: [name: string, help: string, samples: (object: WorkerDeployment) =
     "ConfigMaps and Secrets that a build's pods need, and that are gone.",
     byBuild(({ missingConfig }) => missingConfig?.length),
     'build_id',
+  ],
+  [
+    'notifications_failing',
+    '1 while its notifications cannot be delivered.',
+    ({ status }) => ({ '': conditionOf(status, 'NotificationsDelivered')?.status === 'False' ? 1 : undefined }),
   ],
   ['rollout_start_time_seconds', 'When the rollout began, while the target is not current.', rolloutStart],
   [

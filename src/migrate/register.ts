@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { DEFAULT_ALLOWED_RESOURCES, parseAllowedResources } from '../api/allowed-resources.ts';
 import { parseCount, parseKinds, parseText, withoutEquals } from '../plugin/arguments.ts';
-import { exitWith } from '../plugin/register.ts';
+import { exitWith } from '../plugin/command-line.ts';
 import { type ConvertOptions, type PreflightOptions, TARGETS } from './options.ts';
 
 /** Adds the commands for coming from Temporal's Go controller, and for going back. */

@@ -1,6 +1,7 @@
 import type { Connection } from '../api/connection.ts';
-import { API_VERSION, LABEL } from '../api/names.ts';
+import { API_VERSION, LABEL, OWN_API_VERSION } from '../api/names.ts';
 import type { ResourceTemplate } from '../api/resource-template.ts';
+import type { RolloutCommand, RolloutFreeze } from '../api/rollout-command.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { ObjectName } from '../kube/objects.ts';
 import { resource } from '../kube/resources.ts';
@@ -17,6 +18,10 @@ export const resourceTemplates = resource<ResourceTemplate>(
   'WorkerResourceTemplate',
   'workerresourcetemplates',
 );
+
+export const rolloutCommands = resource<RolloutCommand>(OWN_API_VERSION, 'RolloutCommand', 'rolloutcommands');
+
+export const rolloutFreezes = resource<RolloutFreeze>(OWN_API_VERSION, 'RolloutFreeze', 'rolloutfreezes');
 
 /** Selects the Deployments or ControllerRevisions of a WorkerDeployment. */
 export function childSelection({ namespace, name }: ObjectName) {

@@ -1,7 +1,7 @@
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import type { Notice } from '../model/notice.ts';
 import { toTimestamp } from '../support/time.ts';
-import { planCommand } from './commands/commands.ts';
+import { planCommands } from './commands/commands.ts';
 import { workerSecretFault } from './core/access.ts';
 import type { Action } from './core/actions.ts';
 import { Context, type Situation } from './core/context.ts';
@@ -19,6 +19,8 @@ import { judgeOverrides, type OverrideFindings } from './health/overrides.ts';
 import { judgeServerSupport } from './health/server-support.ts';
 import { noteIneffectiveFields, noteOwnVariables, noteReplicasBesideScaler } from './health/spec-notices.ts';
 import { judgeWorkflowHealth, type WorkflowHealth } from './health/workflows.ts';
+import { copyOfHistory } from './history/copy.ts';
+import { planHistory } from './history/history.ts';
 import { concludeReplays } from './replays/pods.ts';
 import { ineligibleLimitReached } from './retirement/capacity.ts';
 import { fateOf } from './retirement/fate.ts';
@@ -53,7 +55,17 @@ export interface Plan extends Decided {
   /** The state that lives in the status, as it is to be written. */
   stored: Pick<
     WorkerDeploymentStatus,
-    'rollout' | 'replay' | 'decidedAt' | 'recovery' | 'restart' | 'move' | 'heldConfig' | 'lastCommand'
+    | 'rollout'
+    | 'replay'
+    | 'decidedAt'
+    | 'recovery'
+    | 'restart'
+    | 'move'
+    | 'heldConfig'
+    | 'lastCommand'
+    | 'answeredAnnotation'
+    | 'history'
+    | 'freeze'
   >;
   outages: Outage[];
   workflows: WorkflowHealth;
@@ -80,14 +92,15 @@ export function plan(snapshot: Snapshot): Plan {
   context.wakeAt(context.facts.endOfPeriod(snapshot.settings.settledIntervalMs));
   const lastDecidedAt = recallHold(context);
   noticeLoss(context);
-  planCommand(context);
+  const command = planCommands(context);
   planRestart(context);
   const decided = context.deletion ? planDying(context) : planLiving(context);
   planWorkflowMove(context);
   planEndOfGateRuns(context, decided.fates);
   const decidedAt = decidedAtOf(context, lastDecidedAt);
   const replay = concludeReplays(context);
-  planLedger(context, decidedAt);
+  const history = planHistory(context, command);
+  planLedger(context, decidedAt, copyOfHistory(context, history));
   noteClockSkew(context);
 
   const scaling = judgeAutoscaling(context, decided.workers);
@@ -105,7 +118,7 @@ export function plan(snapshot: Snapshot): Plan {
     ...health,
     ...context.conclude(),
     situation: context,
-    stored: { ...stateToStore(context, decided.progress), replay, decidedAt, recovery: context.recovery },
+    stored: { ...stateToStore(context, decided.progress), replay, decidedAt, history, recovery: context.recovery },
     notices: context.notices,
     asides: context.asides,
     questions: [...context.facts.open.values()],
@@ -166,6 +179,8 @@ function stateToStore(context: Context, progress: Progress | undefined): Plan['s
   return {
     rollout: target && !deletion ? rolloutState.toStore(waitingSince) : undefined,
     lastCommand,
+    answeredAnnotation: context.answeredAnnotation,
+    freeze: context.freeze,
     restart,
     move,
     heldConfig: heldConfig.length > 0 ? heldConfig : undefined,

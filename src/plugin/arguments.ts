@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { type AllowedResource, parseAllowedResources } from '../api/allowed-resources.ts';
 import { parseDuration } from '../api/duration.ts';
+import { LONGEST_REASON } from '../api/names.ts';
 import { messageOf } from '../support/errors.ts';
 
 const TYPE = /^(wd|wdeployment|workerdeployments?)((\.v1alpha1)?\.temporal\.io)?$/i;
@@ -26,6 +27,11 @@ export const withoutEquals = (text: string) => text.replace(/^=/, '');
 export function parseText(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('It is empty. Give a value, or leave the option out.');
   return text;
+}
+
+export function parseReason(text: string): string {
+  if (text.length > LONGEST_REASON) throw new InvalidArgumentError(`Write at most ${LONGEST_REASON} characters.`);
+  return parseText(text);
 }
 
 /** In milliseconds. As in kubectl, 0 means no limit. */

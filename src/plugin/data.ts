@@ -20,3 +20,8 @@ export function withoutManagedFields<T extends KubeObject>(object: T): T {
   const { managedFields: _, ...metadata } = object.metadata;
   return { ...object, metadata };
 }
+
+/** One object in a stream of them. */
+export function renderDocument(object: KubeObject, format: DataFormat): string {
+  return `${format === 'yaml' ? '---\n' : ''}${renderData(withoutManagedFields(object), format)}`;
+}

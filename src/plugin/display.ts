@@ -1,21 +1,21 @@
 import { createLogUpdate } from 'log-update';
 import { toTimestamp } from '../support/time.ts';
-import { renderFrame } from './screen/frame.ts';
+import type { FrameSize } from './screen/frame.ts';
 import { screenWidth, wantsColour } from './terminal.ts';
-import type { View } from './view.ts';
 
 export interface Display {
-  /** `trouble` says why the view may be out of date. */
-  show(view: View, trouble: string | undefined): void;
+  show(render: (screen: FrameSize) => string): void;
   close(): void;
 }
 
 /** A terminal is redrawn in place. Anything else gets the tree again when something other than the time has changed. */
 export function openDisplay(): Display {
-  return process.stdout.isTTY && process.env.TERM !== 'dumb' ? liveDisplay() : appendingDisplay();
+  return isLiveTerminal() ? liveDisplay() : appendingDisplay();
 }
 
-function liveDisplay(): Display {
+export const isLiveTerminal = () => process.stdout.isTTY && process.env.TERM !== 'dumb';
+
+export function liveDisplay(): Display {
   const update = createLogUpdate(process.stdout);
   const colour = wantsColour();
   let last = '';
@@ -28,10 +28,10 @@ function liveDisplay(): Display {
   };
   process.stdout.on('resize', startAfresh);
   return {
-    show(view, trouble) {
+    show(render) {
       // The cursor takes the last row.
       const height = (process.stdout.rows || 24) - 1;
-      const frame = renderFrame(view, trouble, { now: Date.now(), width: screenWidth(), height, colour });
+      const frame = render({ now: Date.now(), width: screenWidth(), height, colour });
       // log-update leaves an unchanged end of the frame where it is, even when lines above it have come or gone.
       if (frame.split('\n').length !== last.split('\n').length) update.clear();
       if (frame !== last) update(frame);
@@ -48,10 +48,10 @@ function appendingDisplay(): Display {
   const screen = { width: screenWidth(), height: Infinity, colour: wantsColour() };
   let last = { now: 0, frame: '' };
   return {
-    show(view, trouble) {
-      if (renderFrame(view, trouble, { ...screen, now: last.now }) === last.frame) return;
+    show(render) {
+      if (render({ ...screen, now: last.now }) === last.frame) return;
       const now = Date.now();
-      last = { now, frame: renderFrame(view, trouble, { ...screen, now }) };
+      last = { now, frame: render({ ...screen, now }) };
       process.stdout.write(`--- ${toTimestamp(now)}\n${last.frame}`);
     },
     close() {},

@@ -1,6 +1,8 @@
+import type { PastRollout } from '../api/history.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { buildsOf, imagesOf } from '../model/builds.ts';
 import { buildOf, type Revision } from '../model/deployments.ts';
+import { rejectionOf } from '../model/history.ts';
 import { readRevision } from '../render/revision.ts';
 
 export interface HistoryEntry {
@@ -9,7 +11,9 @@ export interface HistoryEntry {
   status: string;
   target: boolean;
   aborted: boolean;
-  /** Absent, like `savedAt` and the images, when the build's ControllerRevision is missing or cannot be read. */
+  /** Aborted, Undone, Reverted or Failed, for a build that was judged bad and has not been promoted since. */
+  rejected?: string;
+  /** Absent, like `savedAt`, when the build's ControllerRevision is missing or cannot be read. */
   revision?: number;
   savedAt?: string;
   images: string[];
@@ -17,9 +21,11 @@ export interface HistoryEntry {
   override?: string;
   lastCurrentTime?: string;
   pinnedWorkflows?: number;
+  /** Its rollouts that are remembered, oldest first. */
+  rollouts?: PastRollout[];
 }
 
-/** Every build that has a ControllerRevision or is in the status, oldest first. */
+/** Every build that has a ControllerRevision or is in the status or its history, oldest first. */
 export function historyOf(object: WorkerDeployment, revisions: Revision[]): HistoryEntry[] {
   const ordered = revisions.toSorted((a, b) => a.revision - b.revision);
   const newest = new Map(ordered.map((revision) => [buildOf(revision), revision]));
@@ -28,23 +34,29 @@ export function historyOf(object: WorkerDeployment, revisions: Revision[]): Hist
       .toReversed()
       .map((build) => [build.buildID, build]),
   );
-  const { targetVersion, rollout } = object.status ?? {};
-  const entries = [...new Set([...newest.keys(), ...live.keys()])].map((buildID): HistoryEntry => {
+  const { targetVersion, rollout, history } = object.status ?? {};
+  const past = history?.rollouts ?? [];
+  const buildIDs = new Set([...past.map(({ buildID }) => buildID), ...newest.keys(), ...live.keys()]);
+  const entries = [...buildIDs].map((buildID): HistoryEntry => {
     const [revision, build] = [newest.get(buildID), live.get(buildID)];
     const target = buildID === targetVersion?.buildID;
+    const rollouts = past.filter((one) => one.buildID === buildID);
     return {
       buildID,
       status: build?.status ?? 'Retired',
       target,
       aborted: target && !!rollout?.aborted,
+      rejected: rejectionOf(history, buildID)?.outcome,
       revision: revision?.revision,
       savedAt: revision?.metadata.creationTimestamp,
-      images: revision ? imagesOf([...readRevision(revision).values()]) : [],
+      images: revision ? imagesOf([...readRevision(revision).values()]) : (rollouts.at(-1)?.images ?? []),
       override: build?.override,
       lastCurrentTime: build?.lastCurrentTime,
       pinnedWorkflows: build?.pinnedWorkflows,
+      rollouts: rollouts.length > 0 ? rollouts : undefined,
     };
   });
-  const place = ({ revision }: HistoryEntry) => revision ?? Number.MAX_SAFE_INTEGER;
+  const place = ({ revision, status }: HistoryEntry) =>
+    revision ?? (status === 'Retired' ? 0 : Number.MAX_SAFE_INTEGER);
   return entries.sort((a, b) => place(a) - place(b));
 }

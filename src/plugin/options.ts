@@ -11,9 +11,22 @@ export interface ClusterOptions extends Impersonation {
 
 export type DataFormat = 'json' | 'yaml';
 
-export interface ListOptions {
+/** Which WorkerDeployments a command is about. */
+export interface FleetOptions {
   allNamespaces?: boolean;
   selector?: string;
+  all?: boolean;
+}
+
+/** What everything that sends a command takes. */
+export interface CommandOptions {
+  timeout: number;
+  reason?: string;
+}
+
+export interface ListOptions extends FleetOptions {
+  watch?: boolean;
+  attention?: true | 'only';
   output?: DataFormat | 'wide' | 'name';
 }
 
@@ -28,8 +41,8 @@ export interface StatusOptions {
   build?: string;
 }
 
-export interface VerbOptions {
-  timeout: number;
+export interface VerbOptions extends CommandOptions {
+  yes?: boolean;
   full?: boolean;
   toBuild?: string;
   toUnversioned?: boolean;
@@ -49,16 +62,14 @@ export interface FilterOptions {
   stuck?: boolean;
 }
 
-export interface WorkflowsOptions extends FilterOptions {
-  timeout: number;
+export interface WorkflowsOptions extends FilterOptions, CommandOptions {
   build: string;
   limit: number;
   output?: DataFormat;
 }
 
 /** What `move` and `unpin` share. */
-export interface SweepOptions extends FilterOptions {
-  timeout: number;
+export interface SweepOptions extends FilterOptions, CommandOptions {
   dryRun?: boolean;
   yes?: boolean;
   wait: boolean;

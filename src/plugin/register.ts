@@ -1,12 +1,23 @@
 import { basename } from 'node:path';
 import { Argument, type Command, Option } from 'commander';
 import { MOST_LISTED_WORKFLOWS } from '../api/names.ts';
-import { messageOf } from '../support/errors.ts';
-import { printable } from '../support/text.ts';
-import { parseName, parseText, parseTimeout, wholeNumber, withoutEquals } from './arguments.ts';
+import { parseText, wholeNumber, withoutEquals } from './arguments.ts';
+import {
+  acceptClusterOptionsFirst,
+  exitWith,
+  namedCommand,
+  onCluster,
+  onObject,
+  outputOption,
+  timeoutOption,
+  withClusterOptions,
+  withCommandOptions,
+} from './command-line.ts';
 import type {
   ClusterOptions,
+  CommandOptions,
   DataFormat,
+  FleetOptions,
   GetOptions,
   LintOptions,
   ListOptions,
@@ -17,13 +28,10 @@ import type {
   VerbOptions,
   WorkflowsOptions,
 } from './options.ts';
-import type { Session } from './session.ts';
 
 const REPLAY_TAKES_LONGER = { timeout: 15 * 60_000 };
 
 const VERBS: [PlainVerb, description: string, ...Option[]][] = [
-  ['pause', 'hold a rollout where it is'],
-  ['resume', 'carry on with a paused rollout'],
   [
     'promote',
     'end the present step or watch, or make a Manual build current',
@@ -48,10 +56,9 @@ const VERBS: [PlainVerb, description: string, ...Option[]][] = [
     new Option('--check', 'go back only if the auto-upgrade workflows replay on that build')
       .implies(REPLAY_TAKES_LONGER)
       .conflicts('toUnversioned'),
+    new Option('-y, --yes', 'do not ask before going to a build that was judged bad'),
   ],
 ];
-
-const ANSWER_TIMEOUT_MS = 30_000;
 
 /** Adds the operator's commands. Each loads its code when it runs, so that none pays for the others. */
 export function registerPlugin(program: Command): void {
@@ -62,26 +69,74 @@ export function registerPlugin(program: Command): void {
   acceptClusterOptionsFirst(program);
   program.commandsGroup('Rollout commands:');
   addReadingCommands(program);
-  for (const [verb, description, ...options] of VERBS) {
-    const command = namedCommand(program, verb === 'skipReplay' ? 'skip-replay' : verb, description);
-    for (const option of options) command.addOption(option);
-    command
-      .addOption(answerTimeoutOption())
-      .action(
-        onObject<VerbOptions>(async (session, name, options) =>
-          (await import('./commands/verb.ts')).sendVerb(session, name, verb, options),
-        ),
-      );
-  }
+  addFleetVerb(program, 'pause', 'hold a rollout where it is');
+  addFleetVerb(program, 'resume', 'carry on with a paused rollout');
+  addVerbs(program);
+  addNamespaceCommands(program);
   addWorkflowCommands(program);
   addOfflineCommands(program);
   program.commandsGroup('Other commands:').helpCommand(true);
+}
+
+const sendVerb = (verb: PlainVerb) =>
+  onObject<VerbOptions>(async (session, name, options) =>
+    (await import('./commands/verb.ts')).sendVerb(session, name, verb, options),
+  );
+
+function addVerbs(program: Command): void {
+  for (const [verb, description, ...options] of VERBS) {
+    const command = namedCommand(program, verb === 'skipReplay' ? 'skip-replay' : verb, description);
+    for (const option of options) command.addOption(option);
+    if (verb === 'undo') command.alias('rollback');
+    withCommandOptions(command).action(sendVerb(verb));
+  }
+}
+
+function addFleetVerb(program: Command, verb: 'pause' | 'resume', description: string): void {
+  const command = namedCommand(program, verb, description, true)
+    .option('--all', `${verb} every rollout in the namespace`)
+    .option('-A, --all-namespaces', `${verb} those of every namespace`)
+    .option('-l, --selector <labels>', `${verb} those with these labels`, (text) => parseText(withoutEquals(text)));
+  withCommandOptions(command).action((words: string[], options: ClusterOptions & FleetOptions & CommandOptions) => {
+    const isFleet = !!(options.all ?? options.allNamespaces ?? options.selector);
+    if (isFleet === words.length > 0) command.error('error: give either a name, or one of -l, -A and --all');
+    if (!isFleet) return sendVerb(verb)(words, options);
+    return onCluster(options, async (session) =>
+      (await import('./commands/fleet.ts')).sendToFleet(session, verb, options),
+    );
+  });
+}
+
+function addNamespaceCommands(program: Command): void {
+  const add = (parent: Command, name: string, description: string) =>
+    withCommandOptions(withClusterOptions(parent.command(name).description(description)));
+  const send = (
+    verb: 'freeze' | 'thaw' | 'notifyTest',
+    options: ClusterOptions & CommandOptions,
+    destination?: string,
+  ) =>
+    onCluster(options, async (session) =>
+      (await import('./commands/namespace.ts')).sendToNamespace(session, { verb, destination }, options),
+    );
+  type Options = ClusterOptions & CommandOptions;
+  add(program, 'freeze', 'hold every rollout in a namespace, also those that start later').action((options: Options) =>
+    send('freeze', options),
+  );
+  add(program, 'thaw', "end a namespace's freeze").action((options: Options) => send('thaw', options));
+  const notify = program.command('notify').description('send a sample notification').usage('test [destination]');
+  add(notify, 'test', 'send a sample to one destination, or to all that the namespace subscribes to')
+    .argument('[destination]', 'the name of a destination', parseText)
+    .action((destination: string | undefined, options: Options) => send('notifyTest', options, destination));
 }
 
 function addReadingCommands(program: Command): void {
   withClusterOptions(program.command('list').description('list WorkerDeployments'))
     .option('-A, --all-namespaces', 'list those of every namespace')
     .option('-l, --selector <labels>', 'list only those with these labels', withoutEquals)
+    .option('-w, --watch', 'keep the list up to date, until Ctrl-C')
+    .addOption(
+      new Option('--attention [only]', 'put those that need a person first, or list only those').choices(['only']),
+    )
     .addOption(outputOption('wide', 'name'))
     .action((options: ClusterOptions & ListOptions) =>
       onCluster(options, async (session) => (await import('./commands/list.ts')).list(session, options)),
@@ -108,7 +163,7 @@ function addReadingCommands(program: Command): void {
       ),
     );
 
-  namedCommand(program, 'history', 'list the builds that are remembered')
+  namedCommand(program, 'history', 'list past builds and rollouts, and who steered them')
     .addOption(outputOption())
     .action(
       onObject<{ output?: DataFormat }>(async (session, name, { output }) =>
@@ -118,11 +173,12 @@ function addReadingCommands(program: Command): void {
 }
 
 function addWorkflowCommands(program: Command): void {
-  withFilterOptions(namedCommand(program, 'workflows', 'list the oldest workflows that are pinned to a build'))
+  withCommandOptions(
+    withFilterOptions(namedCommand(program, 'workflows', 'list the oldest workflows that are pinned to a build')),
+  )
     .requiredOption('--build <id>', 'the build, or "current"', parseText)
     .option('--limit <count>', 'how many to list', wholeNumber(1, MOST_LISTED_WORKFLOWS), 20)
     .addOption(outputOption())
-    .addOption(answerTimeoutOption())
     .action(
       onObject<WorkflowsOptions>(async (session, name, options) =>
         (await import('./commands/workflows.ts')).listWorkflows(session, name, options),
@@ -175,11 +231,10 @@ function withFilterOptions(command: Command): Command {
 }
 
 function sweepingCommand(program: Command, name: string, description: string): Command {
-  return withFilterOptions(namedCommand(program, name, description))
+  return withCommandOptions(withFilterOptions(namedCommand(program, name, description)))
     .option('--dry-run', 'count them, and change none')
     .option('-y, --yes', 'do not ask')
-    .option('--no-wait', 'return once it has begun')
-    .addOption(answerTimeoutOption());
+    .option('--no-wait', 'return once it has begun');
 }
 
 function addOfflineCommands(program: Command): void {
@@ -205,83 +260,4 @@ function addOfflineCommands(program: Command): void {
     .command('__complete', { hidden: true })
     .argument('[word...]')
     .action(async (words: string[]) => (await import('./commands/complete.ts')).complete(program, words));
-}
-
-function clusterOptions(): Option[] {
-  return [
-    new Option('-n, --namespace <name>', "namespace (default: the context's)").argParser(withoutEquals),
-    new Option('--context <name>', 'kubeconfig context (default: the current one)').argParser(parseText),
-    new Option('--kubeconfig <file>', 'kubeconfig (default: KUBECONFIG, then ~/.kube/config)').argParser(parseText),
-    ...impersonationOptions(),
-  ];
-}
-
-export function impersonationOptions(): Option[] {
-  return [
-    new Option('--as <user>', 'user or service account to impersonate').argParser(parseText),
-    new Option('--as-group <group>', 'group to impersonate; may be repeated').argParser(
-      (group: string, earlier: string[] | undefined) => [...(earlier ?? []), parseText(group)],
-    ),
-    new Option('--as-uid <uid>', 'UID to impersonate').argParser(parseText),
-  ];
-}
-
-function withClusterOptions(command: Command): Command {
-  return clusterOptions().reduce((next, option) => next.addOption(option), command);
-}
-
-/** As in `kubectl shiftboss -n shop get orders`. */
-function acceptClusterOptionsFirst(program: Command): void {
-  const options = clusterOptions();
-  for (const option of options) program.addOption(option.hideHelp());
-  program.enablePositionalOptions().hook('preSubcommand', (_, command) => {
-    for (const option of options) {
-      const value: unknown = program.getOptionValue(option.attributeName());
-      if (value === undefined) continue;
-      if (!command.options.some(({ long }) => long === option.long))
-        program.error(`error: ${command.name()} takes no ${option.long}`);
-      command.setOptionValueWithSource(option.attributeName(), value, 'cli');
-    }
-  });
-}
-
-function namedCommand(program: Command, name: string, description: string): Command {
-  const command = program.command(name).description(description).usage('<name> [options]');
-  return withClusterOptions(command).argument('<name...>', 'a WorkerDeployment, as NAME or wd/NAME');
-}
-
-function outputOption(...more: string[]): Option {
-  const option = new Option('-o, --output <format>', 'output format').choices(['json', 'yaml', ...more]);
-  const checkChoice = option.parseArg?.bind(option);
-  return option.argParser((text: string) => checkChoice?.(withoutEquals(text), ''));
-}
-
-function timeoutOption(description: string): Option {
-  return new Option('--timeout <duration>', `${description}; 0 for no limit`).argParser(parseTimeout);
-}
-
-function answerTimeoutOption(): Option {
-  return timeoutOption("how long to wait for the controller's answer").default(ANSWER_TIMEOUT_MS, '30s');
-}
-
-function onObject<T>(run: (session: Session, name: string, options: T) => Promise<boolean>) {
-  return (words: string[], options: ClusterOptions & T) =>
-    exitWith(async () => {
-      const name = parseName(words);
-      return (await import('./session.ts')).withSession(options, (session) => run(session, name, options));
-    });
-}
-
-function onCluster(options: ClusterOptions, run: (session: Session) => Promise<boolean>): Promise<void> {
-  return exitWith(async () => (await import('./session.ts')).withSession(options, run));
-}
-
-/** `run` resolves to whether it succeeded. */
-export async function exitWith(run: () => Promise<boolean>): Promise<void> {
-  try {
-    process.exitCode = (await run()) ? 0 : 1;
-  } catch (error) {
-    // It may quote the cluster or a file.
-    throw new Error(printable(messageOf(error), 4000));
-  }
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { messageOf, systemCodeOf } from '../support/errors.ts';
 import { send } from '../support/http.ts';
+import { parseJson } from '../support/json.ts';
 import { proxyFor, viaProxy } from '../support/proxy.ts';
 import { type PrometheusAccess, readHeaders, withoutHeaders } from './headers.ts';
 
@@ -96,9 +97,5 @@ async function jsonIn(response: AsyncIterable<Buffer>): Promise<unknown> {
     if (size > LARGEST_REPLY_BYTES) throw new Error('its reply is over 1 MiB; aggregate the query');
     chunks.push(chunk);
   }
-  try {
-    return JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    return undefined;
-  }
+  return parseJson(Buffer.concat(chunks).toString());
 }

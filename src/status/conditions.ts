@@ -23,6 +23,7 @@ const TYPES = [
   'Autoscaling',
   'ServerSupport',
   'VersionCapacity',
+  'NotificationsDelivered',
   'ConnectionHealthy',
   'RolloutComplete',
 ];

@@ -32,6 +32,7 @@ export function statusOf(plan: Plan, verdict: Verdict | undefined): WorkerDeploy
     deprecatedVersions: deprecated.length > 0 ? deprecated : undefined,
     ...plan.stored,
     workflows: plan.workflows.builds.length > 0 ? plan.workflows.builds : undefined,
+    takesRolloutCommands: snapshot.commands && true,
     temporalURL: temporalURLOf(snapshot),
     clockSkewSeconds: (snapshot.skewMs?.temporal ?? 0) / 1000 || undefined,
     autoscaling: plan.scaling.entries.length > 0 ? plan.scaling.entries : undefined,

@@ -7,6 +7,15 @@ export const isMap = (value: unknown): value is JsonMap =>
 
 export const isEmptyMap = (value: unknown) => isMap(value) && Object.keys(value).length === 0;
 
+/** Undefined for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function valueAt(root: unknown, ...path: string[]): unknown {
   return path.reduce((value, key) => (isMap(value) && Object.hasOwn(value, key) ? value[key] : undefined), root);
 }

@@ -26,6 +26,10 @@ export interface Setup extends Pick<Intent, 'grouped' | 'configured' | 'replicas
   skew?: { of: 'controller' | 'cluster'; ms: number };
   /** Whether calls draw on the controller's real budgets. */
   budgets?: boolean;
+  /** Whether commands are RolloutCommands, and not the annotation. */
+  commandObjects?: boolean;
+  /** Whether the namespace subscribes to a destination. */
+  notifies?: boolean;
   /** A second tenant on a dead server, and API keys for both. */
   neighbour: boolean;
   /** Whether a person who holds the routing at the end keeps it. */
@@ -64,6 +68,8 @@ const setup = fc.record({
       arbitrary: fc.record({ of: fc.constantFrom('controller', 'cluster'), ms: fc.constantFrom(240_000, -240_000) }),
     },
   ),
+  commandObjects: fc.boolean(),
+  notifies: rarely(4),
   neighbour: rarely(20),
   managerStays: rarely(3),
   pollersDieAtTheEnd: rarely(4),

@@ -6,6 +6,7 @@ import { checkReports } from './checks/reports.ts';
 import { checkRestarts } from './checks/restarts.ts';
 import { checkRouting } from './checks/routing.ts';
 import { checkStranding } from './checks/stranding.ts';
+import { checkTeams } from './checks/teams.ts';
 import { checkTenants } from './checks/tenants.ts';
 import { checkTrials } from './checks/trial.ts';
 import { checkUnpinned } from './checks/unpinned.ts';
@@ -59,6 +60,7 @@ export function checkPromises(world: World) {
     checkTenants,
     checkCare,
     checkLosses,
+    checkTeams,
   ])
     check(world, moments);
   moments.follow();

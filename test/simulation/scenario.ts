@@ -1,9 +1,12 @@
+import { NAMESPACE_VERBS } from '../../src/api/rollout-command.ts';
 import { replacing } from '../../src/kube/merge-patch.ts';
+import { isAnswered } from '../../src/model/commands.ts';
 import { Operator } from '../support/operator.ts';
 import type { Setup } from './history.ts';
 import { TEMPORAL_NAME, TENANT } from './manifests.ts';
 import type { Workflow } from './model/workflows.ts';
 import { checkPromises } from './play.ts';
+import { createCommand } from './steps/kubernetes.ts';
 import { buildOf, World } from './world.ts';
 
 const LONGEST_WAIT_MS = 10 * 60_000;
@@ -55,6 +58,17 @@ export class Scenario extends Operator {
   override command(verb: string, fields?: object) {
     this.world.commandsSent.push(verb);
     return super.command(verb, fields);
+  }
+
+  /** Creates a RolloutCommand, about the target unless its verb is for the namespace. Resolves to its final status. */
+  async steer(verb: string, fields: object = {}) {
+    const { object, api } = this.world;
+    const about = NAMESPACE_VERBS.some((one) => one === verb)
+      ? {}
+      : { workerDeployment: this.name, uid: object.metadata.uid, buildID: object.status.targetVersion.buildID };
+    const { metadata } = createCommand(this.world, { verb, ...about, ...fields });
+    await this.eventually(`the answer to ${verb}`, () => isAnswered(api.get('RolloutCommand', metadata)));
+    return api.get('RolloutCommand', metadata).status;
   }
 
   delete(propagationPolicy = 'Background') {

@@ -5,6 +5,7 @@ export const HAPPENINGS = [
   'ramps',
   'aborts',
   'commands accepted',
+  'notifications delivered',
   'scale-downs',
   'workers brought back',
   'builds put to sleep',

@@ -1,4 +1,4 @@
-import { LABEL } from '../../src/api/names.ts';
+import { LABEL, NOTIFY_ANNOTATION } from '../../src/api/names.ts';
 import type { Clock } from '../../src/support/clock.ts';
 import { seededRandom } from '../support/seeded.ts';
 import { shifted, VirtualClock } from '../support/virtual-clock.ts';
@@ -15,6 +15,7 @@ import {
 } from './manifests.ts';
 import { ApiServer } from './model/api-server.ts';
 import { runGarbageCollector } from './model/garbage-collector.ts';
+import { DESTINATION, DESTINATION_SECRET, Receiver } from './model/receiver.ts';
 import { TemporalServer } from './model/temporal-server.ts';
 import { Workloads } from './model/workloads.ts';
 import { ControllerProcess } from './process/controller-process.ts';
@@ -51,6 +52,7 @@ export class World {
   readonly temporal: TemporalServer;
   readonly otherTemporal: TemporalServer;
   readonly workloads: Workloads;
+  readonly receiver: Receiver;
   /** What Kubernetes takes the time to be. The checks and Temporal have the true time. */
   readonly clusterClock: Clock;
   /** The ways back to each system's last backup, and to a Temporal with no data. */
@@ -89,6 +91,7 @@ export class World {
     this.otherTemporal = new TemporalServer(this.clock, this.temporal.config);
     this.backups = { emptyTemporal: this.temporal.backUp() };
     this.workloads = new Workloads(this.api, (address) => this.temporalAt(address), this.clusterClock);
+    this.receiver = new Receiver(this.clock);
     runGarbageCollector(this.api, this.clock);
     const { grouped, configured, replicas, rollout, sunset, customBuildIDs } = setup;
     this.intent = {
@@ -113,6 +116,11 @@ export class World {
     for (const tenant of this.tenants)
       for (const [kind, object] of Object.entries(surroundings(tenant, this.setup.neighbour)))
         this.api.create(kind, object);
+    if (this.setup.notifies) {
+      this.api.create('Secret', DESTINATION_SECRET);
+      const annotations = { [NOTIFY_ANNOTATION]: DESTINATION.name };
+      this.api.patch('Namespace', { name: TENANT.namespace }, { metadata: { annotations } });
+    }
     this.createConfig();
     this.startController();
   }
@@ -140,6 +148,10 @@ export class World {
 
   get deployments() {
     return this.api.list('Deployment', TENANT);
+  }
+
+  get commands() {
+    return this.api.list('RolloutCommand', TENANT);
   }
 
   get revisions() {

@@ -47,6 +47,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Build {{ $labels.build_id }} of {{ $labels.namespace }}/{{ $labels.name }} needs a ConfigMap or Secret that is gone. Its ConfigPresent condition names it."
+      - alert: ShiftbossNotificationsFailing
+        expr: max by (namespace, name) (shiftboss_notifications_failing) == 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Notifications about {{ $labels.namespace }}/{{ $labels.name }} are not delivered. Its NotificationsDelivered condition says why."
       - alert: ShiftbossNoLeader
         # Other controllers export this series too, under the names of their own Leases.
         expr: max by (job, name) (leader_election_master_status{name=~"98e39f52.temporal.io.*"}) == 0

@@ -50,6 +50,13 @@ subjects:
   resources: [clusterconnections/status]
   verbs: [patch]
 {{- end }}
+# Commands are created only as a dry run, which shows whether the admission policy vouches for their names.
+- apiGroups: [shiftboss.dev]
+  resources: [rolloutcommands, rolloutfreezes]
+  verbs: [get, list, watch, create, delete]
+- apiGroups: [shiftboss.dev]
+  resources: [rolloutcommands/status]
+  verbs: [patch]
 # Where owner references are guarded, as on OpenShift, setting them takes this rule.
 - apiGroups: [temporal.io]
   resources: [workerdeployments/finalizers, workerresourcetemplates/finalizers]
@@ -103,6 +110,15 @@ subjects:
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get]
+{{- with (.Values.notifications | default dict).destinations }}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames:
+    {{- range . }}
+    - {{ quote .secret }}
+    {{- end }}
+  verbs: [get]
+{{- end }}
 {{- end }}
 
 {{- define "shiftboss.rules.reviews" -}}

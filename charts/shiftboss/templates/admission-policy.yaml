@@ -12,7 +12,8 @@
 {{- $refusals := ternary $variants.stripped $variants.prefixed .Values.workerResourceTemplate.hpaMatchLabelsStripTemporalPrefix }}
 {{- range list
   (dict "name" "workerresourcetemplates" "spec" $refusals "action" "Deny")
-  (dict "name" "workerresourcetemplate-warnings" "spec" $variants.warnings "action" "Warn") }}
+  (dict "name" "workerresourcetemplate-warnings" "spec" $variants.warnings "action" "Warn")
+  (dict "name" "rolloutcommands" "spec" $variants.requester "action" "Deny") }}
 {{- $name := printf "%s-%s.shiftboss" (include "shiftboss.prefix" $) .name }}
 ---
 apiVersion: admissionregistration.k8s.io/v1

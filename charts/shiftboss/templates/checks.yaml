@@ -29,3 +29,10 @@
     {{- fail (printf "extraEnv: the chart sets %s; set %s instead" .name (get $valueFor .name)) }}
   {{- end }}
 {{- end }}
+{{- $names := list }}
+{{- range (.Values.notifications | default dict).destinations }}
+  {{- if has .name $names }}
+    {{- fail (printf "notifications.destinations: two are named %s; give each a name of its own" .name) }}
+  {{- end }}
+  {{- $names = append $names .name }}
+{{- end }}

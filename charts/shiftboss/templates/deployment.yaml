@@ -71,6 +71,14 @@ spec:
             {{- end }}
             {{- end }}
             {{- end }}
+            {{- with $values.notifications }}
+            {{- with .clusterName }}
+            - {{ print "--cluster-name=" . | quote }}
+            {{- end }}
+            {{- range .destinations }}
+            - {{ print "--notification-destination=" (toJson .) | quote }}
+            {{- end }}
+            {{- end }}
             {{- if $values.rbac.replay }}
             - {{ print "--replay-image=" $image | quote }}
             {{- end }}

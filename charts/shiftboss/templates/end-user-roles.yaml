@@ -17,4 +17,27 @@ rules:
     verbs: [get]
 {{- end }}
 {{- end }}
+---
+# For those on call. It steers rollouts, and can change no spec.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "shiftboss.prefix" . }}-operator-role
+  labels: {{- include "shiftboss.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [shiftboss.dev]
+    resources: [rolloutcommands]
+    verbs: [get, list, watch, create]
+  - apiGroups: [shiftboss.dev]
+    resources: [rolloutfreezes]
+    verbs: [get, list, watch]
+  - apiGroups: [temporal.io]
+    resources: [workerdeployments, workerresourcetemplates]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, controllerrevisions]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, list, watch]
 {{- end }}

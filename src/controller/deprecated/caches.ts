@@ -4,6 +4,8 @@ import type { ClusterListener } from '../cluster.ts';
 import type { Ports } from '../ports.ts';
 import { oldConnections, oldWorkers } from './resources.ts';
 
+const SELDOM_INSTALLED = { retryMs: 5 * 60_000 };
+
 /**
  * Watches the deprecated kinds, wherever the cluster serves them and we may read them. Every shard does, since an old
  * object may lack its successor's labels. The returned listener also wakes the old object of each key.
@@ -17,14 +19,14 @@ export function watchDeprecatedKinds(
   const connections = new WatchCache({
     ...ports,
     resource: oldConnections,
-    optional: true,
+    optional: SELDOM_INSTALLED,
     onChange: (before, after) => wakeOld.connection(keyOfEither(before, after)),
   });
   const wakeOldConnection = (key: string) => connections.get(key) && wakeOld.connection(key);
   const workers = new WatchCache({
     ...ports,
     resource: oldWorkers,
-    optional: true,
+    optional: SELDOM_INSTALLED,
     onChange(before, after) {
       wakeOld.workerDeployment(keyOfEither(before, after));
       const name = before?.spec?.workerOptions.connectionRef.name;

@@ -1,6 +1,6 @@
 import type { Deployment as DeploymentManifest } from 'kubernetes-types/apps/v1';
-import type { Ledger } from '../../api/ledger.ts';
-import { LABEL, LEDGER_ANNOTATION } from '../../api/names.ts';
+import { COMMAND_ANNOTATION } from '../../api/command.ts';
+import { LABEL } from '../../api/names.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import { replacing } from '../../kube/merge-patch.ts';
 import { controllerOf, isTerminating } from '../../kube/objects.ts';
@@ -8,9 +8,11 @@ import { controllerRevisions, deployments, pods } from '../../kube/resources.ts'
 import { resourceTemplates, workerDeployments } from '../../model/resources.ts';
 import type { DeploymentChange, KubernetesStep, ObjectRef } from '../../plan/core/actions.ts';
 import { WRITES_BEFORE_DISPUTE, withWrite } from '../../plan/core/field-writes.ts';
+import { sha256Hex } from '../../support/hash.ts';
 import { faultOf } from '../../temporal/errors.ts';
 import type { Fault } from '../../temporal/model.ts';
 import type { Cluster, ClusterView } from '../cluster.ts';
+import { writeCommandStatus } from '../commands/status.ts';
 import type { Ports } from '../ports.ts';
 import { holdConfig } from './config.ts';
 import type { Memory } from './memory.ts';
@@ -38,7 +40,12 @@ export async function actOnKubernetes(actor: KubernetesActor, step: KubernetesSt
       );
       return cluster.workerDeployments.record(view.object);
     case 'setLedger':
-      return setLedger(actor, step.ledger);
+      return setLedger(actor, step.annotations);
+    case 'answerCommand':
+      await writeCommandStatus(actor, { namespace, name: step.name, uid: step.uid }, step.status);
+      return;
+    case 'removeCommandAnnotation':
+      return annotate(actor, { [COMMAND_ANNOTATION]: null });
     case 'createDeployment':
       return createDeployment(actor, step.deployment, step.fallbackNames);
     case 'updateDeployment':
@@ -67,26 +74,41 @@ export async function actOnKubernetes(actor: KubernetesActor, step: KubernetesSt
   }
 }
 
-async function setLedger({ ports, cluster, memory, view }: KubernetesActor, ledger: Ledger): Promise<Fault | void> {
+/** Resolves to the fault of a write that is refused. */
+async function annotate(
+  { ports, cluster, view }: KubernetesActor,
+  annotations: Record<string, string | null>,
+): Promise<Fault | undefined> {
   const { namespace, name, resourceVersion } = view.object.metadata;
   // The status is written on the version that this returns, so nothing may have come between.
-  const text = JSON.stringify(ledger);
-  const metadata = { resourceVersion, annotations: { [LEDGER_ANNOTATION]: text } };
+  const metadata = { resourceVersion, annotations };
   try {
     view.object = await ports.kube.patch(workerDeployments, { namespace, name }, { metadata });
     cluster.workerDeployments.record(view.object);
+    return undefined;
   } catch (error) {
     if (!(error instanceof KubeError) || hasStatus(error, 404) || hasStatus(error, 409)) throw error;
-    memory.ledgerFailedAt = memory.clock.now();
     return faultOf(error);
   }
-  const times = memory.lastLedger?.text === text ? memory.lastLedger.times + 1 : 1;
-  memory.lastLedger = { text, times };
-  if (times < WRITES_BEFORE_DISPUTE) return;
-  memory.ledgerFailedAt = memory.clock.now();
+}
+
+async function setLedger(actor: KubernetesActor, annotations: Record<string, string>): Promise<Fault | undefined> {
+  const { memory } = actor;
+  const fault = (await annotate(actor, annotations)) ?? noteLedger(memory, annotations);
+  if (fault) memory.ledgerFailedAt = memory.clock.now();
+  return fault;
+}
+
+/** Returns a fault once the same has had to be written too often. */
+function noteLedger(memory: Memory, annotations: Record<string, string>): Fault | undefined {
+  const digest = sha256Hex(JSON.stringify(annotations));
+  const times = memory.lastLedger?.digest === digest ? memory.lastLedger.times + 1 : 1;
+  memory.lastLedger = { digest, times };
+  if (times < WRITES_BEFORE_DISPUTE) return undefined;
+  const names = Object.keys(annotations).join(' or ');
   return {
     kind: 'refused',
-    message: `something keeps changing the annotation ${LEDGER_ANNOTATION}. If it is in Git, remove it there`,
+    message: `something keeps changing the annotation ${names}. If it is in Git, remove it there`,
   };
 }
 

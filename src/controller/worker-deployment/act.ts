@@ -1,6 +1,7 @@
 import { KubeError } from '../../kube/errors.ts';
-import type { Notice } from '../../model/notice.ts';
+import type { Notice, RolloutLabels } from '../../model/notice.ts';
 import { type Action, isTemporalStep } from '../../plan/core/actions.ts';
+import type { Situation } from '../../plan/core/context.ts';
 import { factKey } from '../../plan/core/facts.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Failure } from '../../status/verdict.ts';
@@ -51,6 +52,7 @@ export async function act(pass: Pass, { actions, situation }: Plan): Promise<Out
           reason: action.event,
           message: action.why,
           occurrence: `${situation.now} ${action.why}`,
+          about: aboutRouting(action, situation),
         });
       else ports.log.debug({ object: key }, action.why);
       if (fault && (action.kind === 'setMetadata' || action.kind === 'setLedger')) {
@@ -70,6 +72,14 @@ export async function act(pass: Pass, { actions, situation }: Plan): Promise<Out
     }
   }
   return outcome;
+}
+
+/** A change of routing is told by what it brings about, which the status shows only a pass later. */
+function aboutRouting(action: Action, { current, target }: Situation): RolloutLabels | undefined {
+  if (action.kind !== 'route') return undefined;
+  const previousBuildID = current?.buildID;
+  if (action.buildID) return { buildID: action.buildID, previousBuildID, percentage: action.percentage ?? 100 };
+  return { buildID: target?.buildID, previousBuildID, percentage: 0 };
 }
 
 function failureOf(action: Action, error: unknown, since: number): Failure {

@@ -32,7 +32,7 @@ export class Memory {
   metadataFailedAt?: number;
   ledgerFailedAt?: number;
   /** What we last wrote as the ledger, and how often in a row. */
-  lastLedger?: { text: string; times: number };
+  lastLedger?: { digest: string; times: number };
   fieldWrites: FieldWrites = new Map();
   sweep?: Sweep;
   trends = new Map<string, Trend>();

@@ -4,6 +4,7 @@ import type { Settings, TemporalReading } from '../../plan/core/snapshot.ts';
 import { isHeldByOldWorker } from '../../plan/deprecated/succession.ts';
 import { nextQuestions, type Plan, plan } from '../../plan/plan.ts';
 import type { Cluster, ClusterView } from '../cluster.ts';
+import type { Notifier } from '../notifications/notifier.ts';
 import type { Ports } from '../ports.ts';
 import { fetchFacts } from './fetch-facts.ts';
 import type { Memory } from './memory.ts';
@@ -14,6 +15,7 @@ export interface Pass {
   ports: Ports;
   settings: Settings;
   cluster: Cluster;
+  notifier: Pick<Notifier, 'deliveriesOf'>;
   memory: Memory;
 }
 

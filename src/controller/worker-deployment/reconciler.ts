@@ -25,14 +25,20 @@ function withWorkerFault({ connection, ...view }: ClusterView, { keys }: Memory)
 
 export class WorkerDeploymentReconciler {
   readonly memories = new Map<string, Memory>();
+  private readonly cluster: Cluster;
+  private readonly keyring: Keyring;
+  private readonly notifier: Pass['notifier'];
 
   constructor(
     private readonly ports: Ports,
     private readonly settings: Settings,
-    private readonly cluster: Cluster,
-    private readonly keyring: Keyring,
+    { cluster, keyring, notifier }: { cluster: Cluster; keyring: Keyring; notifier: Pass['notifier'] },
     private readonly onAccessChange: (connectionKey: string) => void,
-  ) {}
+  ) {
+    this.cluster = cluster;
+    this.keyring = keyring;
+    this.notifier = notifier;
+  }
 
   /** Makes one pass, and resolves to the time of the next. */
   async reconcile(key: string): Promise<number | undefined> {
@@ -47,7 +53,7 @@ export class WorkerDeploymentReconciler {
   }
 
   private async runPass(key: string): Promise<number | undefined> {
-    const { ports, settings, cluster } = this;
+    const { ports, settings, cluster, notifier } = this;
     await cluster.catchUpOnConnection(key);
     const view = cluster.cachedView(key);
     if (!view) {
@@ -58,7 +64,7 @@ export class WorkerDeploymentReconciler {
     }
     const memory = this.memoryFor(key, view);
     // A pass goes by Temporal's clock, and the queue by the cluster's.
-    const nextPassAt = await this.passOver({ key, ports, settings, cluster, memory }, view);
+    const nextPassAt = await this.passOver({ key, ports, settings, cluster, notifier, memory }, view);
     return nextPassAt - memory.clock.skewMs;
   }
 

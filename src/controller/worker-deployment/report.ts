@@ -7,6 +7,8 @@ import type { Notice } from '../../model/notice.ts';
 import { workerDeployments } from '../../model/resources.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { EXCEPTION_REASON, statusAfterException } from '../../status/exception.ts';
+import { aboutRollout } from '../../status/notifications.ts';
+import { withOutbox } from '../../status/outbox.ts';
 import { statusOf } from '../../status/status.ts';
 import { transitions } from '../../status/transitions.ts';
 import { overallVerdict } from '../../status/verdict.ts';
@@ -18,20 +20,20 @@ import type { Pass } from './observe.ts';
 
 /** Writes the Events, and the status if it changed. Resolves to why the status is not stored, unless it is. */
 export async function report(
-  { ports, cluster, memory }: Pass,
+  { ports, cluster, notifier, memory, key }: Pass,
   plan: Plan,
   { view: { object }, notices, failure }: Outcome,
 ): Promise<string | undefined> {
   const { reported, now, rolloutStartedAt } = plan.situation;
   const verdict = overallVerdict(plan, failure);
-  const status = statusOf(plan, verdict);
+  const { status, warnings } = withOutbox(plan.situation, statusOf(plan, verdict), notifier.deliveriesOf(key));
 
   const standing = plan.notices.map((notice) => ({ notice, id: `${notice.reason} ${notice.occurrence}` }));
   const untold = standing.filter(({ id }) => !memory.noticesTold.has(id)).map(({ notice }) => notice);
   memory.noticesTold = new Set(standing.map(({ id }) => id));
   // Events first: a crash in between then repeats one, under the same name, instead of losing it.
-  for (const notice of [...notices, ...untold, ...transitions(reported, status, verdict)])
-    await announce(ports, object, notice, now - rolloutStartedAt);
+  for (const notice of [...notices, ...untold, ...transitions(reported, status, verdict), ...warnings])
+    await announce(ports, object, { ...notice, about: notice.about ?? aboutRollout(status) }, now - rolloutStartedAt);
 
   return writeStatus({ ports, cluster }, object, reported, status);
 }

@@ -1,33 +1,90 @@
-import { COMMAND_ANNOTATION, readCommand } from '../../api/command.ts';
-import { sha256Hex } from '../../support/hash.ts';
+import type { CommandRecord } from '../../api/history.ts';
+import type { RolloutCommand } from '../../api/rollout-command.ts';
+import { type Answer, describeDeed, isChecked, onlyReads, statusWith } from '../../model/commands.ts';
+import { commandsIn } from '../../model/history.ts';
 import { printable } from '../../support/text.ts';
-import { toTimestamp } from '../../support/time.ts';
+import { fromTimestamp, toTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
+import { commandInAnnotation, commandInObject, type Received } from './inbox.ts';
+import type { Reply } from './reply.ts';
 import { runCommand } from './verbs.ts';
 
-/** Runs the operator's command, if there is one that has not been answered. */
-export function planCommand(context: Context): void {
-  const annotation = context.snapshot.object.metadata.annotations?.[COMMAND_ANNOTATION];
-  if (annotation === undefined) return;
-  const reading = readCommand(annotation);
-  const { command } = reading;
-  const nonce = command ? command.nonce : (reading.nonce ?? sha256Hex(annotation).slice(0, 16));
-  if (nonce === context.reported.lastCommand?.nonce) return;
+/** Each asks Temporal something, and the pass waits for that. */
+const MOST_READS_AT_ONCE = 3;
 
-  const reply = command ? runCommand(context, command) : { refused: reading.problem };
-  if (!reply) return;
+const isRead = ({ reading: { command } }: Received) => !!command && onlyReads(command);
+
+/** Runs the commands that wait, up to the first that steers. Returns the record of that one, once it has its answer. */
+export function planCommands(context: Context): CommandRecord | undefined {
+  const { lastCommand, answeredAnnotation } = context.reported;
+  const annotation = commandInAnnotation(context);
+  const isAnswered = !!annotation && [lastCommand?.nonce, answeredAnnotation].includes(annotation.nonce);
+  const objects = (context.snapshot.commands ?? []).map(commandInObject);
+  const unanswered = objects.filter((received) => !handOnStoredAnswer(context, received, annotation));
+  const waiting = annotation && !isAnswered ? [annotation, ...unanswered] : unanswered;
+
+  const steering = waiting.filter((received) => !isRead(received));
+  const [first, second] = steering;
+  if (first) {
+    // One that waits for a replay check can take minutes, and must not keep an abort waiting.
+    const givesWay = !!second && isChecked(first.reading.command);
+    const reply = givesWay ? { refused: 'it gave way to a later command' } : replyTo(context, first);
+    if (reply && first.object && isAnswered) context.answeredAnnotation = annotation.nonce;
+    if (reply) return storeAnswer(context, first, reply);
+  }
+  for (const received of waiting.filter(isRead).slice(0, MOST_READS_AT_ONCE)) {
+    const reply = replyTo(context, received);
+    if (!reply) continue;
+    if (received.object) planAnswer(context, received.object, announced(context, received, reply));
+    else storeAnswer(context, received, reply);
+  }
+  return undefined;
+}
+
+/** Returns nothing while the command is still being carried out. */
+function replyTo(context: Context, { reading, requester, object }: Received): Reply | undefined {
+  if (!reading.command) return { refused: reading.problem };
+  const expiresAt = context.fromClusterTime(fromTimestamp(object?.spec.expiresAt));
+  if (expiresAt !== undefined && context.reached(expiresAt))
+    return { refused: `it expired at ${object?.spec.expiresAt}, before it could be carried out` };
+  return runCommand(context, { ...reading.command, ...requester });
+}
+
+/** The answer goes into the status in the same write as what was decided. That is what makes a command run once. */
+function storeAnswer(context: Context, received: Received, reply: Reply): CommandRecord {
+  const { nonce, reading, requester, object } = received;
+  const answer = announced(context, received, reply);
+  const verb = reading.command?.verb ?? object?.spec.verb;
+  context.lastCommand = { nonce, verb, ...requester, ...answer };
+  if (object) context.wakeAt(context.now + 1);
+  else context.answeredAnnotation = undefined;
+  const { accepted, message, time } = answer;
+  return { nonce, verb: verb ?? 'unreadable', time, ...requester, accepted, message };
+}
+
+function announced(context: Context, { nonce, reading, requester }: Received, reply: Reply): Answer {
   const accepted = !('refused' in reply);
   const message = printable(accepted ? reply.message : reply.refused, 1000);
   const { pinned, workflows } = accepted ? reply : {};
-  context.lastCommand = {
-    nonce,
-    verb: command?.verb,
-    accepted,
-    message,
-    time: toTimestamp(context.now),
-    pinned,
-    workflows,
-  };
   const [type, reason] = accepted ? (['Normal', 'CommandAccepted'] as const) : (['Warning', 'CommandRefused'] as const);
-  context.notices.push({ type, reason, message: `${command?.verb ?? 'command'}: ${message}`, occurrence: nonce });
+  const sender = requester.requestedBy || requester.reason ? `; ${describeDeed(requester, 'sent it')}` : '';
+  const told = `${reading.command?.verb ?? 'command'}: ${message}${sender}`;
+  context.notices.push({ type, reason, message: told, occurrence: nonce });
+  return { accepted, message, time: toTimestamp(context.now), pinned, workflows };
+}
+
+/** Copies the answer to a RolloutCommand that has run already. Returns whether it has. */
+function handOnStoredAnswer(context: Context, { nonce, object }: Received, annotation: Received | undefined): boolean {
+  const { lastCommand, answeredAnnotation, history } = context.reported;
+  const stored = [lastCommand, ...commandsIn(history)].find((answer) => answer?.nonce === nonce);
+  if (!object || !stored) return false;
+  // An earlier release of the plugin would wait for ever on an annotation that `lastCommand` does not answer.
+  if (annotation && annotation.nonce === answeredAnnotation)
+    context.act({ kind: 'removeCommandAnnotation', why: 'remove the annotation of a command that has been answered' });
+  planAnswer(context, object, stored);
+  return true;
+}
+
+function planAnswer(context: Context, { metadata: { name, uid } }: RolloutCommand, answer: Answer): void {
+  context.act({ kind: 'answerCommand', name, uid, status: statusWith(answer), why: `answer RolloutCommand ${name}` });
 }

@@ -1,12 +1,13 @@
 import type { Command } from '../../api/command.ts';
 import type { ReplayCheck } from '../../api/replay.ts';
+import { describeDeed } from '../../model/commands.ts';
 import { counted, listed } from '../../support/text.ts';
 import { toExactTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
 import type { Version } from '../core/versions.ts';
 import { checkReplay, queuesOf, templatesOf } from '../replays/check.ts';
 import { isUnderWay } from '../replays/pods.ts';
-import type { Reply } from './reply.ts';
+import type { Order, Reply } from './reply.ts';
 
 // What operators can ask of replay checks.
 
@@ -17,7 +18,7 @@ export function checksInTheWay({ replays, target }: Context): ReplayCheck[] {
   return replays.all.filter((check) => holds(check) && check.state !== 'Passed' && check.state !== 'Skipped');
 }
 
-export function skipReplay(context: Context): Reply {
+export function skipReplay(context: Context, command: Order): Reply {
   const checks = checksInTheWay(context);
   if (checks.length === 0) return { refused: 'no replay check is in the way' };
   for (const check of checks)
@@ -25,7 +26,7 @@ export function skipReplay(context: Context): Reply {
       ...check,
       state: 'Skipped',
       since: toExactTimestamp(context.now),
-      message: 'an operator skipped it',
+      message: describeDeed(command, 'skipped it'),
     });
   context.storeBeforeActing();
   const builds = listed([...new Set(checks.map(({ buildID }) => buildID))]);

@@ -1,6 +1,8 @@
 import type { Command } from '../../api/command.ts';
 import type { Step } from '../../api/desired.ts';
+import { describeDeed } from '../../model/commands.ts';
 import { conditionOf } from '../../model/conditions.ts';
+import { describeRejection, rejectionOf } from '../../model/history.ts';
 import { counted, listed } from '../../support/text.ts';
 import type { Context } from '../core/context.ts';
 import { foreignManager } from '../core/routing.ts';
@@ -8,7 +10,7 @@ import { hasTemplates, type Version } from '../core/versions.ts';
 import { isUnderWay } from '../replays/pods.ts';
 import { activeStep } from '../rollout/steps.ts';
 import { checksInTheWay, checkUndo } from './replay.ts';
-import type { Reply } from './reply.ts';
+import type { Order, Reply } from './reply.ts';
 
 // The commands that steer the rollout of the target.
 
@@ -24,16 +26,16 @@ export function pause({ rolloutState }: Context, { buildID }: { buildID: string 
   return { message: `the rollout of build ${buildID} is paused` };
 }
 
-export function resume({ rollout, rolloutState }: Context, { buildID }: { buildID: string }): Reply {
+export function resume({ rollout, rolloutState, freeze }: Context, { buildID }: { buildID: string }): Reply {
   if (!rollout.paused)
     return { refused: `the rollout of build ${buildID} was not paused by command; to end a step, use promote` };
   rolloutState.resume();
-  return { message: `the rollout of build ${buildID} goes on` };
+  return { message: `the rollout of build ${buildID} goes on${freeze ? ' once the namespace is thawed' : ''}` };
 }
 
-export function abortByCommand(context: Context, { buildID }: { buildID: string }): Reply {
-  context.rolloutState.abort('Command', 'an operator aborted it');
-  return { message: `the rollout of build ${buildID} is aborted${caveat(context)}` };
+export function abortByCommand(context: Context, command: Order): Reply {
+  context.rolloutState.abort('Command', describeDeed(command, 'aborted it'));
+  return { message: `the rollout of build ${command.buildID} is aborted${caveat(context)}` };
 }
 
 export function promote(context: Context, { buildID, full, atPercentage }: Command & { verb: 'promote' }): Reply {
@@ -84,7 +86,7 @@ export function retry(context: Context, { buildID }: { buildID: string }): Reply
   return { message: `the rollout of build ${buildID} starts again` };
 }
 
-export function undo(context: Context, command: Command & { verb: 'undo' }): Reply | undefined {
+export function undo(context: Context, command: Order & { verb: 'undo' }): Reply | undefined {
   const { toBuildID, toUnversioned } = command;
   const { rollout } = context;
   const { heldOn, toUnversioned: isHeldOnUnversioned } = rollout.aborted ?? {};
@@ -97,26 +99,27 @@ export function undo(context: Context, command: Command & { verb: 'undo' }): Rep
   const earlier = goesToUnversioned ? undefined : chooseEarlierBuild(context, toBuildID);
   if (earlier && 'refused' in earlier) return earlier;
 
-  if (!command.check) return goBack(context, earlier, autoUpgradeCaveat(context, context.target));
+  if (!command.check) return goBack(context, command, earlier, autoUpgradeCaveat(context, context.target));
 
   if (!earlier) return { refused: 'unversioned workers have no pod template to replay on; leave --check out' };
   const check = checkUndo(context, command, earlier);
   if (!check) return undefined;
-  if (check.state === 'Passed') return goBack(context, earlier, `. In the replay check, ${check.message}`);
+  if (check.state === 'Passed') return goBack(context, command, earlier, `. In the replay check, ${check.message}`);
   return {
     refused: `the replay check of build ${earlier.buildID} has not passed: ${check.message}. To go back regardless, leave --check out`,
   };
 }
 
-function goBack(context: Context, earlier: Version | undefined, ofWorkflows: string): Reply {
-  context.rolloutState.undo(earlier?.buildID, 'Undo', 'an operator undid it');
+function goBack(context: Context, command: Order, earlier: Version | undefined, ofWorkflows: string): Reply {
+  context.rolloutState.undo(earlier?.buildID, 'Undo', describeDeed(command, 'undid it'));
   const goal = earlier ? `build ${earlier.buildID}` : 'unversioned workers';
   const message = `the routing goes to ${goal}, and stays there until the spec's build changes or retry${caveat(context)}`;
-  return { message: `${message}${ofWorkflows}` };
+  const rejection = rejectionOf(context.history, earlier?.buildID);
+  return { message: `${message}${rejection ? `. Note that ${describeRejection(rejection)}` : ''}${ofWorkflows}` };
 }
 
 function chooseEarlierBuild(
-  { versions, target, now }: Context,
+  { versions, target, history, now }: Context,
   toBuildID: string | undefined,
 ): Version | { refused: string } {
   const servedAt = ({ status, lastCurrentAt }: Version) => (status === 'Current' ? now : lastCurrentAt);
@@ -124,17 +127,19 @@ function chooseEarlierBuild(
   const candidates = versions.filter(
     (version) => version !== target && hasTemplates(version) && (!version.record || servedAt(version) !== undefined),
   );
-  const [previous] = candidates
+  // A build that was judged bad can be asked for by name, and is never offered.
+  const sound = candidates.filter(({ buildID }) => !rejectionOf(history, buildID));
+  const [previous] = sound
     .filter((version) => servedAt(version) !== undefined)
     .sort((a, b) => (servedAt(b) ?? 0) - (servedAt(a) ?? 0));
   const earlier = toBuildID ? candidates.find(({ buildID }) => buildID === toBuildID) : previous;
   if (earlier) return earlier;
-  const buildIDs = candidates.map(({ buildID }) => buildID);
+  const buildIDs = sound.map(({ buildID }) => buildID);
   const choices =
     buildIDs.length > 0 ? `use --to-build with one of ${listed(buildIDs, 10)}` : 'revert the spec instead';
   const problem = toBuildID
     ? `build ${toBuildID} is no earlier build that can be brought back`
-    : 'no earlier current build is known';
+    : `no earlier current build is known${sound.length < candidates.length ? ' that was not judged bad' : ''}`;
   return { refused: `${problem}; ${choices}` };
 }
 

@@ -1,9 +1,10 @@
 import type { Command } from '../../api/command.ts';
+import { describeDeed } from '../../model/commands.ts';
 import { nameOfMove } from '../../model/moves.ts';
 import type { Context } from '../core/context.ts';
 import { isMoving } from '../retirement/workflow-move.ts';
 import { skipReplay } from './replay.ts';
-import { type Reply, whyUnreadable } from './reply.ts';
+import { type Order, type Reply, whyUnreadable } from './reply.ts';
 import { replyToRestart } from './restart.ts';
 import { abortByCommand, claim, pause, promote, resume, retry, undo } from './steering.ts';
 import { replyToCancelMove, replyToMove, replyToUnpin, replyToWorkflows } from './workflows.ts';
@@ -49,6 +50,9 @@ const notPausedInSpec: Need<Command> = ({ desired }) =>
     ? 'spec.rollout.paused holds the rollout, and a command never overrides the spec; remove that field'
     : undefined;
 
+const notFrozen: Need<Command> = ({ freeze, target }) =>
+  freeze && target?.status !== 'Current' ? `${describeDeed(freeze, 'froze the namespace')}; use thaw first` : undefined;
+
 const validSpec: Need<Command> = ({ specProblem }) => specProblem && `the spec is invalid: ${specProblem}`;
 
 const temporalAnswers: Need<Command> = (context) => (context.temporal ? undefined : whyUnreadable(context));
@@ -64,11 +68,11 @@ const notCurrentUnlessWatched: typeof notCurrent = (context, command) =>
 
 const UNDER_WAY = [notDeleting, sameTarget, notAborted, notCurrent];
 
-const VERBS: { [V in Command['verb']]: Verb<Command & { verb: V }> } = {
+const VERBS: { [V in Command['verb']]: Verb<Order & { verb: V }> } = {
   pause: { needs: UNDER_WAY, run: pause },
   resume: { needs: [...UNDER_WAY, notPausedInSpec], run: resume },
   promote: {
-    needs: [notDeleting, sameTarget, notAborted, notCurrentUnlessWatched, notPausedInSpec, validSpec],
+    needs: [notDeleting, sameTarget, notAborted, notCurrentUnlessWatched, notPausedInSpec, notFrozen, validSpec],
     run: promote,
   },
   abort: { needs: UNDER_WAY, run: abortByCommand },
@@ -84,9 +88,9 @@ const VERBS: { [V in Command['verb']]: Verb<Command & { verb: V }> } = {
 };
 
 /** Returns nothing while the command is still being carried out. */
-export function runCommand(context: Context, command: Command): Reply | undefined {
+export function runCommand(context: Context, command: Order): Reply | undefined {
   // The table's type ties each entry to its verb, which an index with a union does not see.
-  const { needs, run } = VERBS[command.verb] as Verb<Command>;
+  const { needs, run } = VERBS[command.verb] as Verb<Order>;
   for (const need of [sameObject, ...needs]) {
     const refused = need(context, command);
     if (refused) return { refused };

@@ -1,5 +1,6 @@
 import type { Command } from '../../api/command.ts';
 import type { MoveStatus, WorkflowFilter } from '../../api/old-build-status.ts';
+import { describeDeed } from '../../model/commands.ts';
 import { describeFailure } from '../../model/culprit.ts';
 import { nameOfMove } from '../../model/moves.ts';
 import { counted, listed } from '../../support/text.ts';
@@ -12,7 +13,7 @@ import { isSystemQueue } from '../core/private-queues.ts';
 import { checkMove, describeCheckedMove, selectionOf } from '../retirement/checked-move.ts';
 import { endMove, isMoving, movesToRemember, obstacleToMove } from '../retirement/workflow-move.ts';
 import { namesOf } from '../rollout/dropped-queues.ts';
-import { type Reply, unknownBuild } from './reply.ts';
+import { type Order, type Reply, unknownBuild } from './reply.ts';
 
 // The commands about a build's pinned workflows. Each answer is undefined until its facts are known.
 
@@ -124,10 +125,10 @@ function begin(
   context.storeBeforeActing();
 }
 
-export function replyToCancelMove(context: Context): Reply {
+export function replyToCancelMove(context: Context, command: Order): Reply {
   const { move } = context;
   if (!isMoving(move)) return { refused: 'no move is under way' };
-  endMove(context, move, 'Stopped', 'an operator cancelled it');
+  endMove(context, move, 'Stopped', describeDeed(command, 'cancelled it'));
   if (move.unpin) return { message: `${nameOfMove(move)} is stopped` };
   return { message: `the move is stopped. What has reached build ${move.to} stays there` };
 }

@@ -1,8 +1,8 @@
 import type { ControllerRevision, DeploymentSpec, Deployment as KubernetesDeployment } from 'kubernetes-types/apps/v1';
 import type { Pod } from 'kubernetes-types/core/v1';
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
-import type { Ledger } from '../../api/ledger.ts';
 import type { ConfigRef } from '../../api/old-build-status.ts';
+import type { RolloutCommandStatus } from '../../api/rollout-command.ts';
 import type { Gate } from '../../api/rollout-spec.ts';
 import type { StoredMeta } from '../../kube/objects.ts';
 import type { Execution, WorkflowSelection } from '../../temporal/workflows/model.ts';
@@ -25,7 +25,10 @@ export interface DeploymentChange {
 
 export type KubernetesStep =
   | { kind: 'setFinalizers'; finalizers: string[] }
-  | { kind: 'setLedger'; ledger: Ledger }
+  /** The ledger, the copy of the history, or both. */
+  | { kind: 'setLedger'; annotations: Record<string, string> }
+  | { kind: 'answerCommand'; name: string; uid: string; status: RolloutCommandStatus }
+  | { kind: 'removeCommandAnnotation' }
   | { kind: 'createDeployment'; deployment: KubernetesDeployment; fallbackNames: string[] }
   | { kind: 'updateDeployment'; ref: ObjectRef; change: DeploymentChange }
   | { kind: 'deleteDeployment'; ref: ObjectRef }
@@ -93,5 +96,5 @@ export function needsLiveView(action: Action): boolean {
   if (action.kind === 'updateDeployment')
     return !!action.change.guarded || action.change.spec?.replicas === 0 || action.change.spec?.template !== undefined;
   if (action.kind === 'updateRevision') return !!action.guarded;
-  return action.kind !== 'createRevision' && action.kind !== 'setLedger';
+  return !['createRevision', 'setLedger', 'answerCommand', 'removeCommandAnnotation'].includes(action.kind);
 }

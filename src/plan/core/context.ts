@@ -1,5 +1,6 @@
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
 import { type Desired, readSpec } from '../../api/desired.ts';
+import type { FreezeStatus, History } from '../../api/history.ts';
 import type { Ledger } from '../../api/ledger.ts';
 import { temporalNameOf } from '../../api/names.ts';
 import type { ConfigRef, MoveStatus, RestartStatus } from '../../api/old-build-status.ts';
@@ -16,7 +17,8 @@ import type { DeploymentState } from '../../temporal/model.ts';
 import { type Action, isTemporalStep } from './actions.ts';
 import { deletionPolicyOf } from './deletion-policy.ts';
 import { FactSheet } from './facts.ts';
-import { findRecovery, ledgerOf } from './loss.ts';
+import { freezeOf } from './freeze.ts';
+import { findRecovery, historyOf, ledgerOf } from './loss.ts';
 import { otherPlaceOf } from './place.ts';
 import { ReplayChecks } from './replay-checks.ts';
 import { RolloutState } from './rollout-state.ts';
@@ -47,6 +49,9 @@ export class Context {
   readonly ledger?: Ledger;
   /** The build that was current, while Temporal has forgotten that. */
   readonly recovery?: Recovery;
+  /** As it was before this pass. */
+  readonly history?: History;
+  readonly freeze?: FreezeStatus;
 
   readonly notices: Notice[] = [];
   /** Trouble that leaves the phase alone, and is added to its message. */
@@ -58,6 +63,7 @@ export class Context {
   move?: MoveStatus;
   heldConfig: ConfigRef[];
   lastCommand?: LastCommand;
+  answeredAnnotation?: string;
 
   /** Private, so that no policy comes to depend on which others ran before it. */
   private readonly actions: Action[] = [];
@@ -94,6 +100,9 @@ export class Context {
     this.rolloutState = new RolloutState(rollout, targetID, now);
     this.replays = new ReplayChecks(this.reported.replay?.checks);
     this.lastCommand = lastCommand;
+    this.answeredAnnotation = this.reported.answeredAnnotation;
+    this.history = historyOf(object);
+    this.freeze = freezeOf(snapshot);
     this.restart = restart;
     this.move = move;
     this.heldConfig = (phase ? heldConfig : this.ledger?.heldConfig) ?? [];
@@ -241,4 +250,5 @@ export type Situation = Pick<
   | 'current'
   | 'adoptedSpecHash'
   | 'rolloutStartedAt'
+  | 'history'
 >;

@@ -1,5 +1,6 @@
-import { type Ledger, readLedger } from '../../api/ledger.ts';
-import { LEDGER_ANNOTATION, temporalNameOf } from '../../api/names.ts';
+import type { History } from '../../api/history.ts';
+import { type Ledger, readLedger, readSavedHistory } from '../../api/ledger.ts';
+import { HISTORY_ANNOTATION, LEDGER_ANNOTATION, temporalNameOf } from '../../api/names.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { Recovery } from '../../api/worker-deployment-status.ts';
 import { fromTimestamp } from '../../support/time.ts';
@@ -20,6 +21,22 @@ export const RESTORE_MS = 10 * 60_000;
 export function ledgerOf({ metadata }: WorkerDeployment): Ledger | undefined {
   const ledger = readLedger(metadata.annotations?.[LEDGER_ANNOTATION]);
   return ledger?.of === temporalNameOf(metadata) ? ledger : undefined;
+}
+
+/** From the status or, when that is lost, from the annotation. */
+export function historyOf({ metadata, status }: WorkerDeployment): History | undefined {
+  if (status?.history) return status.history;
+  const saved = readSavedHistory(metadata.annotations?.[HISTORY_ANNOTATION]);
+  return saved?.of === temporalNameOf(metadata) ? withoutVerification(saved) : undefined;
+}
+
+/** Whoever may edit the object can write the annotation, so no name in it counts as verified. */
+export function withoutVerification({ rollouts, rejected }: History): History {
+  const unverified = rollouts.map((rollout) => ({
+    ...rollout,
+    commands: rollout.commands?.map(({ verified: _, ...command }) => command),
+  }));
+  return { rollouts: unverified, rejected };
 }
 
 /** Whether this status has ever described Temporal. That of a restored object has not. */

@@ -1,4 +1,6 @@
 import type { Security } from '../../api/connection.ts';
+import type { Destination } from '../../api/notifications.ts';
+import type { RolloutCommand, RolloutFreeze } from '../../api/rollout-command.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { Deployment, Revision } from '../../model/deployments.ts';
 import type { CheckerProgram } from '../../render/replay-pod.ts';
@@ -24,6 +26,7 @@ export interface Settings {
   namespaced?: boolean;
   /** Absent unless the controller may make pods for replay checks. */
   checker?: CheckerProgram;
+  destinations?: Destination[];
 }
 
 export type TemporalReading =
@@ -90,6 +93,12 @@ export interface Snapshot {
   revisions: Revision[];
   /** Its WorkerResourceTemplates. */
   attachments?: Attachment[];
+  /** Its RolloutCommands that wait for an answer, oldest first. Absent while that kind cannot be watched. */
+  commands?: RolloutCommand[];
+  /** Those of its namespace. Absent while they cannot be read. */
+  freezes?: RolloutFreeze[];
+  /** The command that ended the last freeze, while it is kept. */
+  lastThaw?: RolloutCommand;
   temporal: TemporalReading;
   answers: Answers;
   // Losing these costs a few more calls, or delays a shrink.

@@ -42,6 +42,7 @@ export type Verdict = { message: string } & (
         | 'Ramping'
         | 'ManagedElsewhere'
         | 'RolloutPaused'
+        | 'RolloutFrozen'
         | 'AnalysisInconclusive'
         | 'ReplayInconclusive';
     }

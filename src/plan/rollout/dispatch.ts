@@ -1,8 +1,10 @@
 import type { Desired } from '../../api/desired.ts';
+import { describeDeed } from '../../model/commands.ts';
 import { groupOf } from '../../model/deployments.ts';
 import { buildHash } from '../../render/build-id.ts';
 import { toTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
+import { frozenVerdict } from '../core/freeze.ts';
 import { endOfRestore } from '../core/loss.ts';
 import { awaitHandBack, foreignManager, howToTakeOver, planClearRamp } from '../core/routing.ts';
 import { type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
@@ -41,15 +43,15 @@ export function planProgress(context: Context, workers: WorkerChanges): Progress
   context.rolloutState.noteStep(undefined);
   const progress = planRollout(context, target, desired, workers);
   if (!isPaused(context) || progress.verdict.phase === 'Degraded') return progress;
+  return { ...progress, verdict: pausedVerdict(context, desired, progress.verdict.message) };
+}
+
+function pausedVerdict({ freeze, snapshot, history }: Context, desired: Desired, state: string): Verdict {
+  if (freeze) return frozenVerdict(snapshot, freeze, state);
   const until = desired.paused ? 'spec.rollout.paused is removed' : '`shiftboss resume`';
-  return {
-    ...progress,
-    verdict: {
-      phase: 'Paused',
-      reason: 'RolloutPaused',
-      message: `paused until ${until}: ${progress.verdict.message}`,
-    },
-  };
+  const pause = history?.rollouts.at(-1)?.commands?.findLast(({ verb, accepted }) => verb === 'pause' && accepted);
+  const by = !desired.paused && pause?.requestedBy ? `; ${describeDeed(pause, 'paused it')}` : '';
+  return { phase: 'Paused', reason: 'RolloutPaused', message: `paused until ${until}: ${state}${by}` };
 }
 
 /** While another build keeps a share of the traffic the spec is not met, and nothing may hold up taking it away. */

@@ -1,5 +1,5 @@
 import type { Hold, Ledger } from '../../api/ledger.ts';
-import { HOLD_METADATA } from '../../api/names.ts';
+import { HISTORY_ANNOTATION, HOLD_METADATA, LEDGER_ANNOTATION } from '../../api/names.ts';
 import { asStored, isSameJson } from '../../support/json.ts';
 import { fromTimestamp, toTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
@@ -7,30 +7,37 @@ import { periodAfter } from '../core/facts.ts';
 import { foreignManager } from '../core/routing.ts';
 import { holdIn, holdsInTemporal, isSameHold } from './holds.ts';
 
-/** Copies what a restore must not lose to the object's annotation, and the hold to Temporal too. */
-export function planLedger(context: Context, decidedAt: string | undefined): void {
+/** Copies what a restore must not lose to the object's annotations, and the hold to Temporal too. */
+export function planLedger(context: Context, decidedAt: string | undefined, newHistory: string | undefined): void {
   const { target, rollout, reported, deletion, now } = context;
   if (!target || deletion) return;
   // The status comes first. A copy that was ahead of it would be taken for the work of a restore.
   if (decidedAt !== reported.decidedAt) return context.wakeAt(now + 1);
   const about = { buildID: target.buildID, adoptedSpecHash: context.adoptedSpecHash };
   const hold = decidedAt === undefined ? undefined : { ...about, ...holdIn(rollout), decidedAt };
-  planAnnotation(context, {
+  const newLedger = changedLedger(context, {
     current: context.recovery ?? currentBuild(context),
     adopted: about.adoptedSpecHash ? { buildID: about.buildID, specHash: about.adoptedSpecHash } : undefined,
     heldConfig: context.heldConfig.length > 0 ? context.heldConfig : undefined,
     decidedAt,
     hold: holdIn(rollout) && hold,
   });
+  if ((newLedger || newHistory) && mayTryAgain(context, context.snapshot.ledgerFailedAt)) {
+    const annotations = {
+      ...(newLedger && { [LEDGER_ANNOTATION]: newLedger }),
+      ...(newHistory && { [HISTORY_ANNOTATION]: newHistory }),
+    };
+    context.act({ kind: 'setLedger', annotations, why: 'note the current build and any verdict on the object' });
+  }
   if (hold) planMetadata(context, hold);
 }
 
-function planAnnotation(context: Context, entries: Omit<Ledger, 'of' | 'uid'>): void {
+/** The text for the annotation, unless that is right as it is. */
+function changedLedger(context: Context, entries: Omit<Ledger, 'of' | 'uid'>): string | undefined {
   const { snapshot, temporalName, ledger } = context;
-  if (!ledger && !Object.values(entries).some(Boolean)) return;
+  if (!ledger && !Object.values(entries).some(Boolean)) return undefined;
   const next = asStored({ of: temporalName, uid: snapshot.object.metadata.uid, ...entries }) as Ledger;
-  if (isSameJson(next, ledger) || !mayTryAgain(context, snapshot.ledgerFailedAt)) return;
-  context.act({ kind: 'setLedger', ledger: next, why: 'note the current build and any verdict on the object' });
+  return isSameJson(next, ledger) ? undefined : JSON.stringify(next);
 }
 
 function currentBuild(context: Context): Ledger['current'] {

@@ -18,8 +18,8 @@ export function activeStep(steps: Step[], percentage: number): Position | undefi
   return step && { index, step };
 }
 
-export function isPaused({ desired, rollout }: Context): boolean {
-  return !!(desired?.paused || rollout.paused);
+export function isPaused({ desired, rollout, freeze }: Context): boolean {
+  return !!(desired?.paused || rollout.paused || freeze);
 }
 
 /** Keeps account of time spent paused. Ending a pause needs the ramp, so that waits until Temporal has been read. */

@@ -8,10 +8,11 @@ import { connectionHash, connectsAs, credentialUse, reconnected } from '../../re
 import { baseTemplateOf, overrideOn } from '../../render/override.ts';
 import { restartMarkOf, withRestartMark, workerTemplate } from '../../render/pod-template.ts';
 import type { Context } from '../core/context.ts';
+import { frozenVerdict } from '../core/freeze.ts';
 import { isLeftBehind } from '../core/place.ts';
 import { podAccess, warnOfKeptCredentials, wouldLoseCredentials } from '../core/pod-access.ts';
 import type { ConnectionInUse } from '../core/snapshot.ts';
-import type { Version } from '../core/versions.ts';
+import { getsTraffic, type Version } from '../core/versions.ts';
 import { combined, type WorkerChanges } from './changes.ts';
 import { holdOfChange } from './checked-change.ts';
 import { entriesOf, patchesFor, tryPatches } from './overrides.ts';
@@ -34,7 +35,7 @@ export function templateChange(context: Context, live: Live): Part {
   // New code must not start without the overrides that it is meant to have.
   if (overrides.undecided && newBase) return { found, undecided: true };
   const template = overrides.spec?.template ?? newBase ?? (restart && running);
-  const held = template && heldChange(context, live, template, [own, overrides]);
+  const held = template && heldChange(context, live, template, { own, overrides });
   if (held) return { found: combined([found, held]), undecided: true };
   return {
     found,
@@ -51,10 +52,17 @@ function heldChange(
   context: Context,
   live: Live,
   template: PodTemplateSpec,
-  parts: Part[],
+  { own, overrides }: { own: Part; overrides: Part },
 ): Partial<WorkerChanges> | undefined {
-  const verdict = parts.some(({ changesCode }) => changesCode) ? holdOfChange(context, live, template) : undefined;
-  return verdict && { heldChanges: [{ version: live.version, verdict }] };
+  const { freeze, snapshot } = context;
+  const { version } = live;
+  // New code under a custom build ID is a rollout too. An override is a hotfix, which a freeze lets through.
+  if (freeze && own.changesCode && getsTraffic(version)) {
+    const verdict = frozenVerdict(snapshot, freeze, `the pods of build ${version.buildID} keep their template`);
+    return { heldChanges: [{ version, verdict }] };
+  }
+  const verdict = own.changesCode || overrides.changesCode ? holdOfChange(context, live, template) : undefined;
+  return verdict && { heldChanges: [{ version, verdict }] };
 }
 
 /** With patches that cannot be applied, the last ones that could stay. */

@@ -1,7 +1,10 @@
 import type { Command } from 'commander';
+import type { KubeClient } from '../../kube/client.ts';
 import { contextNames, readKubeconfig } from '../../kube/kubeconfig.ts';
+import type { ObjectName } from '../../kube/objects.ts';
 import { controllerRevisions, namespaces } from '../../kube/resources.ts';
 import { buildOf } from '../../model/deployments.ts';
+import { rejectionOf } from '../../model/history.ts';
 import { childSelection, workerDeployments } from '../../model/resources.ts';
 import { type Question, questionOf } from '../completion/question.ts';
 import { unlessAborted } from '../follow.ts';
@@ -33,10 +36,18 @@ async function candidatesFor({ source, cluster, name }: Question): Promise<strin
     return config ? contextNames(config) : [];
   }
   const lookUp = async ({ kube, namespace }: Session) => {
-    if (source === 'builds')
-      return name ? (await kube.list(controllerRevisions, childSelection({ namespace, name }))).items.map(buildOf) : [];
+    if (source === 'builds' || source === 'goals') return name ? buildsFor(kube, { namespace, name }, source) : [];
     const { items } = await (source === 'names' ? kube.list(workerDeployments, { namespace }) : kube.list(namespaces));
     return items.map(({ metadata }) => metadata.name);
   };
   return (await import('../session.ts')).withSession(cluster, lookUp, { attended: false });
+}
+
+/** A build that was judged bad is never suggested as a goal. */
+async function buildsFor(kube: KubeClient, name: ObjectName, source: 'builds' | 'goals'): Promise<string[]> {
+  const [revisions, object] = await Promise.all([
+    kube.list(controllerRevisions, childSelection(name)),
+    source === 'goals' ? kube.get(workerDeployments, name) : undefined,
+  ]);
+  return revisions.items.map(buildOf).filter((buildID) => !rejectionOf(object?.status?.history, buildID));
 }

@@ -5,10 +5,11 @@ import { type HistoryEntry, historyOf } from '../history.ts';
 import { readWorkerDeployment } from '../lookup.ts';
 import type { DataFormat } from '../options.ts';
 import { stateWord } from '../screen/paint.ts';
+import { renderRollouts } from '../screen/rollouts.ts';
 import { renderTable } from '../screen/table.ts';
 import { since } from '../screen/time.ts';
 import type { Session } from '../session.ts';
-import { wantsColour, warn } from '../terminal.ts';
+import { screenWidth, wantsColour, warn } from '../terminal.ts';
 import { listIfAllowed } from '../view.ts';
 
 const HEADINGS = ['REVISION', 'BUILD', 'STATUS', 'PINNED', 'AGE', 'IMAGES'];
@@ -25,18 +26,22 @@ export async function history(
   if (!revisions) warn('You may not list ControllerRevisions, so retired builds and images are left out.');
   const entries = historyOf(object, revisions ?? []);
   const rows = entries.map((entry) => rowOf(entry, Date.now()));
-  process.stdout.write(output ? renderData(entries, output) : renderTable(HEADINGS, rows, wantsColour()));
+  const screen = { now: Date.now(), width: screenWidth(), colour: wantsColour() };
+  process.stdout.write(
+    output ? renderData(entries, output) : renderTable(HEADINGS, rows, screen.colour) + renderRollouts(object, screen),
+  );
   return true;
 }
 
 function rowOf(
-  { revision, buildID, status, target, aborted, pinnedWorkflows, savedAt, images, override }: HistoryEntry,
+  { revision, buildID, status, target, aborted, rejected, pinnedWorkflows, savedAt, images, override }: HistoryEntry,
   now: number,
 ) {
+  const mark = aborted ? 'aborted' : rejected?.toLowerCase();
   return [
     revision?.toString(),
     buildID,
-    stateWord(status, `${status}${target ? ',target' : ''}${aborted ? ',aborted' : ''}`),
+    stateWord(mark ? 'Failed' : status, `${status}${target ? ',target' : ''}${mark ? `,${mark}` : ''}`),
     pinnedWorkflows?.toString() ?? '-',
     savedAt && since(savedAt, now),
     `${images.join(',')}${override ? ' (before its override)' : ''}`,

@@ -1,33 +1,49 @@
-import { hasStatus } from '../../kube/errors.ts';
-import { workerDeployments } from '../../model/resources.ts';
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { byAttention, troublesOf } from '../../model/troubles.ts';
 import { renderData, withoutManagedFields } from '../data.ts';
+import { listWorkerDeployments, noneFound, selectionOf } from '../lookup.ts';
 import type { ListOptions } from '../options.ts';
-import { renderList } from '../screen/list.ts';
+import { type ListLayout, renderList } from '../screen/list.ts';
 import type { Session } from '../session.ts';
 import { say, wantsColour, warn } from '../terminal.ts';
 
-export async function list(
-  session: Session,
-  { allNamespaces = false, selector, output }: ListOptions,
-): Promise<boolean> {
-  const namespace = allNamespaces ? undefined : session.namespace;
-  const { items } = await session.kube
-    .list(workerDeployments, { namespace, labelSelector: selector })
-    .catch((error: unknown) => {
-      if (!hasStatus(error, 404)) throw error;
-      throw new Error('the cluster has no WorkerDeployment CRD. Install it: shiftboss crds | kubectl apply -f -');
-    });
-  if (output === 'json' || output === 'yaml') {
+export async function list(session: Session, options: ListOptions): Promise<boolean> {
+  const { output, watch } = options;
+  const selection = selectionOf(session, options);
+  const all = await listWorkerDeployments(session.kube, selection);
+  const items = chosenAmong(all, options);
+  if (watch) {
+    await (await import('./watch-list.ts')).watchList(session, options);
+  } else if (output === 'json' || output === 'yaml') {
     process.stdout.write(
       renderData({ apiVersion: 'v1', kind: 'List', items: items.map(withoutManagedFields) }, output),
     );
   } else if (output === 'name') {
-    for (const { metadata } of items) say(`workerdeployment.temporal.io/${metadata.name}`);
+    for (const object of items) say(qualifiedName(object));
   } else if (items.length === 0) {
-    warn(`No WorkerDeployments found${namespace ? ` in namespace ${namespace}` : ''}.`);
+    warn(all.length === 0 ? noneFound(selection) : NOBODY_NEEDED);
   } else {
-    const layout = { now: Date.now(), colour: wantsColour(), withNamespace: allNamespaces, wide: output === 'wide' };
-    process.stdout.write(renderList(items, layout));
+    process.stdout.write(renderList(items, layoutFor(options)));
   }
   return true;
+}
+
+export const NOBODY_NEEDED = 'Nothing needs a person.';
+
+export const qualifiedName = ({ metadata }: WorkerDeployment) => `workerdeployment.temporal.io/${metadata.name}`;
+
+export function chosenAmong(objects: WorkerDeployment[], { attention }: ListOptions): WorkerDeployment[] {
+  if (!attention) return objects;
+  return byAttention(objects).filter(({ status }) => attention !== 'only' || troublesOf(status).length > 0);
+}
+
+export function layoutFor({ allNamespaces, output, attention, watch }: ListOptions): ListLayout {
+  return {
+    now: Date.now(),
+    colour: wantsColour(),
+    withNamespace: !!allNamespaces,
+    wide: output === 'wide',
+    withNeeds: !!attention,
+    alwaysMarks: !!watch,
+  };
 }

@@ -1,20 +1,21 @@
-import { createInterface } from 'node:readline';
 import type { MoveStatus } from '../../api/old-build-status.ts';
 import { isObserved } from '../../model/builds.ts';
-import { ask, type Request } from '../ask.ts';
+import { ask } from '../ask.ts';
+import { cautionIfRejected, confirmed } from '../confirm.ts';
 import { follow } from '../follow.ts';
 import { readWorkerDeployment } from '../lookup.ts';
 import type { MoveOptions, SweepOptions, UnpinOptions } from '../options.ts';
 import { describeMove } from '../screen/old-builds.ts';
+import type { Request } from '../sending/send.ts';
 import type { Session } from '../session.ts';
 import { say, warn } from '../terminal.ts';
 import { withPatience } from '../timeout.ts';
 import { filterOf, resolveBuild } from '../workflow-choice.ts';
 
 export async function move(session: Session, name: string, options: MoveOptions): Promise<boolean> {
-  const { from, to, timeout } = options;
+  const { from, to } = options;
   if (options.cancel) {
-    const { message } = await ask(session, name, timeout, ({ status }) => ({
+    const { message } = await ask(session, name, options, ({ status }) => ({
       verb: 'cancelMove',
       buildID: status?.move?.from ?? '-',
     }));
@@ -25,10 +26,11 @@ export async function move(session: Session, name: string, options: MoveOptions)
 
   const object = await readWorkerDeployment(session.kube, { namespace: session.namespace, name });
   const [buildID, toBuildID] = [resolveBuild(object, from), resolveBuild(object, to)];
+  await cautionIfRejected(object, toBuildID, !options.yes && !options.dryRun);
   const request = { verb: 'move', buildID, toBuildID, only: filterOf(options), uid: object.metadata.uid } as const;
   if (options.check && options.dryRun) {
     warn(`Replaying them on build ${toBuildID}, in a throwaway pod`);
-    say((await ask(session, name, timeout, () => ({ ...request, check: true, dryRun: true }))).message);
+    say((await ask(session, name, options, () => ({ ...request, check: true, dryRun: true }))).message);
     return true;
   }
   return previewAndRun(session, name, options, {
@@ -53,10 +55,11 @@ export async function unpin(session: Session, name: string, options: UnpinOption
 async function previewAndRun(
   session: Session,
   name: string,
-  { timeout, dryRun, yes, wait }: SweepOptions,
+  options: SweepOptions,
   { request, caution, question }: { request: Request & { verb: 'move' | 'unpin' }; caution: string; question: string },
 ): Promise<boolean> {
-  const preview = await ask(session, name, timeout, () => ({
+  const { dryRun, yes, wait } = options;
+  const preview = await ask(session, name, options, () => ({
     ...request,
     dryRun: true,
     ...(request.verb === 'move' && { check: undefined }),
@@ -70,18 +73,9 @@ async function previewAndRun(
       `not confirmed, so nothing was ${request.verb === 'move' ? 'moved' : 'changed'}. Answer yes, or pass --yes`,
     );
 
-  const { message, nonce, pinned } = await ask(session, name, timeout, () => request);
+  const { message, nonce, pinned } = await ask(session, name, options, () => request);
   say(message);
   return !pinned || !wait || followMove(session, name, nonce);
-}
-
-async function confirmed(question: string): Promise<boolean> {
-  process.stderr.write(`${question} [y/N] `);
-  const lines = createInterface({ input: process.stdin });
-  const first = await lines[Symbol.asyncIterator]().next();
-  lines.close();
-  if (!process.stdin.isTTY) process.stderr.write('\n');
-  return !first.done && /^y(es)?$/i.test(first.value.trim());
 }
 
 /** Resolves to whether it completed. */

@@ -1,7 +1,10 @@
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { toExactTimestamp } from '../../support/time.ts';
-import { ask, type Request } from '../ask.ts';
+import { ask } from '../ask.ts';
+import { cautionIfRejected } from '../confirm.ts';
+import { readWorkerDeployment } from '../lookup.ts';
 import type { PlainVerb, VerbOptions } from '../options.ts';
+import type { Request } from '../sending/send.ts';
 import type { Session } from '../session.ts';
 import { say } from '../terminal.ts';
 
@@ -11,7 +14,11 @@ export async function sendVerb(
   verb: PlainVerb,
   options: VerbOptions,
 ): Promise<boolean> {
-  say((await ask(session, name, options.timeout, (object) => requestFor(object, verb, options))).message);
+  if (options.toBuild) {
+    const object = await readWorkerDeployment(session.kube, { namespace: session.namespace, name });
+    await cautionIfRejected(object, options.toBuild, !options.yes);
+  }
+  say((await ask(session, name, options, (object) => requestFor(object, verb, options))).message);
   return true;
 }
 

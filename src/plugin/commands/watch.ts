@@ -2,11 +2,12 @@ import type { KubeClient } from '../../kube/client.ts';
 import type { ObjectName } from '../../kube/objects.ts';
 import { sleep, systemClock } from '../../support/clock.ts';
 import { messageOf } from '../../support/errors.ts';
-import { renderData, withoutManagedFields } from '../data.ts';
+import { renderDocument } from '../data.ts';
 import { openDisplay } from '../display.ts';
 import { follow, unlessAborted } from '../follow.ts';
 import { readWorkerDeployment } from '../lookup.ts';
 import type { DataFormat } from '../options.ts';
+import { renderFrame } from '../screen/frame.ts';
 import { say, warn } from '../terminal.ts';
 import { withPatience } from '../timeout.ts';
 import { loadRelated, loadView } from '../view.ts';
@@ -37,7 +38,7 @@ export async function watchTree(kube: KubeClient, name: ObjectName): Promise<voi
     }
   };
   const display = openDisplay();
-  const draw = () => display.show(view, troubles.object ?? troubles.related);
+  const draw = () => display.show((screen) => renderFrame(view, troubles.object ?? troubles.related, screen));
   draw();
   const drawing = setInterval(draw, FRAME_MS);
   const loading = keepLoading();
@@ -72,10 +73,7 @@ export async function watchData(kube: KubeClient, name: ObjectName, format: Data
       signal,
       onState(object) {
         if (!object) return true;
-        if (object.metadata.resourceVersion !== printed)
-          process.stdout.write(
-            `${format === 'yaml' ? '---\n' : ''}${renderData(withoutManagedFields(object), format)}`,
-          );
+        if (object.metadata.resourceVersion !== printed) process.stdout.write(renderDocument(object, format));
         [printed, complaint] = [object.metadata.resourceVersion, undefined];
         return undefined;
       },

@@ -10,9 +10,9 @@ import { filterOf, resolveBuild } from '../workflow-choice.ts';
 const HEADINGS = ['WORKFLOW ID', 'TYPE', 'TASK QUEUE', 'AGE', 'RUN ID'];
 
 export async function listWorkflows(session: Session, name: string, options: WorkflowsOptions): Promise<boolean> {
-  const { limit, timeout, output, stuck } = options;
+  const { limit, output, stuck } = options;
   let buildID = options.build;
-  const answer = await ask(session, name, timeout, (object) => {
+  const answer = await ask(session, name, options, (object) => {
     buildID = resolveBuild(object, options.build);
     return { verb: 'workflows', buildID, limit, only: filterOf(options) };
   });

@@ -2,7 +2,8 @@ import type { Command, Option } from 'commander';
 import { isOurType, withoutEquals } from '../arguments.ts';
 import type { ClusterOptions } from '../options.ts';
 
-export type Source = 'files' | 'contexts' | 'namespaces' | 'names' | 'builds';
+/** A goal is a build that traffic or workflows would go to. */
+export type Source = 'files' | 'contexts' | 'namespaces' | 'names' | 'builds' | 'goals';
 
 /** What may come next on a command line. */
 export interface Question {
@@ -18,9 +19,9 @@ const SOURCES: Record<string, Source> = {
   '--context': 'contexts',
   '--kubeconfig': 'files',
   '--build': 'builds',
-  '--to-build': 'builds',
+  '--to-build': 'goals',
   '--from': 'builds',
-  '--to': 'builds',
+  '--to': 'goals',
 };
 
 /** Read from the commands' own definitions. The last word is the unfinished one, and may be empty. */
@@ -37,7 +38,7 @@ export function questionOf(program: Command, words: string[]): Question {
 
   const help = command.createHelp();
   if (last.startsWith('-')) return { ...known, source: help.visibleOptions(command).flatMap(({ long }) => long ?? []) };
-  if (command === program) return { ...known, source: help.visibleCommands(program).map((sub) => sub.name()) };
+  if (command.commands.length > 0) return { ...known, source: help.visibleCommands(command).map((sub) => sub.name()) };
   const [argument] = command.registeredArguments;
   if (argument?.name() === 'file') return { ...known, source: 'files' };
   if (named.length > 0) return { ...known, source: [] };
@@ -71,7 +72,8 @@ function readWords(program: Command, words: string[]) {
       const { option, attached } = optionIn(command, word);
       if (option && attached) note(option, withoutEquals(attached));
       else awaiting = option;
-    } else if (command === program) command = program.commands.find((sub) => sub.name() === word) ?? program;
+    } else if (command.commands.length > 0)
+      command = command.commands.find((sub) => [sub.name(), ...sub.aliases()].includes(word)) ?? command;
     else operands.push(word);
   }
   return { command, values, operands, awaiting };

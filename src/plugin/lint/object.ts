@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { API_GROUP } from '../../api/names.ts';
+import { API_GROUP, OWN_API_GROUP } from '../../api/names.ts';
 import { resourceTemplateSpec } from '../../api/resource-template.ts';
 import { type TemplateRule, templateRules } from '../../api/template-rules.ts';
 import { workerDeploymentSpec } from '../../api/worker-deployment.ts';
@@ -9,6 +9,8 @@ import { errorAt, fieldOf, type Path, type Remark, warningAt } from './finding.t
 import { KINDS, type Kind } from './kinds.ts';
 import { closest } from './spelling.ts';
 import { checkStructure, withDefaults } from './structure.ts';
+
+const OUR_GROUPS = [API_GROUP, OWN_API_GROUP];
 
 type Fields = Record<string, unknown>;
 
@@ -22,9 +24,9 @@ export function checkForeign({ apiVersion, kind }: Fields): Remark[] {
   const named = KINDS.find((known) => known.kind === kind);
   const group = version.split('/')[0] ?? '';
   // Other projects have a kind named Connection too.
-  if (named && (!version.includes('/') || closest(group, [API_GROUP])))
+  if (named && (!version.includes('/') || closest(group, OUR_GROUPS)))
     return [errorAt(['apiVersion'], `must be ${named.apiVersion}`)];
-  if (group !== API_GROUP) return [];
+  if (!OUR_GROUPS.includes(group)) return [];
   if (typeof kind !== 'string') return [errorAt(['kind'], 'is required')];
   const meant = closest(
     kind,

@@ -4,6 +4,7 @@ import type { CopyEntry, ResourceTemplate } from '../../api/resource-template.ts
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { type Build, buildsOf, imagesOf } from '../../model/builds.ts';
 import { buildOf, type Deployment, groupOf, isAsleep, wantedPods } from '../../model/deployments.ts';
+import { rejectionOf } from '../../model/history.ts';
 import { baseTemplateOf } from '../../render/override.ts';
 import { counted, listed } from '../../support/text.ts';
 import type { View } from '../view.ts';
@@ -94,6 +95,8 @@ function withLeftovers({ object, templates = [] }: View): Build[] {
 
 function headline({ metadata, status }: WorkerDeployment, build: Build): Span[] {
   const isTarget = build.buildID === status?.targetVersion?.buildID && !metadata.deletionTimestamp;
+  const rejection = rejectionOf(status?.history, build.buildID)?.outcome.toLowerCase();
+  const mark = isTarget && status?.rollout?.aborted ? 'aborted' : rejection;
   const ramp = status?.targetVersion?.rampPercentage;
   // The status gives a ramp's percentage only for the target.
   const rampElsewhere = status?.deprecatedVersions?.some((other) => other.status === 'Ramping');
@@ -103,7 +106,7 @@ function headline({ metadata, status }: WorkerDeployment, build: Build): Span[] 
     '  ',
     stateWord(build.status),
     isTarget ? ', target' : '',
-    isTarget && status?.rollout?.aborted ? styled('red', ', aborted') : '',
+    mark ? styled('red', `, ${mark}`) : '',
     share === undefined ? '' : `, ${Number(share.toFixed(2))}% of new workflows`,
   ];
 }

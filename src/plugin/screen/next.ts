@@ -46,6 +46,7 @@ function forTarget(object: WorkerDeployment): string {
   const { strategy, paused: pausedBySpec } = object.spec?.rollout ?? {};
   if (rollout.aborted) return `ship a fix, or run ${commandFor(object, 'retry')}`;
   if (phase === 'Degraded' || phase === 'Unknown') return 'waits for the problem above to be mended';
+  if (object.status?.freeze) return `waits for \`shiftboss thaw -n ${object.metadata.namespace}\``;
   if (pausedBySpec) return 'waits for spec.rollout.paused to be removed';
   if (rollout.paused) return `waits for ${commandFor(object, 'resume')}`;
   const gateIsRunning = object.status?.targetVersion?.testWorkflows?.some(({ status }) => status === 'Running');

@@ -1,6 +1,7 @@
 import type { Check } from '../../api/rollout-status.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { isObserved } from '../../model/builds.ts';
+import { describeDeed } from '../../model/commands.ts';
 import { conditionOf } from '../../model/conditions.ts';
 import { counted, listed } from '../../support/text.ts';
 import type { View } from '../view.ts';
@@ -22,6 +23,7 @@ const SIDE_CONDITIONS = [
   'ConfigPresent',
   'Autoscaling',
   'VersionCapacity',
+  'NotificationsDelivered',
 ];
 
 const MARKS = new Map([
@@ -39,6 +41,7 @@ export function summaryRows(view: View, now: number, brief = false): Row[] {
     Name: [[styled('bold', object.metadata.name), ` in namespace ${object.metadata.namespace}`]],
     Phase: phase(object),
     Deletion: deletion(object, now),
+    Frozen: frozen(object, now),
     Aborted: abortion(object, now),
     Warning: warnings(view),
     Strategy: strategy(object),
@@ -75,6 +78,11 @@ function deletion({ metadata, spec }: WorkerDeployment, now: number): Paragraph[
     ],
     !!metadata.finalizers?.length && [`held by ${listed(metadata.finalizers)}`],
   ];
+}
+
+function frozen({ status }: WorkerDeployment, now: number): Paragraph[] {
+  const freeze = status?.freeze;
+  return [!!freeze && [styled('yellow', describeDeed(freeze, `froze the namespace ${since(freeze.since, now)} ago`))]];
 }
 
 function abortion({ metadata, status }: WorkerDeployment, now: number): Paragraph[] {

@@ -4,7 +4,7 @@ import { reportedEntries } from '../../../src/model/builds.ts';
 import { ADDRESSES, IDENTITY, TEMPORAL_NAME, TENANT } from '../manifests.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import { buildOf, type World } from '../world.ts';
-import { pendingCommand } from './moments.ts';
+import { pendingVerbs } from './moments.ts';
 import { causeOf } from './reports.ts';
 import { isOrphaning } from './stranding.ts';
 
@@ -61,6 +61,7 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
     intent.replicas === 0 && object.status.message.includes('raise replicas'),
   'Paused RolloutPaused': ({ intent, object, commandsSent }) =>
     intent.paused || (object.status.rollout.paused && commandsSent.includes('pause')),
+  'Paused RolloutFrozen': ({ api }) => api.list('RolloutFreeze').length > 0,
   'Paused WaitingForPromotion': isManual,
   'Paused Ramping': (world) => isRamping(world) && (isManual(world) || world.intent.rollout === 'heldRamp'),
   'Paused ManagedElsewhere': hasForeignManager,
@@ -92,7 +93,8 @@ export function unfinishedWork(world: World, orphaned: boolean): string[] {
   if (!object) return leftovers(world, orphaned);
   const { status, metadata } = object;
   if (status.observedGeneration !== metadata.generation) return ['the status is of an earlier spec'];
-  if (pendingCommand(object)) return ['a command is unanswered'];
+  if (pendingVerbs(world).length > 0) return ['a command is unanswered'];
+  if (status.notifications) return ['a notification is undelivered'];
   if (!RESTING_STATES[causeOf(status)]?.(world)) return [`it stands at ${causeOf(status)}: ${status.message}`];
   return isTerminating(object) || causeOf(status) === 'Degraded InvalidSpec'
     ? []

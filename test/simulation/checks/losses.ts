@@ -1,6 +1,6 @@
 import { isTerminating } from '../../../src/kube/objects.ts';
 import { buildOf, type Loss, type World } from '../world.ts';
-import { type Moments, pendingCommand, wantsNoPods } from './moments.ts';
+import { type Moments, pendingVerbs, wantsNoPods } from './moments.ts';
 
 /** What has stood this long, with nothing in the controller's way, must have been copied. */
 const COPIED_WITHIN_MS = 10_000;
@@ -40,7 +40,7 @@ function checkHolds(world: World, hasStood: (standing: Standing | undefined) => 
   world.lossListeners.add((loss) => {
     const { object, inTemporal, commandsSent, intent } = world;
     const isInTemporal = !!inTemporal?.routing.current;
-    const isQuiet = object?.status.observedGeneration === object?.metadata.generation && !pendingCommand(object);
+    const isQuiet = object?.status.observedGeneration === object?.metadata.generation && pendingVerbs(world).length === 0;
     const isKept = hasStood(held) && isQuiet && (isInTemporal || !NEEDS_TEMPORAL.includes(loss));
     owed = isKept ? { buildID: held!.buildID, commands: commandsSent.length, release: intent.release } : undefined;
     if (owed) world.count('holds at a loss');

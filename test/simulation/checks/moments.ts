@@ -1,9 +1,14 @@
+import { isAnswered } from '../../../src/model/commands.ts';
 import type { Routing } from '../../../src/temporal/model.ts';
 import type { World } from '../world.ts';
+
+const KINDS = ['WorkerDeployment', 'Deployment', 'RolloutCommand', 'RolloutFreeze'];
 
 export interface Moment {
   object: any;
   deployments: any[];
+  commands: any[];
+  isFrozen: boolean;
   routing: Routing;
 }
 
@@ -23,7 +28,7 @@ export class Moments {
   /** Call it after the checks have subscribed, so that they see the world as it was before each change. */
   follow() {
     const { api, temporal } = this.world;
-    api.listeners.add(({ kind }) => (kind === 'WorkerDeployment' || kind === 'Deployment') && this.moveOn());
+    api.listeners.add(({ kind }) => KINDS.includes(kind) && this.moveOn());
     temporal.listeners.add(({ kind }) => kind === 'route' && this.moveOn());
   }
 
@@ -47,7 +52,8 @@ export class Moments {
   }
 
   private look() {
-    return { object: this.world.object, deployments: this.world.deployments };
+    const { object, deployments, commands, api } = this.world;
+    return { object, deployments, commands, isFrozen: api.list('RolloutFreeze').length > 0 };
   }
 
   private routing() {
@@ -64,7 +70,9 @@ export const isAutoscaled = (object: any) => !!object && !!(object.spec.workerGr
 
 export const wantsNoPods = (object: any) => !!object && groupsOf(object).every(([, { replicas }]) => replicas === 0);
 
-export function pendingCommand(object: any) {
-  const command = JSON.parse(object?.metadata.annotations?.['shiftboss/command'] ?? 'null');
-  return command && command.nonce !== object.status.lastCommand?.nonce ? command : undefined;
+/** The verbs of the commands that have no answer yet. */
+export function pendingVerbs({ object, commands }: Pick<Moment, 'object' | 'commands'>): string[] {
+  const annotated = JSON.parse(object?.metadata.annotations?.['shiftboss/command'] ?? 'null');
+  const isOpen = annotated && annotated.nonce !== object.status.lastCommand?.nonce;
+  return [...(isOpen ? [annotated.verb] : []), ...commands.filter((one) => !isAnswered(one)).map(({ spec }) => spec.verb)];
 }

@@ -6,7 +6,7 @@ import { isMisdirected } from '../misdirection.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import type { Deployment } from '../model/temporal-server.ts';
 import { buildOf, type World } from '../world.ts';
-import { groupsOf, type Moment, type Moments, pendingCommand, wantsNoPods } from './moments.ts';
+import { groupsOf, type Moment, type Moments, pendingVerbs, wantsNoPods } from './moments.ts';
 
 /** The longest that the controller relies on one look at a queue's workflows, and the visibility store's lag. */
 const WORK_SHOWS_WITHIN_MS = 64_000 + 8_000;
@@ -18,7 +18,7 @@ export function checkRouting(world: World, moments: Moments) {
     const { manager } = change.deployment;
     // The server refuses any other change of routing, so taking the identity is the only way past a person.
     const displaces = change.kind === 'manager' && manager && manager !== IDENTITY;
-    if (displaces && !moments.some(({ object }) => pendingCommand(object)?.verb === 'claim'))
+    if (displaces && !moments.some((moment) => pendingVerbs(moment).includes('claim')))
       world.violate('promise 6', `the routing is taken from ${manager} with no claim command`);
     if (change.kind !== 'route' || !change.buildID) return;
 

@@ -5,6 +5,7 @@ import type { Clock } from '../../../src/support/clock.ts';
 import { shifted } from '../../support/virtual-clock.ts';
 import { checkForCredentials } from '../checks/tenants.ts';
 import { IDENTITY, SETTLED_INTERVAL_MS } from '../manifests.ts';
+import { DESTINATION, HOME_NAMESPACE } from '../model/receiver.ts';
 import type { World } from '../world.ts';
 import { kubePort } from './kube-port.ts';
 import { temporalPort } from './temporal-port.ts';
@@ -37,6 +38,8 @@ export class ControllerProcess {
       version: release,
       settledIntervalMs: SETTLED_INTERVAL_MS,
       templates: { allowed: [], stripMetricPrefix: false },
+      homeNamespace: HOME_NAMESPACE,
+      destinations: world.setup.notifies ? [DESTINATION] : [],
     };
     runController(this.ports(), settings, NEVER_ABORTED, async () => {}).catch((error) =>
       world.violate('error', `the controller ended: ${error.stack}`),
@@ -67,6 +70,7 @@ export class ControllerProcess {
       kube: kubePort(world, this),
       temporal: temporalPort(world, this),
       prometheus: { query: async (query) => [Number(isFailing(query))] },
+      post: (request) => world.receiver.take(request),
       files: { read: async () => undefined },
       telemetry: this.telemetry(),
       log: { debug: write, info: write, warn: write, error: write },
@@ -91,6 +95,7 @@ export class ControllerProcess {
       expose: ignore,
       track: ignore,
       event: ignore,
+      notification: ignore,
       forget: ignore,
     };
   }

@@ -12,6 +12,8 @@ const VERBS: Record<string, string[]> = {
   Connection: ['get', 'list', 'patch'],
   ClusterConnection: ['get', 'list'],
   WorkerResourceTemplate: ['list'],
+  RolloutCommand: ['get', 'list', 'patch', 'delete'],
+  RolloutFreeze: ['list', 'create', 'delete'],
   Deployment: ['get', 'list', 'create', 'patch', 'delete'],
   ControllerRevision: ['list', 'create', 'patch', 'delete'],
   ReplicaSet: ['list'],

@@ -42,8 +42,18 @@ function ship(world: World, { tag, customBuildID }: Pick<Intent, 'tag' | 'custom
   edit(world, { tag, customBuildID, invalid: false, release: (world.intent.release ?? 0) + 1 });
 }
 
-function send({ api, object, commandsSent }: World, fields: any) {
+/** As the plugin makes one. */
+export function createCommand({ api, clusterClock, commandsSent }: World, spec: any) {
+  const metadata = { namespace: TENANT.namespace, name: `command-${commandsSent.push(spec.verb)}` };
+  const expiresAt = toTimestamp(clusterClock.now() + 60_000);
+  return api.create('RolloutCommand', { metadata, spec: { requestedBy: 'on-call', expiresAt, ...spec } });
+}
+
+function send(world: World, fields: any) {
+  const { api, object, commandsSent } = world;
   if (!object || !fields.buildID) return;
+  if (world.setup.commandObjects)
+    return void createCommand(world, { ...fields, workerDeployment: TENANT.name, uid: object.metadata.uid });
   const command = JSON.stringify({
     ...fields,
     nonce: `command-${commandsSent.push(fields.verb)}`,
@@ -88,6 +98,10 @@ export const KUBERNETES_STEPS = {
       toUnversioned: flag === '--to-unversioned' || undefined,
       ...restart,
     });
+  }),
+  freeze: step(2, fc.constantFrom('freeze', 'freeze', 'thaw'), (world, verb) => void createCommand(world, { verb })),
+  breakReceiver: step(2, fc.constantFrom(5_000, 90_000), ({ receiver, clock }, ms) => {
+    receiver.downUntil = clock.now() + ms;
   }),
   move: step(8, fc.tuple(position, position), (world, [from, to]) => {
     const old = world.temporal.workflows.open.filter(({ buildID }) => buildID !== world.inTemporal?.routing.current);

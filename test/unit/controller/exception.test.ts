@@ -28,7 +28,7 @@ async function failing(error: Error, status: object) {
     },
   };
   const ports = { kube, clock: new VirtualClock(), log: createLog('silent'), telemetry: { event() {} } };
-  const reconciler = new WorkerDeploymentReconciler(ports as any, {} as any, cluster as any, {} as any, () => {});
+  const reconciler = new WorkerDeploymentReconciler(ports as any, {} as any, { cluster } as any, () => {});
   for (let pass = 0; pass < 2; pass++) await expect(reconciler.reconcile('shop/orders')).rejects.toBe(error);
   return { status: object.status as any, events };
 }

@@ -42,8 +42,10 @@ test.each<[string, object]>([
   ],
   ['get orders ', { source: [] }],
   ['get --context=p', { source: 'contexts', prefix: '--context=' }],
-  ['undo wd/orders --to-build ', { source: 'builds', name: 'orders' }],
+  ['undo wd/orders --to-build ', { source: 'goals', name: 'orders' }],
   ['lint a.yaml ', { source: 'files' }],
+  ['rollback orders --to-build ', { source: 'goals', name: 'orders' }],
+  ['notify ', { source: ['test', 'help'] }],
   ['completion ', { source: ['bash', 'zsh', 'fish', 'kubectl'] }],
 ])('completion of "%s"', (line, expected) => {
   expect(questionOf(program(), line.split(' '))).toMatchObject(expected);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { KubeError } from '../../../src/kube/errors.ts';
-import { sendCommand } from '../../../src/plugin/send.ts';
+import { sendByAnnotation } from '../../../src/plugin/sending/by-annotation.ts';
 import { workerDeployment } from './fixtures.ts';
 
 // The races that a real API server cannot be made to lose on demand. The end-to-end test has the ordinary paths.
@@ -34,7 +34,7 @@ function race(onPatch: (count: number, store: () => void, world: any) => void) {
       return structuredClone(object);
     },
   };
-  const result = sendCommand(kube, object.metadata, {
+  const result = sendByAnnotation(kube, object.metadata, {
     signal: patience.signal,
     compose: ({ status }) => ({ verb: 'abort', nonce: 'n1', buildID: status!.targetVersion!.buildID }),
     onWait() {},

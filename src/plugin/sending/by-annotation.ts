@@ -1,15 +1,15 @@
-import { COMMAND_ANNOTATION, type Command, readCommand } from '../api/command.ts';
-import type { LastCommand } from '../api/rollout-status.ts';
-import type { WorkerDeployment } from '../api/worker-deployment.ts';
-import type { KubeClient } from '../kube/client.ts';
-import { hasStatus, KubeError } from '../kube/errors.ts';
-import type { ObjectName } from '../kube/objects.ts';
-import { workerDeployments } from '../model/resources.ts';
-import { sleep, systemClock } from '../support/clock.ts';
-import { messageOf } from '../support/errors.ts';
-import { answerTo, obstacleTo, patchOf, unanswered } from './command-annotation.ts';
-import { follow } from './follow.ts';
-import { notFound } from './lookup.ts';
+import { COMMAND_ANNOTATION, type Command, readCommand } from '../../api/command.ts';
+import type { LastCommand } from '../../api/rollout-status.ts';
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { hasStatus, KubeError } from '../../kube/errors.ts';
+import type { ObjectName } from '../../kube/objects.ts';
+import { workerDeployments } from '../../model/resources.ts';
+import { sleep, systemClock } from '../../support/clock.ts';
+import { messageOf } from '../../support/errors.ts';
+import { answerTo, obstacleTo, patchOf, unanswered } from './annotation.ts';
+import { follow } from '../follow.ts';
+import { notFound } from '../lookup.ts';
 
 export interface Sending {
   /** Gives up waiting. Its reason says why. */
@@ -23,7 +23,7 @@ const RETRY_MS = 200;
 const WITHDRAWAL_ATTEMPTS = 5;
 
 /** Resolves to the controller's answer. Otherwise it rejects, saying whether the command can still run. */
-export function sendCommand(kube: KubeClient, name: ObjectName, sending: Sending): Promise<LastCommand> {
+export function sendByAnnotation(kube: KubeClient, name: ObjectName, sending: Sending): Promise<LastCommand> {
   return new Delivery(kube, name, sending).run();
 }
 

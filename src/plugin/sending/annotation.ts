@@ -1,12 +1,16 @@
-import { COMMAND_ANNOTATION, readCommand } from '../api/command.ts';
-import type { LastCommand } from '../api/rollout-status.ts';
-import type { WorkerDeployment } from '../api/worker-deployment.ts';
-import { isObserved } from '../model/builds.ts';
+import { COMMAND_ANNOTATION, readCommand } from '../../api/command.ts';
+import type { LastCommand } from '../../api/rollout-status.ts';
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { isObserved } from '../../model/builds.ts';
+import { isChecked } from '../../model/commands.ts';
+import { commandsIn } from '../../model/history.ts';
 
 // The command annotation holds one command at a time.
 
+export const NOT_OBSERVED = 'the controller has not seen the latest spec';
+
 export function answerTo(nonce: string, { status }: WorkerDeployment): LastCommand | undefined {
-  return status?.lastCommand?.nonce === nonce ? status.lastCommand : undefined;
+  return [status?.lastCommand, ...commandsIn(status?.history)].find((answer) => answer?.nonce === nonce);
 }
 
 /** The command that the controller has yet to answer. One without a nonce has no sender waiting, and does not count. */
@@ -15,22 +19,18 @@ export function unanswered(object: WorkerDeployment): { nonce: string; verb?: st
   if (annotation === undefined) return undefined;
   const reading = readCommand(annotation);
   const nonce = reading.command ? reading.command.nonce : reading.nonce;
-  return nonce === undefined || answerTo(nonce, object) ? undefined : { nonce, verb: reading.command?.verb };
-}
-
-function isChecked({ metadata }: WorkerDeployment): boolean {
-  const { command } = readCommand(metadata.annotations?.[COMMAND_ANNOTATION] ?? '');
-  return !!command && 'check' in command && !!command.check;
+  if (nonce === undefined || nonce === object.status?.answeredAnnotation || answerTo(nonce, object)) return undefined;
+  return { nonce, verb: reading.command?.verb };
 }
 
 /** Why a command cannot be sent yet. */
 export function obstacleTo(object: WorkerDeployment): string | undefined {
-  if (!isObserved(object)) return 'the controller has not seen the latest spec';
+  if (!isObserved(object)) return NOT_OBSERVED;
   const other = unanswered(object);
   // One that waits for a replay check can take minutes, and must not keep an abort waiting. It gives way.
   if (
     object.status?.replay?.checks?.some(({ purpose }) => purpose === 'Undo' || purpose === 'Move') &&
-    isChecked(object)
+    isChecked(readCommand(object.metadata.annotations?.[COMMAND_ANNOTATION] ?? '').command)
   )
     return undefined;
   return other && `the controller has not answered an earlier ${other.verb ?? 'unreadable'} command`;

@@ -1,0 +1,17 @@
+import type { CommandRecord, History, RejectedBuild } from '../api/history.ts';
+
+// Readers of `status.history`.
+
+/** The verdict on a build that was judged bad, and has not been promoted since. */
+export function rejectionOf(history: History | undefined, buildID: string | undefined): RejectedBuild | undefined {
+  return history?.rejected?.find((rejected) => rejected.buildID === buildID);
+}
+
+export function describeRejection({ buildID, outcome, time }: RejectedBuild): string {
+  return `build ${buildID} ${outcome === 'Failed' ? 'failed its rollout' : `was ${outcome.toLowerCase()}`} at ${time}`;
+}
+
+/** Oldest first. */
+export function commandsIn(history: History | undefined): CommandRecord[] {
+  return history?.rollouts.flatMap(({ commands = [] }) => commands) ?? [];
+}
