@@ -26,7 +26,7 @@ test.each([
   const specsOf = (manifests: any[]) =>
     manifests.filter(({ kind }) => kind === 'ValidatingAdmissionPolicy').map(({ spec }) => spec);
   const policies = specsOf(admissionPolicy({ allowed, stripMetricPrefix: strip }));
-  expect(policies).toHaveLength(2);
+  expect(policies).toHaveLength(3);
   expect(specsOf(rendered)).toEqual(expect.arrayContaining(policies));
   const { value } = podOf(rendered).containers[0].env.find(({ name }: any) => name === 'ALLOWED_KINDS');
   expect(parseAllowedResources(value)).toEqual(allowed);
@@ -269,4 +269,21 @@ test.each([
   [resources({ resources: ['*'] }), /allowedResources.0.resources/],
 ])('%j is refused', async (values, message) => {
   await expect(renderChart(values)).rejects.toThrow(message);
+});
+
+test('destinations become flags that the controller takes, and a right to read just their Secrets', async () => {
+  const team = { name: 'team', type: 'slack', secret: 'team-slack', notifications: ['aborted'] };
+  const rendered = await renderChart({ notifications: { clusterName: 'eu', destinations: [team] } });
+  const { args } = rendered.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0];
+  const flag = args.find((arg: string) => arg.startsWith('--notification-destination='));
+  expect([JSON.parse(flag.slice(flag.indexOf('=') + 1)), args]).toEqual([
+    team,
+    expect.arrayContaining(['--cluster-name=eu']),
+  ]);
+  const { rules } = rendered.find(({ metadata }) => metadata.name === 'boss-leader-election-role');
+  expect(rules.at(-1)).toMatchObject({ resources: ['secrets'], resourceNames: ['team-slack'] });
+
+  const refusalOf = (...destinations: object[]) => expect(renderChart({ notifications: { destinations } })).rejects;
+  await refusalOf(team, team).toThrow('two are named team');
+  await refusalOf({ ...team, url: 'https://hooks.example' }).toThrow(/url/);
 });

@@ -182,3 +182,36 @@ test('without it, convert names the paths that it moved, and lint finds the patc
     /moved spec.deployment.replicas to spec.replicas/,
   );
 });
+
+test('the production component sets the rollout block, keeps a gate, and gives way to a label and to the overlay', async () => {
+  const worker = (name: string, labels = {}) => ({
+    ...manifest('WorkerDeployment', name, {
+      workerOptions,
+      deployment: { template: standIn('v1') },
+      rollout: { gate: { workflowType: 'check' } },
+    }),
+    metadata: { name, labels },
+  });
+  const slower = { op: 'replace', path: '/spec/rollout/analysis/watchFor', value: '1h' };
+  const root = repository({
+    'overlay/workers.yaml': [worker('plain'), worker('special'), worker('exempt', { 'rollout-defaults': 'off' })],
+    'overlay/kustomization.yaml': [
+      {
+        resources: ['workers.yaml'],
+        components: ['../production'],
+        patches: [{ target: { name: 'special' }, patch: JSON.stringify([slower]) }],
+      },
+    ],
+  });
+  cpSync('examples/production', join(root, 'production'), { recursive: true });
+  const { find, findings } = await build(root);
+  const rolloutOf = (name: string) => find('WorkerDeployment', name).spec.rollout;
+  expect(rolloutOf('plain')).toMatchObject({
+    strategy: 'Progressive',
+    gate: { workflowType: 'check' },
+    analysis: { watchFor: '15m' },
+  });
+  expect(rolloutOf('special').analysis.watchFor).toBe('1h');
+  expect(rolloutOf('exempt')).toEqual({ gate: { workflowType: 'check' } });
+  expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
+});

@@ -1,50 +1,18 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join, resolve } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, resolve } from 'node:path';
+import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { eventually, soon } from '../support/eventually.ts';
+import { failed, succeeded, useCommandLine } from '../support/command-line.ts';
+import { soon } from '../support/eventually.ts';
 import { progressive, standIn } from '../support/specs.ts';
 import type { Tenant } from '../support/tenant.ts';
 import { useWorld } from '../support/use-world.ts';
-import { SHIFTBOSS } from '../support/world.ts';
 
 const world = useWorld();
 const COMMAND = 'shiftboss/command';
 /** So that no answer is late on a busy machine. */
 const PATIENT = '--timeout=2m';
-const inSandbox = (name: string) => join(world.sandbox.directory, name);
-
-beforeAll(() => {
-  mkdirSync(inSandbox('bin'));
-  for (const name of ['shiftboss', 'kubectl-shiftboss']) symlinkSync(SHIFTBOSS[1]!, inSandbox(`bin/${name}`));
-  symlinkSync(world.sandbox.programs.kubectl, inSandbox('bin/kubectl'));
-});
-
-function start([program, ...args]: string[], { env = {}, input = '' } = {}) {
-  const PATH = [inSandbox('bin'), dirname(process.execPath), process.env.PATH].join(delimiter);
-  const child = spawn(program!, args, {
-    env: { PATH, HOME: world.sandbox.directory, KUBECONFIG: world.sandbox.kubeconfig, ...env },
-  });
-  world.onStop(() => child.kill('SIGKILL'));
-  child.stdin.on('error', () => {}).end(input);
-  const result = { out: '', err: '', code: undefined as number | undefined };
-  child.stdout.setEncoding('utf8').on('data', (text) => (result.out += text));
-  child.stderr.setEncoding('utf8').on('data', (text) => (result.err += text));
-  const done = once(child, 'close').then(([code]) => Object.assign(result, { code }));
-  const says = (text: string) =>
-    eventually(
-      () => `"${text}" in ${JSON.stringify(result)}`,
-      () => (result.out + result.err).includes(text),
-    );
-  return { child, result, done, says };
-}
-
-const begin = (tenant: Tenant, ...args: string[]) => start(['shiftboss', ...args, '-n', tenant.namespace]);
-const run = (tenant: Tenant, ...args: string[]) => begin(tenant, ...args).done;
-const succeeded = (text: string) => ({ code: 0, out: expect.stringContaining(text) });
-const failed = (text: string) => ({ code: 1, err: expect.stringContaining(text) });
+const { inSandbox, start, begin, run } = useCommandLine(world);
 const commandOn = async (tenant: Tenant) =>
   JSON.parse((await tenant.object()).metadata.annotations?.[COMMAND] ?? 'null');
 
@@ -76,7 +44,7 @@ describe.concurrent('the plugin', () => {
     expect(await tenant.routing()).toMatchObject({ current: v2 });
 
     expect((await run(tenant, 'history', 'orders')).out).toMatch(
-      new RegExp(`${v1} .*orders:v1\n.*${v2} +Current,target .*orders:v2\n$`),
+      new RegExp(`${v1} .*orders:v1\n.*${v2} +Current,target .*orders:v2\n\nRollouts\n`),
     );
     expect(await run(tenant, 'undo', 'orders', '--to-build', 'v0', PATIENT)).toMatchObject(failed('build v0'));
     expect(await run(tenant, 'undo', 'orders', PATIENT)).toMatchObject(succeeded(v1));
@@ -179,7 +147,9 @@ describe.concurrent('the plugin', () => {
       ...succeeded('Current'),
       err: expect.stringContaining('may not list'),
     });
-    expect(await run(tenant, 'restart', 'orders', viewer, PATIENT)).toMatchObject(failed('cannot patch'));
+    expect(await run(tenant, 'restart', 'orders', viewer, PATIENT)).toMatchObject(
+      failed("Ask for the chart's operator role"),
+    );
 
     await tenant.edit(standIn('v2', {}, { image: 'orders:\u001b[2J\u009b2Jv2' }), { deletionPolicy: 'Orphan' });
     await soon(() => run(tenant, 'get', 'orders')).toMatchObject(succeeded('orders: [2J 2Jv2'));
@@ -266,16 +236,22 @@ describe.concurrent('the plugin', () => {
   });
 });
 
-test('with the controller and then the API server away, no command is lost or left behind', async () => {
+test('with the controller and then the API server away, no command in the annotation is lost or left behind', async () => {
   const tenant = await world.tenant('outage');
+  // This user may not create RolloutCommands, so the plugin falls back.
+  await tenant.kubectl('create', 'role', 'editor', '--verb=get,list,watch,patch', '--resource=workerdeployments');
+  await tenant.kubectl('create', 'rolebinding', 'editor', '--role=editor', '--user=editor');
+  const AS_EDITOR = '--as=editor';
   await tenant.ship(standIn('v1'), { rollout: progressive([10, '1h']) });
   const v2 = await tenant.edit(standIn('v2'));
   await tenant.untilRamp(10);
   await world.killController();
 
-  await soon(() => run(tenant, 'abort', 'orders', '--timeout=1s')).toMatchObject(failed('abort command was withdrawn'));
+  await soon(() => run(tenant, 'abort', 'orders', '--timeout=1s', AS_EDITOR)).toMatchObject(
+    failed('abort command was withdrawn'),
+  );
   expect(await commandOn(tenant)).toBeNull();
-  const interrupted = begin(tenant, 'abort', 'orders', '--timeout=0');
+  const interrupted = begin(tenant, 'abort', 'orders', '--timeout=0', AS_EDITOR);
   await soon(() => commandOn(tenant)).toMatchObject({
     verb: 'abort',
     buildID: v2,
@@ -293,12 +269,13 @@ test('with the controller and then the API server away, no command is lost or le
   await following.says('will keep trying');
   await world.sandbox.apiServer.start();
 
-  const pause = begin(tenant, 'pause', 'orders', '--timeout=0');
+  const pause = begin(tenant, 'pause', 'orders', '--timeout=0', AS_EDITOR);
   await soon(() => commandOn(tenant)).toMatchObject({ verb: 'pause' });
-  const promote = begin(tenant, 'promote', 'orders', '--full', '--timeout=0');
+  const promote = begin(tenant, 'promote', 'orders', '--full', '--timeout=0', AS_EDITOR);
   await promote.says('has not answered an earlier pause command');
   await world.startController();
   expect(await pause.done).toMatchObject(succeeded('paused'));
   expect(await promote.done).toMatchObject(succeeded('skipping'));
   expect(await following.done).toMatchObject(succeeded(`build ${v2} is current`));
+  expect((await run(tenant, 'history', 'orders')).out).toContain('pause by editor (unverified)');
 });

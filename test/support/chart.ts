@@ -71,3 +71,12 @@ export async function missingRight(sandbox: Sandbox, log: string) {
   }
   return undefined;
 }
+
+/** Gives a user the chart's operator role in one namespace, and nothing else. */
+export async function makeOperator(sandbox: Sandbox, namespace: string, user: string) {
+  const role = (await renderChart()).find(({ metadata }) => metadata.name.endsWith('-operator-role'));
+  await sandbox.kubectl(['apply', '--filename=-'], { input: JSON.stringify(role) });
+  const inNamespace = (...args: string[]) => sandbox.kubectl([`--namespace=${namespace}`, ...args]);
+  await inNamespace('create', 'rolebinding', 'on-call', `--clusterrole=${role.metadata.name}`, `--user=${user}`);
+  await eventually('the role to hold', () => inNamespace('auth', 'can-i', 'create', 'rolloutcommands', `--as=${user}`));
+}

@@ -12,7 +12,7 @@ import { hasTemplates } from './versions.ts';
 
 type Known = Pick<
   Context,
-  'snapshot' | 'reported' | 'ledger' | 'temporal' | 'deletion' | 'versions' | 'fromClusterTime' | 'reached'
+  'snapshot' | 'reported' | 'ledger' | 'temporal' | 'deletion' | 'versions' | 'target' | 'fromClusterTime' | 'reached'
 >;
 
 /** A restore creates one kind after another, so an object and its children can come back this far apart. */
@@ -55,10 +55,16 @@ export function forgottenCurrent(known: Known): Recovery | undefined {
   return (temporal.currentChangedAt ?? 0) < (fromTimestamp(last.since) ?? 0) ? last : undefined;
 }
 
+export function wasAborted({ reported: { rollout } }: Known, forgotten: Recovery | undefined): boolean {
+  return !!rollout?.aborted && rollout.buildID === forgotten?.buildID;
+}
+
 export function findRecovery(known: Known): Recovery | undefined {
   if (known.deletion) return undefined;
   if (!known.temporal) return known.reported.recovery;
   const forgotten = forgottenCurrent(known);
+  // An abort ends with the next target, and the build that it was about must not get its traffic back then.
+  if (wasAborted(known, forgotten) && known.target?.buildID !== forgotten?.buildID) return undefined;
   const version = known.versions.find(({ buildID }) => buildID === forgotten?.buildID);
   if (version && hasTemplates(version)) return isLeftBehind(known.snapshot, version) ? undefined : forgotten;
   const isRestored = !hasSeenTemporal(known) || known.reported.recovery;

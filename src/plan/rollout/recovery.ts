@@ -2,7 +2,7 @@ import { wantedPods } from '../../model/deployments.ts';
 import { listed } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
-import { forgottenCurrent, hasSeenTemporal } from '../core/loss.ts';
+import { forgottenCurrent, hasSeenTemporal, wasAborted } from '../core/loss.ts';
 import { isLeftBehind } from '../core/place.ts';
 import type { Version } from '../core/versions.ts';
 
@@ -36,7 +36,8 @@ function whatWasLost(context: Context): string | undefined {
 
   const was = `build ${current.buildID} was current since ${current.since}`;
   if (isRecovering) return [`${was}, and gets its traffic back`, ...ramp].join('; ');
-  if (recovery) return `${was}, but an operator's verdict decides which build gets the traffic`;
+  if (recovery || wasAborted(context, current))
+    return `${was}, but an operator's verdict decides which build gets the traffic`;
   return `${was}, but its pod templates are gone too, so only build ${target?.buildID} can get the traffic`;
 }
 

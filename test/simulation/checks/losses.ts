@@ -40,7 +40,8 @@ function checkHolds(world: World, hasStood: (standing: Standing | undefined) => 
   world.lossListeners.add((loss) => {
     const { object, inTemporal, commandsSent, intent } = world;
     const isInTemporal = !!inTemporal?.routing.current;
-    const isQuiet = object?.status.observedGeneration === object?.metadata.generation && pendingVerbs(world).length === 0;
+    const isQuiet =
+      object?.status.observedGeneration === object?.metadata.generation && pendingVerbs(world).length === 0;
     const isKept = hasStood(held) && isQuiet && (isInTemporal || !NEEDS_TEMPORAL.includes(loss));
     owed = isKept ? { buildID: held!.buildID, commands: commandsSent.length, release: intent.release } : undefined;
     if (owed) world.count('holds at a loss');
@@ -87,6 +88,8 @@ function checkLastCurrent(world: World, moments: Moments, hasStood: (standing: S
   });
   world.api.listeners.add(({ kind, before, after }) => {
     if (kind === 'WorkerDeployment' && (!world.object || isTerminating(world.object))) [owed, current] = [];
+    if (kind === 'WorkerDeployment' && after?.status.rollout?.aborted && after.status.rollout.buildID === owed)
+      owed = undefined;
     // An empty server at a new address is a new server.
     if (kind === 'Connection' && before?.spec.hostPort !== after?.spec.hostPort) [owed, current] = [];
     const stops = kind === 'Deployment' && before?.spec.replicas > 0 && (!after?.spec.replicas || isTerminating(after));

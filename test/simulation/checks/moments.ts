@@ -74,5 +74,8 @@ export const wantsNoPods = (object: any) => !!object && groupsOf(object).every((
 export function pendingVerbs({ object, commands }: Pick<Moment, 'object' | 'commands'>): string[] {
   const annotated = JSON.parse(object?.metadata.annotations?.['shiftboss/command'] ?? 'null');
   const isOpen = annotated && annotated.nonce !== object.status.lastCommand?.nonce;
-  return [...(isOpen ? [annotated.verb] : []), ...commands.filter((one) => !isAnswered(one)).map(({ spec }) => spec.verb)];
+  return [
+    ...(isOpen ? [annotated.verb] : []),
+    ...commands.filter((one) => !isAnswered(one)).map(({ spec }) => spec.verb),
+  ];
 }

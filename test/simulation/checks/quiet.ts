@@ -27,6 +27,8 @@ export async function checkQuiet(world: World, mayStartOver = true): Promise<voi
   await world.advance(
     lacksPollers || world.object.status.rollout?.replacesUnversioned ? 10 * MINUTE : SETTLED_INTERVAL_MS,
   );
+  // Each command is deleted once, ten minutes after its answer.
+  await world.advance(12 * MINUTE, () => world.commands.length === 0);
   if (!isSettled(world)) return;
   const calls: string[] = [];
   const startedAt = world.clock.now();

@@ -1,4 +1,5 @@
 import { isTerminating } from '../../../src/kube/objects.ts';
+import { TENANT } from '../manifests.ts';
 import type { World } from '../world.ts';
 import type { Moments } from './moments.ts';
 
@@ -36,11 +37,13 @@ function checkCommandsRunOnce(world: World) {
 function checkDelivery(world: World) {
   world.api.listeners.add(({ kind, before, after }) => {
     if (kind !== 'WorkerDeployment' || !after || !before?.status.notifications) return;
+    if (after.metadata.namespace !== TENANT.namespace) return;
     const received = world.receiver.distinct.map(({ id }) => id);
     const [had, has] = [before, after].map(({ status }) => status.notifications?.map(({ id }: any) => id) ?? []);
     const places = had.filter((id: string) => !has.includes(id)).map((id: string) => received.indexOf(id));
     const isFull = has.length >= 20;
-    if (places.includes(-1) && !isFull) world.violate('promise 3', 'a notification is forgotten before it is delivered');
+    if (places.includes(-1) && !isFull)
+      world.violate('promise 3', 'a notification is forgotten before it is delivered');
     if (!isFull && places.some((place: number, index: number) => place < (places[index - 1] ?? 0)))
       world.violate('promise 3', 'notifications arrive out of order');
     if (places.length > 0) world.count('notifications delivered');

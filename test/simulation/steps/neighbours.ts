@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { readRevision } from '../../../src/render/revision.ts';
 import { isTerminating } from '../../../src/kube/objects.ts';
 import { ADDRESSES, NEIGHBOUR, TENANT } from '../manifests.ts';
 import { isMisdirected, isWrongAddress } from '../misdirection.ts';
@@ -47,6 +48,11 @@ export function mendMisdirection(world: World) {
   const { api, deployments } = world;
   if (isWrongAddress(api.list('Connection', TENANT)[0]?.spec.hostPort)) pointConnectionAt(world, TENANT.hostPort);
   for (const { metadata } of deployments.filter(isMisdirected)) api.delete('Deployment', metadata);
+  // A build that has only ever run at the other server would come back there from its saved templates.
+  for (const revision of world.revisions) {
+    const isSavedWrong = [...readRevision(revision).values()].some((template) => isMisdirected({ spec: { template } }));
+    if (isSavedWrong) api.wipe(revision);
+  }
 }
 
 /** Two neighbours at once would fight each other, ten times a second. */

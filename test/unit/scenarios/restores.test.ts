@@ -357,3 +357,15 @@ test('a ConfigMap that was held before a restore is let go, although no build th
   await tenant.untilGone();
   expect(api.get('ConfigMap', name).metadata.finalizers ?? []).toEqual([]);
 });
+
+test('a build that was undone does not get its traffic back from a loss, when the next build is shipped', async () => {
+  const tenant = new Scenario();
+  const v1 = await tenant.ship(standIn('v1'));
+  await tenant.wait(30_000);
+  restoreTemporal(tenant.world);
+  startUnversionedWorker(tenant.world);
+  expect(await tenant.command('undo', { toUnversioned: true })).toMatchObject({ accepted: true });
+  await tenant.edit(standIn('mute'));
+  await tenant.wait(60_000);
+  expect(tenant.routing()?.current).not.toBe(v1);
+});

@@ -39,7 +39,10 @@ describe('a RolloutCommand', () => {
     ["has another verb's field", { full: true }, /spec: .*full/],
   ])('is refused if it %s', async ([, fields, message]) => {
     const { tenant } = await midRamp();
-    expect(await tenant.steer('abort', fields)).toMatchObject({ state: 'Refused', message: expect.stringMatching(message) });
+    expect(await tenant.steer('abort', fields)).toMatchObject({
+      state: 'Refused',
+      message: expect.stringMatching(message),
+    });
     expect(tenant.routing()?.percentage).toBe(10);
   });
 
@@ -98,7 +101,9 @@ describe('the history', () => {
 
     rebuildCluster(tenant.world, 'backup');
     await tenant.untilPhase('Degraded');
-    const withoutVerified = JSON.parse(JSON.stringify(history, (key, value) => (key === 'verified' ? undefined : value)));
+    const withoutVerified = JSON.parse(
+      JSON.stringify(history, (key, value) => (key === 'verified' ? undefined : value)),
+    );
     expect(tenant.world.object.status.history).toEqual(withoutVerified);
   });
 
@@ -147,7 +152,10 @@ describe('a freeze', () => {
     await tenant.untilPhase('Paused', /on-call \(unverified\) froze the namespace \("Black Friday"\)/);
     await tenant.wait(10 * MINUTE);
     expect(tenant.routing()).toMatchObject({ current: v1, percentage: 10 });
-    expect(await tenant.steer('promote', { full: true })).toMatchObject({ state: 'Refused', message: expect.stringMatching(/thaw first/) });
+    expect(await tenant.steer('promote', { full: true })).toMatchObject({
+      state: 'Refused',
+      message: expect.stringMatching(/thaw first/),
+    });
     await tenant.steer('abort');
     await tenant.eventually('the ramp to go', () => !tenant.routing()?.ramping);
 
@@ -261,7 +269,8 @@ test('Events name the build, the previous build and the percentage', async () =>
   await tenant.steer('promote', { full: true });
   await tenant.untilPhase('Running');
   const events = await tenant.events();
-  const about = (reason: string) => Object.values(events.findLast((event) => event.reason === reason).metadata.annotations);
+  const about = (reason: string) =>
+    Object.values(events.findLast((event) => event.reason === reason).metadata.annotations);
   expect([about('Ramped'), about('Promoted'), about('RolloutComplete')]).toEqual([
     [v2, v1, '10'],
     [v2, v1, '100'],

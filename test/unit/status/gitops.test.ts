@@ -1,17 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { LuaFactory } from 'wasmoon';
+import { parse } from 'yaml';
 import { toTimestamp } from '../../../src/support/time.ts';
+import { Scenario } from '../../simulation/scenario.ts';
 import { type Build, decide, HOUR, NOW, type Scene } from '../../support/snapshots.ts';
-import { conditionOf } from '../../support/specs.ts';
+import { conditionOf, progressive, standIn } from '../../support/specs.ts';
 
-const script = readFileSync('examples/argocd/health.lua', 'utf8');
+const example = (name: string) => readFileSync(`examples/argocd/${name}`, 'utf8');
+const argoHealth = (object: object) => runLua(example('health.lua'), object);
 
-/** Runs the script as Argo CD does: on plain tables, and with only Lua's base library. */
-async function argoHealth(object: object) {
+/** Runs a script as Argo CD does: on plain tables, with only Lua's base library and the time. */
+async function runLua(script: string, object: object) {
   const lua = await new LuaFactory().createEngine({ openStandardLibs: false, enableProxy: false });
   try {
     lua.global.loadLibrary('_G' as any);
+    lua.global.set('require', () => ({ date: () => toTimestamp(NOW) }));
     lua.global.set('obj', object);
     return await lua.doString(script);
   } finally {
@@ -83,4 +87,32 @@ test.for<[string, any, string, string]>([
   const health = await argoHealth(object);
   expect([health.status, kstatus(object)]).toEqual([argo, flux]);
   expect(health.message).not.toBe('');
+});
+
+test("Argo CD's actions steer a rollout, and the other health script does not wait for its ramp", async () => {
+  const { definitions, 'discovery.lua': discovery } = parse(example('actions.yaml'));
+  const tenant = new Scenario();
+  const health = async () => (await runLua(example('health-without-waiting.lua'), tenant.world.object)).status;
+  const click = async (name: string) => {
+    await tenant.wait(5_000);
+    const offered = await runLua(discovery, tenant.world.object);
+    expect(Object.keys(offered).sort()).toEqual(definitions.map((one: any) => one.name).sort());
+    expect(offered[name].disabled, name).toBe(false);
+    const { metadata } = await runLua(
+      definitions.find((one: any) => one.name === name)['action.lua'],
+      tenant.world.object,
+    );
+    await tenant.patch({ metadata: { annotations: metadata.annotations } });
+    await tenant.wait(5_000);
+    const { nonce } = JSON.parse(metadata.annotations['shiftboss/command']);
+    expect(tenant.world.object.status.lastCommand).toMatchObject({ nonce, accepted: true, requestedBy: 'Argo CD' });
+  };
+  await tenant.ship(standIn('v1'), { rollout: progressive([10, '1h'], [50]) });
+  await tenant.edit(standIn('v2'));
+  expect(await health()).toBe('Progressing');
+  await tenant.untilRamp(10);
+  expect([await health(), (await argoHealth(tenant.world.object)).status]).toEqual(['Healthy', 'Progressing']);
+  for (const name of ['pause', 'resume', 'promote', 'abort']) await click(name);
+  expect(await health()).toBe('Degraded');
+  for (const name of ['retry', 'promote-full', 'restart', 'undo']) await click(name);
 });
