@@ -20,8 +20,20 @@ const flag = (description: string) => z.boolean().optional().describe(descriptio
 const IS_ABOUT_NAMESPACE = `self.?verb.orValue('') in ${JSON.stringify(NAMESPACE_VERBS)}`;
 const NAMES_A_BUILD = ['workerDeployment', 'uid', 'buildID'].map((field) => `has(self.${field})`);
 const OF_WORKER_VERBS = [
-  ...['workerDeployment', 'uid', 'buildID', 'full', 'atPercentage', 'toBuildID', 'toUnversioned', 'check'],
-  ...['at', 'scope', 'refreshConnection', 'limit', 'only', 'dryRun'],
+  'workerDeployment',
+  'uid',
+  'buildID',
+  'full',
+  'atPercentage',
+  'toBuildID',
+  'toUnversioned',
+  'check',
+  'at',
+  'scope',
+  'refreshConnection',
+  'limit',
+  'only',
+  'dryRun',
 ].map((field) => `has(self.${field})`);
 
 export const rolloutCommandSpec = withRules(

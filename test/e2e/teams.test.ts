@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { Webhook } from 'standardwebhooks';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -130,14 +131,14 @@ describe.concurrent('a team', () => {
   test('hears of a bad build with its evidence, and a workflow ID pings nobody', async () => {
     const tenant = await world.tenant('pings');
     const analysis = { interval: '1s', failureLimit: 0, workflows: { minSample: 1 } };
-    await tenant.ship(standIn('v1'), { rollout: { ...progressive([99, '1h']), analysis } });
+    await tenant.ship(standIn('v1'), { rollout: { ...progressive([50, '1h']), analysis } });
     await tenant.patch({ metadata: { annotations: { 'shiftboss/notify': 'hangs, slack, teams' } } });
     await tenant.edit(realWorker('v2', { FAIL_ORDERS_PERCENT: '100', TEMPORAL_TASK_QUEUE: tenant.queue }));
-    await tenant.untilRamp(99);
+    await tenant.untilRamp(50);
     await eventually('the abort', async () => {
-      await tenant.start('placeOrder', undefined, tenant.queue, {
-        workflowId: `<!channel> [x](http://a) ${Date.now()}`,
-      });
+      const order = () =>
+        tenant.start('placeOrder', undefined, tenant.queue, { workflowId: `<!channel> ${randomUUID()}` });
+      await Promise.all(Array.from({ length: 5 }, order));
       return (await tenant.object()).status.rollout.aborted;
     });
 

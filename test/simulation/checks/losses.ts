@@ -86,10 +86,12 @@ function checkLastCurrent(world: World, moments: Moments, hasStood: (standing: S
     owed = undefined;
     current = change.buildID ? { buildID: change.buildID, since: world.clock.now() } : undefined;
   });
+  world.api.listeners.add(() => {
+    const { aborted, buildID } = world.object?.status.rollout ?? {};
+    if (aborted && buildID === owed) owed = undefined;
+  });
   world.api.listeners.add(({ kind, before, after }) => {
     if (kind === 'WorkerDeployment' && (!world.object || isTerminating(world.object))) [owed, current] = [];
-    if (kind === 'WorkerDeployment' && after?.status.rollout?.aborted && after.status.rollout.buildID === owed)
-      owed = undefined;
     // An empty server at a new address is a new server.
     if (kind === 'Connection' && before?.spec.hostPort !== after?.spec.hostPort) [owed, current] = [];
     const stops = kind === 'Deployment' && before?.spec.replicas > 0 && (!after?.spec.replicas || isTerminating(after));

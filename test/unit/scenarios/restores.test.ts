@@ -365,6 +365,7 @@ test('a build that was undone does not get its traffic back from a loss, when th
   restoreTemporal(tenant.world);
   startUnversionedWorker(tenant.world);
   expect(await tenant.command('undo', { toUnversioned: true })).toMatchObject({ accepted: true });
+  await tenant.until('the loss to be seen', (status) => status.recovery);
   await tenant.edit(standIn('mute'));
   await tenant.wait(60_000);
   expect(tenant.routing()?.current).not.toBe(v1);
