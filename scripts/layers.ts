@@ -49,6 +49,7 @@ export const LAYERS = {
   model: pure('api', 'render', 'kube/resources.ts'),
   plan: pure('api', 'render', 'model'),
   status: pure('api', 'render', 'model', 'plan'),
+  view: pure('api', 'render', 'model'),
 
   // The controller gets its I/O through ports.
   controller: {
@@ -56,12 +57,13 @@ export const LAYERS = {
     without: IO_PACKAGES,
   },
   metrics: { mayImport: ['api', 'model', 'kube', 'support', 'controller/ports.ts'] },
-  plugin: { mayImport: ['api', 'render', 'model', 'kube', 'support'], without: SLOW_TO_LOAD },
+  plugin: { mayImport: ['api', 'render', 'model', 'view', 'kube', 'support'], without: SLOW_TO_LOAD },
+  dashboard: { mayImport: ['api', 'render', 'model', 'view', 'plugin', 'kube', 'support'], without: SLOW_TO_LOAD },
   migrate: {
     mayImport: ['api', 'render', 'model', 'plan', 'plugin', 'kube', 'support', 'temporal/model.ts'],
     without: SLOW_TO_LOAD,
   },
   replay: { mayImport: ['api', 'model', 'plugin', 'temporal', 'support'] },
   sandbox: { mayImport: ['kube', 'support'] },
-  demo: { mayImport: ['api', 'model', 'plugin', 'sandbox', 'kube', 'support'] },
+  demo: { mayImport: ['api', 'model', 'plugin', 'dashboard', 'sandbox', 'kube', 'support'] },
 } satisfies Record<string, Layer>;

@@ -4,7 +4,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { Command } from 'commander';
-import { roughly } from '../src/plugin/screen/time.ts';
+import { roughly } from '../src/view/time.ts';
 import { findPrograms } from '../src/sandbox/programs/find.ts';
 import { temporalServerVersion } from '../src/sandbox/programs/versions.ts';
 import { forEachAtOnce } from '../src/support/concurrency.ts';

@@ -1,5 +1,5 @@
 import { renderTable } from '../../src/plugin/screen/table.ts';
-import { roughly } from '../../src/plugin/screen/time.ts';
+import { roughly } from '../../src/view/time.ts';
 
 /** The part of Vitest's JSON report that is read here. */
 export interface Report {

@@ -94,3 +94,8 @@ export function parseCommand(value: unknown, source: string): CommandReading {
     nonce: z.object({ nonce: text() }).safeParse(value).data?.nonce,
   };
 }
+
+type Unsigned<C> = C extends unknown ? Omit<C, 'nonce' | 'requestedBy'> : never;
+
+/** A command before it is sent. */
+export type Request = Unsigned<Command>;

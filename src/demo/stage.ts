@@ -4,7 +4,7 @@ import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { workerDeployments } from '../model/resources.ts';
 import { renderTree } from '../plugin/screen/tree.ts';
-import { loadView } from '../plugin/view.ts';
+import { loadSources } from '../plugin/sources.ts';
 import { exampleWorkerCommand, type Sandbox } from '../sandbox/sandbox.ts';
 
 export const NAME = 'orders';
@@ -32,10 +32,10 @@ export class Stage {
 
   /** Shows the screen of `shiftboss get`. */
   async tree(): Promise<void> {
-    const view = await loadView(this.sandbox.kube, { namespace: 'default', name: NAME });
+    const sources = await loadSources(this.sandbox.kube, { namespace: 'default', name: NAME });
     show(
       `shiftboss get ${NAME}`,
-      renderTree(view, { now: Date.now(), width: 100, colour: process.stdout.isTTY && !process.env.NO_COLOR }),
+      renderTree(sources, { now: Date.now(), width: 100, colour: process.stdout.isTTY && !process.env.NO_COLOR }),
     );
   }
 

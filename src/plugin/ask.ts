@@ -1,8 +1,9 @@
+import type { Request } from '../api/command.ts';
 import type { LastCommand } from '../api/rollout-status.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { asTyped } from '../model/commands.ts';
 import type { CommandOptions } from './options.ts';
-import { type Request, sendCommand } from './sending/send.ts';
+import { sendCommand } from './sending/send.ts';
 import type { Session } from './session.ts';
 import { warn } from './terminal.ts';
 import { withPatience } from './timeout.ts';

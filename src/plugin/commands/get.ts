@@ -4,7 +4,7 @@ import type { GetOptions } from '../options.ts';
 import { renderTree } from '../screen/tree.ts';
 import type { Session } from '../session.ts';
 import { screenWidth, wantsColour } from '../terminal.ts';
-import { loadView } from '../view.ts';
+import { loadSources } from '../sources.ts';
 
 export async function get({ kube, namespace }: Session, name: string, { watch, output }: GetOptions): Promise<boolean> {
   const where = { namespace, name };
@@ -14,8 +14,8 @@ export async function get({ kube, namespace }: Session, name: string, { watch, o
   } else if (output) {
     process.stdout.write(renderData(withoutManagedFields(await readWorkerDeployment(kube, where)), output));
   } else {
-    const view = await loadView(kube, where);
-    process.stdout.write(renderTree(view, { now: Date.now(), width: screenWidth(), colour: wantsColour() }));
+    const sources = await loadSources(kube, where);
+    process.stdout.write(renderTree(sources, { now: Date.now(), width: screenWidth(), colour: wantsColour() }));
   }
   return true;
 }

@@ -7,10 +7,10 @@ import type { DataFormat } from '../options.ts';
 import { stateWord } from '../screen/paint.ts';
 import { renderRollouts } from '../screen/rollouts.ts';
 import { renderTable } from '../screen/table.ts';
-import { since } from '../screen/time.ts';
+import { since } from '../../view/time.ts';
 import type { Session } from '../session.ts';
 import { screenWidth, wantsColour, warn } from '../terminal.ts';
-import { listIfAllowed } from '../view.ts';
+import { listIfAllowed } from '../sources.ts';
 
 const HEADINGS = ['REVISION', 'BUILD', 'STATUS', 'PINNED', 'AGE', 'IMAGES'];
 

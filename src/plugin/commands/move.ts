@@ -1,12 +1,12 @@
+import type { Request } from '../../api/command.ts';
 import type { MoveStatus } from '../../api/old-build-status.ts';
 import { isObserved } from '../../model/builds.ts';
+import { describeMove } from '../../view/move.ts';
 import { ask } from '../ask.ts';
 import { cautionIfRejected, confirmed } from '../confirm.ts';
 import { follow } from '../follow.ts';
 import { readWorkerDeployment } from '../lookup.ts';
 import type { MoveOptions, SweepOptions, UnpinOptions } from '../options.ts';
-import { describeMove } from '../screen/old-builds.ts';
-import type { Request } from '../sending/send.ts';
 import type { Session } from '../session.ts';
 import { say, warn } from '../terminal.ts';
 import { withPatience } from '../timeout.ts';

@@ -1,10 +1,10 @@
+import type { Request } from '../../api/command.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { toExactTimestamp } from '../../support/time.ts';
 import { ask } from '../ask.ts';
 import { cautionIfRejected } from '../confirm.ts';
 import { readWorkerDeployment } from '../lookup.ts';
 import type { PlainVerb, VerbOptions } from '../options.ts';
-import type { Request } from '../sending/send.ts';
 import type { Session } from '../session.ts';
 import { say } from '../terminal.ts';
 

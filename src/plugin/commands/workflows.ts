@@ -2,7 +2,7 @@ import { ask } from '../ask.ts';
 import { renderData } from '../data.ts';
 import type { WorkflowsOptions } from '../options.ts';
 import { renderTable } from '../screen/table.ts';
-import { since } from '../screen/time.ts';
+import { since } from '../../view/time.ts';
 import type { Session } from '../session.ts';
 import { wantsColour, warn } from '../terminal.ts';
 import { filterOf, resolveBuild } from '../workflow-choice.ts';

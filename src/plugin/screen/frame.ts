@@ -1,5 +1,5 @@
 import wrapAnsi from 'wrap-ansi';
-import type { View } from '../view.ts';
+import type { Sources } from '../../view/sources.ts';
 import { labelled, layOut } from './layout.ts';
 import { styled } from './paint.ts';
 import { SUMMARY_LABEL_WIDTH } from './summary.ts';
@@ -15,13 +15,13 @@ export interface FrameSize extends Screen {
 const linesOf = (frame: string) => frame.trimEnd().split('\n');
 
 /** A tree that is too tall is made brief first. */
-export function renderFrame(view: View, trouble: string | undefined, screen: FrameSize): string {
+export function renderFrame(sources: Sources, trouble: string | undefined, screen: FrameSize): string {
   const banner = bannerOf(trouble, screen);
-  const whole = banner + renderTree(view, screen);
+  const whole = banner + renderTree(sources, screen);
   const lineCount = linesOf(whole).length;
   return lineCount <= screen.height
     ? whole
-    : cutShort(linesOf(banner + renderTree(view, screen, true)), lineCount, screen);
+    : cutShort(linesOf(banner + renderTree(sources, screen, true)), lineCount, screen);
 }
 
 /** A row that is too wide is cut, since wrapped rows cannot be read as a table. */

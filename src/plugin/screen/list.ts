@@ -1,9 +1,8 @@
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
-import { rejectionOf } from '../../model/history.ts';
-import { troublesOf } from '../../model/troubles.ts';
+import { type Row, rowOf } from '../../view/row.ts';
+import { since } from '../../view/time.ts';
 import { type Span, stateWord, styled } from './paint.ts';
 import { renderTable } from './table.ts';
-import { since } from './time.ts';
 
 export interface ListLayout {
   now: number;
@@ -16,42 +15,36 @@ export interface ListLayout {
   alwaysMarks?: boolean;
 }
 
-type Column = [heading: string, cell: (object: WorkerDeployment) => Span | undefined];
+type Column = [heading: string, cell: (row: Row) => Span | undefined];
 
 export function renderList(objects: WorkerDeployment[], layout: ListLayout): string {
   const { now, colour, withNamespace, wide, withNeeds = false, alwaysMarks } = layout;
-  const withMarks = alwaysMarks || objects.some((object) => marksOf(object).length > 0);
+  const rows = objects.map(rowOf);
+  const withMarks = alwaysMarks || rows.some((row) => marksOf(row).length > 0);
   const wanted: (Column | false)[] = [
-    withNamespace && ['NAMESPACE', ({ metadata }) => metadata.namespace],
-    ['NAME', ({ metadata }) => metadata.name],
-    ['PHASE', ({ status }) => status?.phase && stateWord(status.phase)],
-    ['CURRENT', ({ status }) => status?.currentVersion?.buildID],
-    ['TARGET', ({ status }) => status?.targetVersion?.buildID],
-    ['RAMP', ({ status }) => (status?.targetVersion?.rampPercentage ? `${status.targetVersion.rampPercentage}%` : '-')],
-    ['PODS', ({ status }) => status?.pods],
-    ['OLD', ({ status }) => String(status?.deprecatedVersions?.length ?? 0)],
-    ['AGE', ({ metadata }) => since(metadata.creationTimestamp, now)],
-    withMarks && ['MARKS', (object) => styled('red', marksOf(object).join(',') || '-')],
-    withNeeds && ['NEEDS', ({ status }) => troublesOf(status)[0]?.kind ?? '-'],
-    (wide || withNeeds) && [
-      'MESSAGE',
-      ({ status }) => (withNeeds && troublesOf(status)[0]?.message) || status?.message,
-    ],
+    withNamespace && ['NAMESPACE', ({ namespace }) => namespace],
+    ['NAME', ({ name }) => name],
+    ['PHASE', ({ phase }) => phase && stateWord(phase)],
+    ['CURRENT', ({ current }) => current?.buildID],
+    ['TARGET', ({ target }) => target?.buildID],
+    ['RAMP', ({ ramp }) => (ramp ? `${ramp}%` : '-')],
+    ['PODS', ({ pods }) => pods],
+    ['OLD', ({ oldBuilds }) => String(oldBuilds)],
+    ['AGE', ({ createdAt }) => since(createdAt, now)],
+    withMarks && ['MARKS', (row) => (marksOf(row).length > 0 ? styled('red', marksOf(row).join(',')) : '-')],
+    withNeeds && ['NEEDS', ({ needs }) => needs?.kind ?? '-'],
+    (wide || withNeeds) && ['MESSAGE', ({ needs, message }) => (withNeeds && needs?.message) || message],
   ];
   const columns = wanted.filter((column) => column !== false);
-  const rows = objects.map((object) => columns.map(([, cell]) => cell(object)));
+  const cells = rows.map((row) => columns.map(([, cell]) => cell(row)));
   return renderTable(
     columns.map(([heading]) => heading),
-    rows,
+    cells,
     colour,
   );
 }
 
-/** As in `target:aborted`, for each of the two builds in the row that was judged bad. */
-function marksOf({ status }: WorkerDeployment): string[] {
-  const builds = { current: status?.currentVersion, target: status?.targetVersion };
-  return Object.entries(builds).flatMap(([role, build]) => {
-    const rejection = rejectionOf(status?.history, build?.buildID);
-    return rejection ? `${role}:${rejection.outcome.toLowerCase()}` : [];
-  });
+/** As in `target:aborted`. */
+function marksOf({ current, target }: Row): string[] {
+  return Object.entries({ current, target }).flatMap(([role, build]) => (build?.mark ? `${role}:${build.mark}` : []));
 }

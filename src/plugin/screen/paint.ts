@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { printable } from '../../support/text.ts';
+import { type Tone, toneOf } from '../../view/tone.ts';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | 'magenta';
 
@@ -17,35 +18,16 @@ export function paint(span: Span, colour: boolean): string {
   return colour && style && plain ? styleText(style, plain, { validateStream: false }) : plain;
 }
 
-const STYLES = new Map<string | undefined, Style>([
-  ['Running', 'green'],
-  ['Current', 'green'],
-  ['Passed', 'green'],
-  ['Promoted', 'green'],
-  ['InProgress', 'cyan'],
-  ['Completed', 'green'],
-  ['RollingOut', 'cyan'],
-  ['Ramping', 'cyan'],
-  ['ScalingUp', 'cyan'],
-  ['ScalingDown', 'cyan'],
-  ['Paused', 'yellow'],
-  ['Unknown', 'yellow'],
-  ['Draining', 'yellow'],
-  ['Inconclusive', 'yellow'],
-  ['Holding', 'yellow'],
-  ['AtMaximum', 'yellow'],
-  ['Deleting', 'magenta'],
-  ['Degraded', 'red'],
-  ['Failed', 'red'],
-  ['Refused', 'red'],
-  ['Aborted', 'red'],
-  ['Undone', 'red'],
-  ['Reverted', 'red'],
-  ['Stalled', 'red'],
-  ['Canceled', 'red'],
-  ['Terminated', 'red'],
-  ['TimedOut', 'red'],
-]);
+const STYLES: Record<Tone, Style | undefined> = {
+  good: 'green',
+  busy: 'cyan',
+  warning: 'yellow',
+  bad: 'red',
+  leaving: 'magenta',
+  neutral: undefined,
+};
+
+export const toned = (tone: Tone, text: string): Span => styled(STYLES[tone], text);
 
 /** A phase, a version's status or a result, in its colour. */
-export const stateWord = (word: string, text = word): Span => styled(STYLES.get(word), text);
+export const stateWord = (word: string, text = word): Span => toned(toneOf(word), text);

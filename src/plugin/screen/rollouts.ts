@@ -5,7 +5,7 @@ import { counted } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import { labelled, layOut, type Row } from './layout.ts';
 import { type Span, stateWord, styled } from './paint.ts';
-import { roughly } from './time.ts';
+import { roughly } from '../../view/time.ts';
 import type { Screen } from './tree.ts';
 
 const LABEL_WIDTH = 10;

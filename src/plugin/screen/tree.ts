@@ -1,4 +1,5 @@
-import type { View } from '../view.ts';
+import type { Sources } from '../../view/sources.ts';
+import { workerView } from '../../view/worker.ts';
 import { buildRows } from './builds.ts';
 import { layOut } from './layout.ts';
 import { summaryRows } from './summary.ts';
@@ -12,6 +13,7 @@ export interface Screen {
 }
 
 /** The screen of `shiftboss get`. What matters most comes first, since a short terminal loses the end. */
-export function renderTree(view: View, { now, width, colour }: Screen, brief = false): string {
+export function renderTree(sources: Sources, { now, width, colour }: Screen, brief = false): string {
+  const view = workerView(sources, now);
   return layOut([...summaryRows(view, now, brief), ...buildRows(view, now, brief)], width, colour);
 }

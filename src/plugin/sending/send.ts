@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Command } from '../../api/command.ts';
+import type { Request } from '../../api/command.ts';
 import type { LastCommand } from '../../api/rollout-status.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { hasStatus } from '../../kube/errors.ts';
@@ -12,9 +12,6 @@ import { NOT_OBSERVED } from './annotation.ts';
 import { sendByAnnotation } from './by-annotation.ts';
 import { sendByObject, type Waiting } from './by-object.ts';
 import { userName } from './user.ts';
-
-type Unsigned<C> = C extends unknown ? Omit<C, 'nonce' | 'requestedBy'> : never;
-export type Request = Unsigned<Command>;
 
 export interface Sending extends Waiting {
   /** Called once, with the first state that the controller has caught up with. */

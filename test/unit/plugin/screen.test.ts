@@ -6,7 +6,7 @@ import { ANNOTATION } from '../../../src/api/names.ts';
 import { renderData } from '../../../src/plugin/data.ts';
 import { renderFrame } from '../../../src/plugin/screen/frame.ts';
 import { renderList } from '../../../src/plugin/screen/list.ts';
-import { roughly } from '../../../src/plugin/screen/time.ts';
+import { roughly } from '../../../src/view/time.ts';
 import { renderTree } from '../../../src/plugin/screen/tree.ts';
 import { wantsColour } from '../../../src/plugin/terminal.ts';
 import { at, CONTROL, deployment, HOSTILE, NOW, workerDeployment } from './fixtures.ts';

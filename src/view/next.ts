@@ -1,25 +1,34 @@
-import type { WorkerDeployment } from '../../api/worker-deployment.ts';
-import type { Build } from '../../model/builds.ts';
-import { afterWaitOf } from '../../model/format-1.ts';
-import { counted } from '../../support/text.ts';
-import { timeLeft } from './time.ts';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import type { Build } from '../model/builds.ts';
+import { conditionOf } from '../model/conditions.ts';
+import { afterWaitOf } from '../model/format-1.ts';
+import { counted } from '../support/text.ts';
+
+/** The rest of a sentence that begins with a build. The time left, if there is one, goes between `text` and `afterwards`. */
+export interface Next {
+  text: string;
+  until?: string;
+  afterwards?: string;
+}
 
 const AFTER_WAIT: Record<string, string> = {
-  Retire: ', then it is retired',
-  ScaleDown: ', then its pods stop',
-  Delete: ', then it is deleted',
+  Retire: 'it is retired',
+  ScaleDown: 'its pods stop',
+  Delete: 'it is deleted',
 };
 
 /** What happens to a build next, read from the status. Nothing, for one that simply stays. */
-export function nextFor(object: WorkerDeployment, build: Build, now: number): string[] {
-  const { waitingFor, waitingUntil } = build;
-  const clock = waitingUntil ? ` (${timeLeft(waitingUntil, now)})` : '';
-  const retirement = waitingFor && `waits for ${waitingFor}${clock}${AFTER_WAIT[afterWaitOf(build) ?? ''] ?? ''}`;
-  if (object.metadata.deletionTimestamp) return [retirement || whileDeleting(object, build)];
-  return [retirement, routing(object, build)].flatMap((text) => text || []);
+export function nextFor(object: WorkerDeployment, build: Build): Next[] {
+  const { waitingFor, waitingUntil: until } = build;
+  const retirement = waitingFor
+    ? [{ text: `waits for ${waitingFor}`, until, afterwards: AFTER_WAIT[afterWaitOf(build) ?? ''] }]
+    : [];
+  if (object.metadata.deletionTimestamp) return waitingFor ? retirement : [{ text: whileDeleting(object, build) }];
+  const text = nextInRouting(object, build);
+  return text ? [...retirement, { text }] : retirement;
 }
 
-function routing(object: WorkerDeployment, { buildID, status }: Build): string | undefined {
+export function nextInRouting(object: WorkerDeployment, { buildID, status }: Build): string | undefined {
   const target = object.status?.targetVersion?.buildID;
   const aborted = object.status?.rollout?.aborted;
   if (buildID === target && status === 'Current' && object.status?.rollout?.watch)
@@ -38,21 +47,27 @@ function whileDeleting({ spec }: WorkerDeployment, { pinnedWorkflows }: Build): 
     : `waits for ${workflows} to close, then it is removed`;
 }
 
-const commandFor = ({ metadata }: WorkerDeployment, verb: string) =>
+export const commandFor = ({ metadata }: WorkerDeployment, verb: string) =>
   `\`shiftboss ${verb} ${metadata.name} -n ${metadata.namespace}\``;
 
 function forTarget(object: WorkerDeployment): string {
   const { phase, rollout = {} } = object.status ?? {};
-  const { strategy, paused: pausedBySpec } = object.spec?.rollout ?? {};
   if (rollout.aborted) return `ship a fix, or run ${commandFor(object, 'retry')}`;
   if (phase === 'Degraded' || phase === 'Unknown') return 'waits for the problem above to be mended';
+  if (conditionOf(object.status, 'Progressing')?.reason === 'ManagedElsewhere')
+    return `waits for the routing to be handed back, or for ${commandFor(object, 'claim')}`;
   if (object.status?.freeze) return `waits for \`shiftboss thaw -n ${object.metadata.namespace}\``;
-  if (pausedBySpec) return 'waits for spec.rollout.paused to be removed';
+  if (object.spec?.rollout?.paused) return 'waits for spec.rollout.paused to be removed';
   if (rollout.paused) return `waits for ${commandFor(object, 'resume')}`;
+  return whileMoving(object);
+}
+
+function whileMoving(object: WorkerDeployment): string {
+  const { rollout = {} } = object.status ?? {};
   const gateIsRunning = object.status?.targetVersion?.testWorkflows?.some(({ status }) => status === 'Running');
   if (gateIsRunning && !rollout.step) return 'waits for its gate to pass, before it gets any traffic';
   if (rollout.promotedTo) return 'becomes current once it is ready';
-  if (strategy === 'Manual') return `waits for ${commandFor(object, 'promote')}`;
+  if (object.spec?.rollout?.strategy === 'Manual') return `waits for ${commandFor(object, 'promote')}`;
   return rollout.step ? afterStep(object, rollout.step) : 'gets traffic once it is ready';
 }
 

@@ -1,4 +1,4 @@
-import { fromTimestamp } from '../../support/time.ts';
+import { fromTimestamp } from '../support/time.ts';
 
 const UNITS = [
   ['d', 86_400],

@@ -1,28 +1,19 @@
-import type { ResourceTemplate } from '../api/resource-template.ts';
-import type { WorkerDeployment } from '../api/worker-deployment.ts';
-import type { KubeClient, Selection } from '../kube/client.ts';
+import type { KubeClient, Listing } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
 import type { KubeObject, ObjectName } from '../kube/objects.ts';
 import { deployments, type Resource } from '../kube/resources.ts';
-import type { Deployment } from '../model/deployments.ts';
 import { childSelection, resourceTemplates } from '../model/resources.ts';
 import { workerNameOf } from '../model/templates.ts';
+import type { Sources } from '../view/sources.ts';
 import { readWorkerDeployment } from './lookup.ts';
 
-/** Everything that `get` shows. A list is absent when the user may not read it. */
-export interface View {
-  object: WorkerDeployment;
-  deployments?: Deployment[];
-  templates?: ResourceTemplate[];
-}
-
 /** Rejects when the WorkerDeployment does not exist. */
-export async function loadView(kube: KubeClient, name: ObjectName): Promise<View> {
+export async function loadSources(kube: KubeClient, name: ObjectName): Promise<Sources> {
   const [object, related] = await Promise.all([readWorkerDeployment(kube, name), loadRelated(kube, name)]);
   return { object, ...related };
 }
 
-export async function loadRelated(kube: KubeClient, name: ObjectName): Promise<Omit<View, 'object'>> {
+export async function loadRelated(kube: KubeClient, name: ObjectName): Promise<Omit<Sources, 'object'>> {
   const [children, templates] = await Promise.all([
     listIfAllowed(kube, deployments, childSelection(name)),
     listIfAllowed(kube, resourceTemplates, { namespace: name.namespace }),
@@ -34,7 +25,7 @@ export async function loadRelated(kube: KubeClient, name: ObjectName): Promise<O
 export async function listIfAllowed<T extends KubeObject>(
   kube: KubeClient,
   resource: Resource<T>,
-  selection: Selection,
+  selection: Listing<T>,
 ): Promise<T[] | undefined> {
   try {
     return (await kube.list(resource, selection)).items;
