@@ -46,5 +46,14 @@ const notification = z.object({
 /** It lives in the status, so that a notification is stored in the same write as what it tells of. */
 export const outbox = z.array(notification);
 
+/** A fault that has had its notification. A graver one can hide it in the phase, and its end must still be told. */
+export const announcedTrouble = z.object({
+  kind: z.string().describe('outage, degraded, waiting, nearCap or deletionBlocked.'),
+  reason: z.string().describe('The cause, as one word.'),
+  message: z.string().describe('What was said of it.'),
+  buildID: text('The build, when it is about one.'),
+});
+
+export type AnnouncedTrouble = z.output<typeof announcedTrouble>;
 export type Destination = z.output<typeof destination>;
 export type Notification = z.output<typeof notification>;

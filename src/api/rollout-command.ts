@@ -11,8 +11,9 @@ import { pinnedWorkflow, workflowFilter } from './old-build-status.ts';
 /** The verbs that are about a namespace, and not about one WorkerDeployment. */
 export const NAMESPACE_VERBS = ['freeze', 'thaw', 'notifyTest'] as const;
 
-/** How far away `expiresAt` may be. */
-export const LONGEST_LIFE_MS = 24 * 3_600_000;
+/** How far away `expiresAt` may be. A namespace's verb names no UID, so only its expiry keeps it from running after a restore. */
+export const longestLifeMs = ({ workerDeployment }: { workerDeployment?: string }) =>
+  workerDeployment ? 24 * 3_600_000 : 2 * 60_000;
 
 const name = (description: string) => z.string().min(1).max(128).optional().describe(description);
 const flag = (description: string) => z.boolean().optional().describe(description);
@@ -45,7 +46,7 @@ export const rolloutCommandSpec = withRules(
       "The build that it is about. For a rollout's verbs, the target that you saw: if that has changed, it is refused.",
     ),
     expiresAt: timestamp().describe(
-      'At most 24 hours away. It is refused from then on, so that it cannot run by surprise.',
+      'At most 24 hours away, or 2 minutes for the verbs of a namespace. It is refused from then on, so that it cannot run by surprise.',
     ),
     requestedBy: z
       .string()

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { autoscalingStatus } from './autoscaling.ts';
 import { condition, int32, timestamp } from './fields.ts';
 import { freezeStatus, history } from './history.ts';
-import { outbox } from './notifications.ts';
+import { announcedTrouble, outbox } from './notifications.ts';
 import { configRef, moveStatus, restartStatus } from './old-build-status.ts';
 import { replayStatus } from './replay.ts';
 import { lastCommand, rolloutStatus } from './rollout-status.ts';
@@ -138,6 +138,7 @@ export const workerDeploymentStatus = z.object({
   history: history.optional().describe('What was rolled out, how it went, and who steered it.'),
   freeze: freezeStatus.optional().describe('Present while the rollouts of the namespace are frozen.'),
   notifications: outbox.optional().describe('The notifications that have yet to be delivered, oldest first.'),
+  announced: z.array(announcedTrouble).optional().describe('The faults that have been notified, and are not over.'),
   autoscaling: z.array(autoscalingStatus).optional().describe('The last decision for each autoscaled Deployment.'),
   restart: restartStatus.optional().describe('The restart command that is under way.'),
   move: moveStatus.optional().describe('The last move command.'),

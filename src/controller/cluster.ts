@@ -142,7 +142,7 @@ export class Cluster {
   }
 
   /** Wakes the WorkerDeployments of a namespace, or all. */
-  wakeAll(namespace?: string): void {
+  private wakeAll(namespace: string | undefined): void {
     for (const { metadata } of this.workerDeployments.all())
       if (namespace === undefined || metadata.namespace === namespace) this.changed.workerDeployment(keyOf(metadata));
   }

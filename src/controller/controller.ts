@@ -90,8 +90,6 @@ export async function runController(
   // A pass on a cache that is still filling would take what is missing for deleted.
   const filling = [...cluster.caches, ...cluster.steering.caches].map((cache) => cache.settled);
   await Promise.race([loops, Promise.all(filling).then(whenSynced)]);
-  for (const cache of cluster.steering.caches)
-    if (cache.state !== 'synced') void cache.synced.then(() => cluster.wakeAll());
   if (!signal.aborted) {
     telemetry.expose(() => cluster.workerDeployments.all());
     for (const queue of queues) queue.start();

@@ -18,7 +18,7 @@ export interface CacheOptions<T extends KubeObject> {
   /** Keeps `record` from adding an object, which may no longer be in the selection. */
   updatesOnly?: boolean;
   /** The cluster may lack the kind, or refuse it to us. That is no fault, and `synced` may never resolve. */
-  optional?: { retryMs: number };
+  optional?: { retryMs: number; onArrival?(namespace: string | undefined): void };
   /** What is kept of an object, where that is less than all of it. */
   slim?(object: T): T;
   /** Files each object under a key, for `indexed`. */
@@ -27,11 +27,14 @@ export interface CacheOptions<T extends KubeObject> {
   onChange(before: T | undefined, after: T | undefined): void;
 }
 
+/** Only an optional kind can be not served, or forbidden. What has been listed once stays so. */
+type StreamState = 'listed' | 'notServed' | 'forbidden';
+
 interface Stream {
   namespace?: string;
   /** How far list and watch have got. Undefined when a list is due. */
   position?: string;
-  listed?: boolean;
+  state?: StreamState;
   /** Why the last list or watch failed, until the next list. */
   trouble?: string;
   /** While a list is under way, the version that `record` was last given of each key. Those may be newer than the list. */
@@ -52,12 +55,10 @@ export class WatchCache<T extends KubeObject> {
   });
 
   private markSettled = () => {};
-  /** Resolves once `state` is known. */
+  /** Resolves once `stateIn` is known for each namespace. */
   readonly settled = new Promise<void>((resolve) => {
     this.markSettled = resolve;
   });
-  /** Only an optional kind can be not served, or forbidden. A cache that has been synced stays so. */
-  state?: 'synced' | 'notServed' | 'forbidden';
 
   constructor(private readonly options: CacheOptions<T>) {
     this.streams = (options.namespaces ?? [options.selection?.namespace]).map((namespace) => ({ namespace }));
@@ -66,6 +67,10 @@ export class WatchCache<T extends KubeObject> {
   /** Why what it holds may be out of date. */
   get trouble(): string | undefined {
     return this.streams.find(({ trouble }) => trouble)?.trouble;
+  }
+
+  stateIn(namespace: string | undefined): StreamState | undefined {
+    return this.streams.find((stream) => covers(stream, namespace))?.state;
   }
 
   get(key: string): T | undefined {
@@ -125,7 +130,7 @@ export class WatchCache<T extends KubeObject> {
         if (!hasLostItsPlace) stream.trouble = messageOf(error);
         if (hasLostItsPlace) log.debug(about, 'the watch has lost its place; listing');
         else if (optional && (hasStatus(error, 403) || hasStatus(error, 404))) {
-          this.settle(hasStatus(error, 404) ? 'notServed' : 'forbidden');
+          this.settle(stream, hasStatus(error, 404) ? 'notServed' : 'forbidden');
           await sleep(clock, optional.retryMs, signal);
         } else if (hasStatus(error, 404))
           log.warn(about, 'the cluster does not serve this kind; is its CRD installed?');
@@ -157,16 +162,18 @@ export class WatchCache<T extends KubeObject> {
       if (!held || !(isAhead(key, held) || isSameJson(held, item))) this.replace(key, item);
     }
     stream.position = resourceVersion;
-    stream.listed = true;
     stream.trouble = undefined;
-    if (this.streams.every(({ listed }) => listed)) this.settle('synced');
+    this.settle(stream, 'listed');
     return resourceVersion;
   }
 
-  private settle(state: NonNullable<typeof this.state>): void {
-    if (this.state !== 'synced') this.state = state;
-    this.markSettled();
-    if (state === 'synced') this.markSynced();
+  private settle(stream: Stream, state: StreamState): void {
+    const before = stream.state;
+    if (before === 'listed') return;
+    stream.state = state;
+    if (before && state === 'listed') this.options.optional?.onArrival?.(stream.namespace);
+    if (this.streams.every((one) => one.state)) this.markSettled();
+    if (this.streams.every((one) => one.state === 'listed')) this.markSynced();
   }
 
   private follow(stream: Stream, resourceVersion: string, signal: AbortSignal): Promise<void> {

@@ -1,4 +1,4 @@
-import type { CommandRecord, History, RejectedBuild } from '../api/history.ts';
+import type { CommandRecord, History, PastRollout, RejectedBuild } from '../api/history.ts';
 
 // Readers of `status.history`.
 
@@ -15,3 +15,6 @@ export function describeRejection({ buildID, outcome, time }: RejectedBuild): st
 export function commandsIn(history: History | undefined): CommandRecord[] {
   return history?.rollouts.flatMap(({ commands = [] }) => commands) ?? [];
 }
+
+/** Whether it gave new code to the current build, under a custom build ID. */
+export const isInPlace = ({ buildID, previousBuildID }: PastRollout) => buildID === previousBuildID;

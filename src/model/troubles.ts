@@ -51,8 +51,26 @@ export function troublesOf(status: WorkerDeploymentStatus | undefined): Trouble[
     return [{ kind, reason: condition.reason, message: condition.message }];
   });
   // The target and the current build can be one.
-  const distinctOutages = [...new Map(outages.map((outage) => [outage.buildID, outage])).values()];
-  return [...distinctOutages, ...ofPhase(status), ...sides].sort((a, b) => gravityOf(b) - gravityOf(a));
+  const distinctOutages = [
+    ...new Map([...lostPollers(status), ...outages].map((outage) => [outage.buildID, outage])).values(),
+  ];
+  return [...distinctOutages, ...lostTemporal(status), ...ofPhase(status), ...sides].sort(
+    (a, b) => gravityOf(b) - gravityOf(a),
+  );
+}
+
+function lostPollers({ targetVersion: target }: WorkerDeploymentStatus): Trouble[] {
+  if (!target?.pollerTrouble) return [];
+  const message = `build ${target.buildID} is current, but ${target.pollerTrouble}`;
+  return [{ kind: 'outage', reason: 'WaitingForPollers', message, buildID: target.buildID }];
+}
+
+/** By the condition, since an abort keeps the phase. A fault that needs a person to mend it is the phase's to tell. */
+function lostTemporal(status: WorkerDeploymentStatus): Trouble[] {
+  const condition = conditionOf(status, 'ConnectionHealthy');
+  if (condition?.status !== 'False' || !condition.reason.startsWith('Temporal')) return [];
+  const isInPhase = status.phase === 'Degraded' && conditionOf(status, 'Progressing')?.reason === condition.reason;
+  return isInPhase ? [] : [{ kind: 'outage', reason: condition.reason, message: condition.message }];
 }
 
 /** Higher is graver, and no trouble is 0. */
@@ -72,17 +90,15 @@ function ofPhase(status: WorkerDeploymentStatus): Trouble[] {
   return kind ? [{ kind, reason, message: status.message ?? '' }] : [];
 }
 
-function kindOfPhase({ phase, targetVersion }: WorkerDeploymentStatus, reason: string): TroubleKind | undefined {
+function kindOfPhase({ phase }: WorkerDeploymentStatus, reason: string): TroubleKind | undefined {
   switch (phase) {
     case 'Degraded':
       return reason === 'RolloutAborted' ? 'aborted' : 'degraded';
-    case 'Unknown':
-      return 'outage';
     case 'Paused':
       return 'waiting';
     case 'Deleting':
       return reason === 'Blocked' ? 'deletionBlocked' : undefined;
     default:
-      return targetVersion?.pollerTrouble ? 'outage' : undefined;
+      return undefined;
   }
 }

@@ -99,7 +99,7 @@ export function plan(snapshot: Snapshot): Plan {
   planEndOfGateRuns(context, decided.fates);
   const decidedAt = decidedAtOf(context, lastDecidedAt);
   const replay = concludeReplays(context);
-  const history = planHistory(context, command);
+  const history = planHistory(context, command, isAtRest(decided));
   planLedger(context, decidedAt, copyOfHistory(context, history));
   noteClockSkew(context);
 
@@ -139,6 +139,11 @@ export function previewWorkers(snapshot: Snapshot): Pick<Plan, 'situation' | 'ac
   const context = new Context(snapshot);
   for (const version of context.versions) planWorkers(context, version, sunsetOf(context, version, false), true);
   return { situation: context, actions: context.conclude().actions };
+}
+
+function isAtRest({ progress, workers }: Decided): boolean {
+  const isServing = ['Running', 'ScalingUp', 'ScalingDown'].includes(progress?.verdict.phase ?? '');
+  return isServing && workers.unsettled.length === 0;
 }
 
 function planDying(context: Context): Decided {

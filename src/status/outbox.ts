@@ -24,13 +24,14 @@ export function withOutbox(
   deliveries: Deliveries,
 ): { status: WorkerDeploymentStatus; warnings: Notice[] } {
   const { snapshot, now } = situation;
-  const news = snapshot.settings.destinations?.length ? notificationsOf(situation, rest) : [];
-  const all = [...undelivered(situation, deliveries), ...news];
+  const { fresh, announced } = notificationsOf(situation, rest);
+  const all = [...undelivered(situation, deliveries), ...fresh];
   const waiting = all.filter(({ time }) => now - (fromTimestamp(time) ?? 0) < GIVE_UP_AFTER_MS).slice(-MOST_WAITING);
   const fault = faultOf(situation, waiting);
   const status = asStored({
     ...rest,
     notifications: waiting.length > 0 ? waiting : undefined,
+    announced: announced.length > 0 ? announced : undefined,
     conditions: conditionsFrom({ NotificationsDelivered: fault }, { ...snapshot.object, status: rest }, now),
   }) as WorkerDeploymentStatus;
   const dropped = all.filter((notification) => !waiting.includes(notification));

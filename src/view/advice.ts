@@ -26,9 +26,9 @@ function adviceForTrouble(object: WorkerDeployment, { kind, reason, buildID }: T
   const command = (verb: string) => commandFor(object, verb);
   switch (kind) {
     case 'outage':
-      return object.status?.phase === 'Unknown' && !buildID
+      return !buildID
         ? 'Check that Temporal is up, and that the controller can reach it. The workers keep running meanwhile.'
-        : `Look at the pods of build ${buildID ?? object.status?.targetVersion?.buildID}, and at their logs. Its workflows wait meanwhile.`;
+        : `Look at the pods of build ${buildID}, and at their logs. Its workflows wait meanwhile.`;
     case 'aborted':
       return `Ship a fix, revert the spec, or run ${command('retry')}.`;
     case 'degraded':

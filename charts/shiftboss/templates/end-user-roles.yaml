@@ -15,6 +15,11 @@ rules:
   - apiGroups: [temporal.io]
     resources: [{{ $kind }}s/status]
     verbs: [get]
+  {{- if and (eq $kind "workerdeployment") (eq $role "editor") }}
+  - apiGroups: [shiftboss.dev]
+    resources: [rolloutcommands]
+    verbs: [get, list, watch, create, delete]
+  {{- end }}
 {{- end }}
 {{- end }}
 ---

@@ -8,14 +8,14 @@ import type { Snapshot } from '../../plan/core/snapshot.ts';
 import type { Ports } from '../ports.ts';
 
 /** An install with CRDs or rights of its own may get these kinds later. Until then the annotation does their work. */
-const MAY_COME_LATER = { retryMs: 5_000 };
+const RETRY_MS = 5_000;
 
 export interface SteeringListener {
   workerDeployment: (key: string) => void;
   /** The commands of a namespace. */
   commands: (namespace: string) => void;
-  /** Every WorkerDeployment of a namespace. */
-  namespace: (namespace: string) => void;
+  /** Every WorkerDeployment of a namespace, or of all. */
+  namespace: (namespace: string | undefined) => void;
 }
 
 /** The watched RolloutCommands and RolloutFreezes. */
@@ -24,10 +24,11 @@ export class Steering {
   readonly freezes: WatchCache<RolloutFreeze>;
 
   constructor(ports: Ports, changed: SteeringListener) {
+    const optional = { retryMs: RETRY_MS, onArrival: changed.namespace };
     this.commands = new WatchCache({
       ...ports,
       resource: rolloutCommands,
-      optional: MAY_COME_LATER,
+      optional,
       indexBy: ({ metadata }) => metadata.namespace,
       onChange(before, after) {
         const command = after ?? before;
@@ -41,7 +42,7 @@ export class Steering {
     this.freezes = new WatchCache({
       ...ports,
       resource: rolloutFreezes,
-      optional: MAY_COME_LATER,
+      optional,
       indexBy: ({ metadata }) => metadata.namespace,
       onChange: (before, after) => changed.namespace((after ?? before)?.metadata.namespace ?? ''),
     });
@@ -69,8 +70,8 @@ export class Steering {
       !isRefused(command) &&
       (command.metadata.creationTimestamp ?? '') >= (status?.freeze?.since ?? '');
     return {
-      commands: this.commands.state === 'synced' ? waiting : undefined,
-      freezes: this.freezes.state === 'forbidden' ? undefined : this.freezes.indexed(namespace),
+      commands: this.commands.stateIn(namespace) === 'listed' ? waiting : undefined,
+      freezes: this.freezes.stateIn(namespace) === 'forbidden' ? undefined : this.freezes.indexed(namespace),
       lastThaw: all.find(endsFreeze),
     };
   }

@@ -13,6 +13,10 @@ const FREEZE_NAME = 'freeze';
 
 export async function freeze({ ports, cluster }: CommandWriter, command: RolloutCommand): Promise<Result> {
   const { namespace } = command.metadata;
+  if (cluster.steering.freezes.stateIn(namespace) === 'forbidden')
+    return refused(
+      `the controller may not list RolloutFreezes in namespace ${namespace}, so none would hold. Give it the chart's rights`,
+    );
   const effect = 'No rollout there goes on until `shiftboss thaw`, while abort and undo still work';
   try {
     const manifest = { metadata: { name: FREEZE_NAME }, spec: requesterOf(command) };

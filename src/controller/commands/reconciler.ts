@@ -1,5 +1,6 @@
 import { FORGED_NAME } from '../../api/admission-policy.ts';
-import { LONGEST_LIFE_MS, type RolloutCommand } from '../../api/rollout-command.ts';
+import { formatDuration } from '../../api/duration.ts';
+import { longestLifeMs, type RolloutCommand } from '../../api/rollout-command.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import { keyOf } from '../../kube/objects.ts';
 import { isAnswered, isPending } from '../../model/commands.ts';
@@ -55,8 +56,12 @@ export class CommandReconciler {
       if (await this.ports.kube.get(workerDeployments, { namespace, name })) return;
       return answer(this, command, refused(`WorkerDeployment ${name} does not exist in namespace ${namespace}`));
     }
-    if (timeOf(expiresAt) > timeOf(command.metadata.creationTimestamp) + LONGEST_LIFE_MS + LEEWAY_MS)
-      return answer(this, command, refused('spec.expiresAt is over 24 hours away; give an earlier time'));
+    if (timeOf(expiresAt) > timeOf(command.metadata.creationTimestamp) + longestLifeMs(command.spec) + LEEWAY_MS)
+      return answer(
+        this,
+        command,
+        refused(`spec.expiresAt is over ${formatDuration(longestLifeMs(command.spec))} away; give an earlier time`),
+      );
 
     const admitted = isPending(command) ? command : await this.admit(command);
     if (admitted && !name) await this.runOnNamespace(admitted);
@@ -104,7 +109,7 @@ export class CommandReconciler {
 /** When a command is deleted. Never before it expires, since one that Git or a backup brought back could then run again. */
 function endOf({ metadata, spec, status }: RolloutCommand): number {
   const createdAt = timeOf(metadata.creationTimestamp);
-  const expiresAt = Math.min(timeOf(spec.expiresAt), createdAt + LONGEST_LIFE_MS + LEEWAY_MS);
+  const expiresAt = Math.min(timeOf(spec.expiresAt), createdAt + longestLifeMs(spec) + LEEWAY_MS);
   if (status?.time) return Math.max(timeOf(status.time) + KEPT_MS, expiresAt);
   return Math.max(createdAt, expiresAt) + KEPT_MS;
 }

@@ -2,6 +2,7 @@ import { NOTIFY_ANNOTATION } from '../../api/names.ts';
 import type { RolloutCommand } from '../../api/rollout-command.ts';
 import { namespaces } from '../../kube/resources.ts';
 import { describeDeed, isPending, requesterOf } from '../../model/commands.ts';
+import { workerDeployments } from '../../model/resources.ts';
 import { subscriptionsOf, whyNotAllowed } from '../../model/subscriptions.ts';
 import { type Message, TEST } from '../../notify/message.ts';
 import { printable } from '../../support/text.ts';
@@ -46,7 +47,8 @@ async function resultOf(writer: CommandWriter, notifier: Notifier, command: Roll
   return (problems.some((problem) => problem) ? refused : accepted)(lines.join('; '));
 }
 
-async function subscriptionsIn({ ports, cluster }: CommandWriter, namespace: string): Promise<string[]> {
-  const objects = cluster.workerDeployments.all().filter(({ metadata }) => metadata.namespace === namespace);
-  return subscriptionsOf(await ports.kube.get(namespaces, { name: namespace }), ...objects);
+async function subscriptionsIn({ ports }: CommandWriter, namespace: string): Promise<string[]> {
+  // The cache lacks those of other shards.
+  const { items } = await ports.kube.list(workerDeployments, { namespace, metadataOnly: true });
+  return subscriptionsOf(await ports.kube.get(namespaces, { name: namespace }), ...items);
 }

@@ -7,7 +7,7 @@ import { fromTimestamp, toTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
 import { commandInAnnotation, commandInObject, type Received } from './inbox.ts';
 import type { Reply } from './reply.ts';
-import { runCommand } from './verbs.ts';
+import { runCommand, unmetNeed } from './verbs.ts';
 
 /** Each asks Temporal something, and the pass waits for that. */
 const MOST_READS_AT_ONCE = 3;
@@ -23,14 +23,13 @@ export function planCommands(context: Context): CommandRecord | undefined {
   const unanswered = objects.filter((received) => !handOnStoredAnswer(context, received, annotation));
   const waiting = annotation && !isAnswered ? [annotation, ...unanswered] : unanswered;
 
-  const steering = waiting.filter((received) => !isRead(received));
-  const [first, second] = steering;
-  if (first) {
-    // One that waits for a replay check can take minutes, and must not keep an abort waiting.
-    const givesWay = !!second && isChecked(first.reading.command);
-    const reply = givesWay ? { refused: 'it gave way to a later command' } : replyTo(context, first);
-    if (reply && first.object && isAnswered) context.answeredAnnotation = annotation.nonce;
-    if (reply) return storeAnswer(context, first, reply);
+  const turn = nextTurn(
+    context,
+    waiting.filter((received) => !isRead(received)),
+  );
+  if (turn?.reply) {
+    if (turn.received.object && isAnswered) context.answeredAnnotation = annotation.nonce;
+    return storeAnswer(context, turn.received, turn.reply);
   }
   for (const received of waiting.filter(isRead).slice(0, MOST_READS_AT_ONCE)) {
     const reply = replyTo(context, received);
@@ -39,6 +38,16 @@ export function planCommands(context: Context): CommandRecord | undefined {
     else storeAnswer(context, received, reply);
   }
   return undefined;
+}
+
+/** The steering command that this pass deals with. One that waits for a replay check must not keep an abort waiting. */
+function nextTurn(context: Context, [first, second]: Received[]): { received: Received; reply?: Reply } | undefined {
+  if (!first) return undefined;
+  if (!second || !isChecked(first.reading.command)) return { received: first, reply: replyTo(context, first) };
+  const { command, problem } = second.reading;
+  const refused = command ? unmetNeed(context, command) : problem;
+  if (refused) return { received: second, reply: { refused } };
+  return { received: first, reply: { refused: 'it gave way to a later command' } };
 }
 
 /** Returns nothing while the command is still being carried out. */

@@ -115,7 +115,11 @@ function goBack(context: Context, command: Order, earlier: Version | undefined, 
   const goal = earlier ? `build ${earlier.buildID}` : 'unversioned workers';
   const message = `the routing goes to ${goal}, and stays there until the spec's build changes or retry${caveat(context)}`;
   const rejection = rejectionOf(context.history, earlier?.buildID);
-  return { message: `${message}${rejection ? `. Note that ${describeRejection(rejection)}` : ''}${ofWorkflows}` };
+  const movesNothing = !!earlier && earlier === context.current && context.target?.status !== 'Ramping';
+  const idle = movesNothing ? '. That build has all of the traffic already; to leave it, use --to-build' : '';
+  return {
+    message: `${message}${idle}${rejection ? `. Note that ${describeRejection(rejection)}` : ''}${ofWorkflows}`,
+  };
 }
 
 function chooseEarlierBuild(

@@ -2,6 +2,7 @@ import type { Command } from '../../api/command.ts';
 import { describeDeed } from '../../model/commands.ts';
 import { nameOfMove } from '../../model/moves.ts';
 import type { Context } from '../core/context.ts';
+import { freezeOnTarget } from '../core/freeze.ts';
 import { isMoving } from '../retirement/workflow-move.ts';
 import { skipReplay } from './replay.ts';
 import { type Order, type Reply, whyUnreadable } from './reply.ts';
@@ -50,8 +51,10 @@ const notPausedInSpec: Need<Command> = ({ desired }) =>
     ? 'spec.rollout.paused holds the rollout, and a command never overrides the spec; remove that field'
     : undefined;
 
-const notFrozen: Need<Command> = ({ freeze, target }) =>
-  freeze && target?.status !== 'Current' ? `${describeDeed(freeze, 'froze the namespace')}; use thaw first` : undefined;
+const notFrozen: Need<Command> = (context) => {
+  const freeze = context.target?.status === 'Current' ? undefined : freezeOnTarget(context);
+  return freeze && `${describeDeed(freeze, 'froze the namespace')}; use thaw first`;
+};
 
 const validSpec: Need<Command> = ({ specProblem }) => specProblem && `the spec is invalid: ${specProblem}`;
 
@@ -87,13 +90,20 @@ const VERBS: { [V in Command['verb']]: Verb<Order & { verb: V }> } = {
   cancelMove: { needs: [], run: replyToCancelMove },
 };
 
+// The table's type ties each entry to its verb, which an index with a union does not see.
+const verbOf = (command: Order) => VERBS[command.verb] as Verb<Order>;
+
+/** Why a command cannot even begin. */
+export function unmetNeed(context: Context, command: Order): string | undefined {
+  for (const need of [sameObject, ...verbOf(command).needs]) {
+    const refused = need(context, command);
+    if (refused) return refused;
+  }
+  return undefined;
+}
+
 /** Returns nothing while the command is still being carried out. */
 export function runCommand(context: Context, command: Order): Reply | undefined {
-  // The table's type ties each entry to its verb, which an index with a union does not see.
-  const { needs, run } = VERBS[command.verb] as Verb<Order>;
-  for (const need of [sameObject, ...needs]) {
-    const refused = need(context, command);
-    if (refused) return { refused };
-  }
-  return run(context, command);
+  const refused = unmetNeed(context, command);
+  return refused ? { refused } : verbOf(command).run(context, command);
 }

@@ -2,10 +2,11 @@ import type { CommandRecord, History, PastRollout, RejectedBuild } from '../../a
 import { imagesOf } from '../../model/builds.ts';
 import { requesterOf } from '../../model/commands.ts';
 import { conditionOf } from '../../model/conditions.ts';
-import { rejectionOf } from '../../model/history.ts';
+import { isInPlace, rejectionOf } from '../../model/history.ts';
 import { printable } from '../../support/text.ts';
 import { toTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
+import { hasSeenTemporal } from '../core/loss.ts';
 import type { Version } from '../core/versions.ts';
 import { bounded } from './bounds.ts';
 
@@ -20,27 +21,36 @@ const LONGEST_ANSWER = 300;
 const LONGEST_IMAGE = 300;
 const MOST_IMAGES = 8;
 
-/** The history as this pass leaves it. `command` is the one that it has answered. */
-export function planHistory(context: Context, command: CommandRecord | undefined): History | undefined {
-  const { target, history: before } = context;
-  if (!target) return before;
+/**
+ * The history as this pass leaves it. `command` is the one that it has answered. `isAtRest` says that the target is
+ * current, and that its pods are as the spec wants them.
+ */
+export function planHistory(
+  context: Context,
+  command: CommandRecord | undefined,
+  isAtRest: boolean,
+): History | undefined {
+  const { target, history: before, temporal } = context;
+  // Until Temporal has been read, a build that has been current for months looks like a new one.
+  if (!target || (!temporal && !hasSeenTemporal(context) && !command)) return before;
   const earlier = [...(before?.rollouts ?? [])];
   const last = earlier.pop();
   const goesOn = !!last && isSameRollout(context, last, target);
-  if (last && !goesOn) earlier.push(givenUp(context, last));
+  if (last && !goesOn) earlier.push(givenUp(context, last, target));
 
-  const present = goesOn ? last : begun(context, target);
-  const judged = withOutcome(context, present, target);
-  let history: History = { rollouts: [...earlier, judged], rejected: before?.rejected };
+  const present = goesOn ? last : begun(context, target, last);
+  const judged = withOutcome(context, present, isInPlace(present) ? isAtRest : target.status === 'Current');
   const wasPromoted = present.outcome === 'InProgress' && judged.outcome === 'Promoted';
-  if (wasPromoted && isGoingBack(context, target)) history = withRevert(context, history, judged);
-  for (const changed of history.rollouts.filter((rollout) => !before?.rollouts.includes(rollout)))
-    history = withVerdictOf(history, changed);
-
   const commands = [...freezeCommands(context, judged), ...(command ? [command] : [])];
-  const rollouts = history.rollouts.with(-1, commands.reduce(withCommand, judged));
-  const isUnchanged = goesOn && rollouts.at(-1) === last;
-  return isUnchanged ? before : bounded({ ...history, rollouts }, (buildID) => !!context.versionNamed(buildID));
+  const rollouts = [
+    ...withDisplaced(context, earlier, wasPromoted ? judged : undefined),
+    commands.reduce(withCommand, judged),
+  ];
+  const changed = rollouts.filter((rollout) => !before?.rollouts.includes(rollout));
+  if (changed.length === 0) return before;
+  const withNewOutcome = changed.filter((rollout) => rollout !== rollouts.at(-1) || judged !== last);
+  const history = withNewOutcome.reduce(withVerdictOf, { rollouts, rejected: before?.rejected });
+  return bounded(history, (buildID) => !!context.versionNamed(buildID));
 }
 
 function imagesInSpec({ desired }: Context): string[] | undefined {
@@ -60,24 +70,32 @@ function isSameRollout(context: Context, last: PastRollout, target: Version): bo
 }
 
 /** A rollout that another has taken the place of. The last status says where it had got to. */
-function givenUp({ reported, now }: Context, rollout: PastRollout): PastRollout {
+function givenUp({ reported, now }: Context, rollout: PastRollout, target: Version): PastRollout {
   if (rollout.outcome !== 'InProgress') return rollout;
   const stalled = conditionOf(reported, 'Stalled');
   const stall = stalled?.status === 'True' ? stalled : undefined;
-  return {
+  const ended = {
     ...rollout,
-    outcome: FAILED_CHECKS.includes(stall?.reason ?? '') ? 'Failed' : 'Superseded',
     endedAt: toTimestamp(now),
     evidence: stall && printable(stall.message, LONGEST_EVIDENCE),
   };
+  if (FAILED_CHECKS.includes(stall?.reason ?? '')) return { ...ended, outcome: 'Failed' };
+  if (reported.targetVersion?.status === 'Ramping' && target.buildID === rollout.previousBuildID)
+    return { ...ended, outcome: 'Reverted', evidence: ended.evidence ?? wentBackTo(target.buildID) };
+  return { ...ended, outcome: 'Superseded' };
 }
 
-function begun(context: Context, target: Version): PastRollout {
-  const { current, history, now } = context;
-  // Only a rollout that an earlier release began is older than its entry.
-  const startedAt = history ? now : context.rolloutStartedAt;
-  const rollout = { buildID: target.buildID, images: imagesInSpec(context) ?? [], startedAt: toTimestamp(startedAt) };
-  if (current !== target) return { ...rollout, previousBuildID: current?.buildID, outcome: 'InProgress' };
+function begun(context: Context, target: Version, last: PastRollout | undefined): PastRollout {
+  const { current, history, now, rolloutStartedAt } = context;
+  // A rollout is older than its entry if an earlier release began it, or if it comes from a backup.
+  const rampingSince =
+    target.status === 'Ramping' && !hasSeenTemporal(context) ? context.temporal?.routing.ramp?.changedAt : undefined;
+  const startedAt = rampingSince ?? (history ? now : rolloutStartedAt);
+  const images = imagesInSpec(context) ?? [];
+  const rollout = { buildID: target.buildID, images, startedAt: toTimestamp(startedAt) };
+  const getsNewCode = last?.buildID === target.buildID && String(last.images) !== String(images);
+  if (current !== target || getsNewCode)
+    return { ...rollout, previousBuildID: current?.buildID, outcome: 'InProgress' };
   const since = target.lastCurrentAt ?? 0;
   return since > startedAt
     ? { ...rollout, outcome: 'Promoted', endedAt: toTimestamp(since) }
@@ -87,7 +105,7 @@ function begun(context: Context, target: Version): PastRollout {
 function withOutcome(
   { rollout: { aborted }, deletion, now }: Context,
   rollout: PastRollout,
-  target: Version,
+  isDone: boolean,
 ): PastRollout {
   const isOpen = rollout.outcome === 'InProgress';
   if (deletion) return isOpen ? { ...rollout, outcome: 'Deleted', endedAt: toTimestamp(now) } : rollout;
@@ -96,27 +114,41 @@ function withOutcome(
     const outcome = aborted.heldOn || aborted.toUnversioned ? 'Undone' : 'Aborted';
     return { ...rollout, outcome, endedAt: aborted.time, evidence: printable(aborted.message, LONGEST_EVIDENCE) };
   }
-  return isOpen && target.status === 'Current'
-    ? { ...rollout, outcome: 'Promoted', endedAt: toTimestamp(now) }
-    : rollout;
+  return isOpen && isDone ? { ...rollout, outcome: 'Promoted', endedAt: toTimestamp(now) } : rollout;
 }
 
-/** Whether the target had served before this rollout, and had not been found bad. */
-function isGoingBack({ history, reported }: Context, { buildID }: Version): boolean {
-  const wasInHistory = history?.rollouts.some((one) => one.buildID === buildID && APPROVING.includes(one.outcome));
+const wentBackTo = (buildID: string) => `the spec went back to build ${buildID}`;
+
+/** Going back from a build is a verdict on it, also when it is not the target. `promoted` has just become current. */
+function withDisplaced(context: Context, earlier: PastRollout[], promoted: PastRollout | undefined): PastRollout[] {
+  const { rollout, current, target, now } = context;
+  const judge = (buildID: string | undefined, outcome: string, evidence: string) => {
+    const index = earlier.findLastIndex((one) => one.buildID === buildID);
+    const left = earlier[index];
+    if (!left || !APPROVING.includes(left.outcome)) return earlier;
+    return earlier.with(index, { ...left, outcome, endedAt: toTimestamp(now), evidence });
+  };
+  if (promoted && isRevert(context, earlier, promoted))
+    return judge(promoted.previousBuildID, 'Reverted', wentBackTo(promoted.buildID));
+  const { heldOn, toUnversioned } = rollout.aborted ?? {};
+  if (!(heldOn || toUnversioned) || !current || current === target || current.buildID === heldOn) return earlier;
+  return judge(
+    current.buildID,
+    'Undone',
+    `an undo went back from it to ${heldOn ? `build ${heldOn}` : 'unversioned workers'}`,
+  );
+}
+
+/** Whether the build had served before the one that it replaces ever did, and had not been found bad. */
+function isRevert({ history, reported }: Context, earlier: PastRollout[], promoted: PastRollout): boolean {
+  if (isInPlace(promoted) || rejectionOf(history, promoted.buildID)) return false;
+  const firstServed = (buildID: string | undefined) =>
+    earlier.findIndex((one) => one.buildID === buildID && APPROVING.includes(one.outcome));
+  const own = firstServed(promoted.buildID);
+  if (own >= 0) return own < firstServed(promoted.previousBuildID);
+  // It is older than the history.
   const last = reported.targetVersion;
-  const wasInStatus = last?.buildID === buildID && last.status !== 'Current' && !!last.lastCurrentTime;
-  return (!!wasInHistory || wasInStatus) && !rejectionOf(history, buildID);
-}
-
-/** Going back to an older build in the spec is a verdict on the one that it replaces. */
-function withRevert({ now }: Context, history: History, { buildID, previousBuildID }: PastRollout): History {
-  const index = history.rollouts.findLastIndex((one) => one.buildID === previousBuildID);
-  const left = history.rollouts[index];
-  if (!left || !APPROVING.includes(left.outcome)) return history;
-  const evidence = `the spec went back to build ${buildID}`;
-  const reverted = { ...left, outcome: 'Reverted', endedAt: toTimestamp(now), evidence };
-  return { ...history, rollouts: history.rollouts.with(index, reverted) };
+  return last?.buildID === promoted.buildID && last.status !== 'Current' && !!last.lastCurrentTime;
 }
 
 /** The mark on a build outlasts the entry of its rollout. */

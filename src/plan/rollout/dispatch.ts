@@ -4,7 +4,7 @@ import { groupOf } from '../../model/deployments.ts';
 import { buildHash } from '../../render/build-id.ts';
 import { toTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
-import { frozenVerdict } from '../core/freeze.ts';
+import { freezeOnTarget, frozenVerdict } from '../core/freeze.ts';
 import { endOfRestore } from '../core/loss.ts';
 import { awaitHandBack, foreignManager, howToTakeOver, planClearRamp } from '../core/routing.ts';
 import { type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
@@ -46,7 +46,9 @@ export function planProgress(context: Context, workers: WorkerChanges): Progress
   return { ...progress, verdict: pausedVerdict(context, desired, progress.verdict.message) };
 }
 
-function pausedVerdict({ freeze, snapshot, history }: Context, desired: Desired, state: string): Verdict {
+function pausedVerdict(context: Context, desired: Desired, state: string): Verdict {
+  const { snapshot, history } = context;
+  const freeze = freezeOnTarget(context);
   if (freeze) return frozenVerdict(snapshot, freeze, state);
   const until = desired.paused ? 'spec.rollout.paused is removed' : '`shiftboss resume`';
   const pause = history?.rollouts.at(-1)?.commands?.findLast(({ verb, accepted }) => verb === 'pause' && accepted);

@@ -2,6 +2,7 @@ import type { Step } from '../../api/desired.ts';
 import { fromTimestamp, toExactTimestamp } from '../../support/time.ts';
 import type { Ramp } from '../../temporal/model.ts';
 import type { Context } from '../core/context.ts';
+import { freezeOnTarget } from '../core/freeze.ts';
 
 export interface Position {
   index: number;
@@ -18,8 +19,8 @@ export function activeStep(steps: Step[], percentage: number): Position | undefi
   return step && { index, step };
 }
 
-export function isPaused({ desired, rollout, freeze }: Context): boolean {
-  return !!(desired?.paused || rollout.paused || freeze);
+export function isPaused(context: Context): boolean {
+  return !!(context.desired?.paused || context.rollout.paused || freezeOnTarget(context));
 }
 
 /** Keeps account of time spent paused. Ending a pause needs the ramp, so that waits until Temporal has been read. */

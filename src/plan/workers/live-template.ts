@@ -35,8 +35,8 @@ export function templateChange(context: Context, live: Live): Part {
   // New code must not start without the overrides that it is meant to have.
   if (overrides.undecided && newBase) return { found, undecided: true };
   const template = overrides.spec?.template ?? newBase ?? (restart && running);
-  const held = template && heldChange(context, live, template, { own, overrides });
-  if (held) return { found: combined([found, held]), undecided: true };
+  const verdict = template && (own.changesCode || overrides.changesCode) && holdOfChange(context, live, template);
+  if (verdict) return { found: combined([found, { heldChanges: [{ version, verdict }] }]), undecided: true };
   return {
     found,
     spec: template && { template: withRestartMark(template, restart?.at ?? restartMarkOf(running)) },
@@ -47,23 +47,6 @@ export function templateChange(context: Context, live: Live): Part {
 }
 
 const isLeaving = ({ deletion }: Context, { fate }: Live) => deletion === 'Orphan' || fate.workers === 'scaleDown';
-
-function heldChange(
-  context: Context,
-  live: Live,
-  template: PodTemplateSpec,
-  { own, overrides }: { own: Part; overrides: Part },
-): Partial<WorkerChanges> | undefined {
-  const { freeze, snapshot } = context;
-  const { version } = live;
-  // New code under a custom build ID is a rollout too. An override is a hotfix, which a freeze lets through.
-  if (freeze && own.changesCode && getsTraffic(version)) {
-    const verdict = frozenVerdict(snapshot, freeze, `the pods of build ${version.buildID} keep their template`);
-    return { heldChanges: [{ version, verdict }] };
-  }
-  const verdict = own.changesCode || overrides.changesCode ? holdOfChange(context, live, template) : undefined;
-  return verdict && { heldChanges: [{ version, verdict }] };
-}
 
 /** With patches that cannot be applied, the last ones that could stay. */
 function overrideChange(
@@ -117,8 +100,22 @@ function ownChange(context: Context, live: Live, base: PodTemplateSpec, refresh:
   // A fault in the pods' credentials decides against the change. Without one, the check is still to come.
   if (access && !access.works) return { undecided: !access.fault, found: { accessFault: access.fault } };
   const newCode = codeChange(context, live, connection, refresh);
-  if (newCode) return newCode;
-  if (!reconnect) return {};
+  // New code under a custom build ID is a rollout too. A freeze holds it, and nothing else that changes the pods.
+  const freeze = newCode?.changesCode && getsTraffic(version) ? context.freeze : undefined;
+  if (newCode && !freeze) return newCode;
+  const verdict =
+    freeze && frozenVerdict(context.snapshot, freeze, `the pods of build ${version.buildID} keep their code`);
+  const reconnection = reconnect ? connectionChange(context, version, base, connection, refresh) : {};
+  return { ...reconnection, found: verdict && { heldChanges: [{ version, verdict }] } };
+}
+
+function connectionChange(
+  context: Context,
+  version: Version,
+  base: PodTemplateSpec,
+  connection: ConnectionInUse,
+  refresh: boolean,
+): Part {
   if (!refresh && wouldLoseCredentials(context, base)) {
     warnOfKeptCredentials(context, version.buildID);
     return {};

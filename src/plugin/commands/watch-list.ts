@@ -29,7 +29,10 @@ export async function watchList(session: Session, options: ListOptions): Promise
   const isTable = !options.output || options.output === 'wide';
   const viewer = isTable && isLiveTerminal() ? liveTable(options, noneFound(selection)) : changeLog(options);
   const inOrder = () => cache.all().sort((a, b) => keyOf(a.metadata).localeCompare(keyOf(b.metadata)));
-  const drawing = setInterval(() => cache.state && viewer.show(inOrder(), cache.trouble), FRAME_MS);
+  const drawing = setInterval(
+    () => cache.stateIn(selection.namespace) && viewer.show(inOrder(), cache.trouble),
+    FRAME_MS,
+  );
   await withPatience(0, (signal) => cache.run(signal)).finally(() => {
     clearInterval(drawing);
     viewer.close();

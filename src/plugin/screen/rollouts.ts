@@ -1,6 +1,7 @@
 import type { CommandRecord, PastRollout } from '../../api/history.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { asTyped, describeUser } from '../../model/commands.ts';
+import { isInPlace } from '../../model/history.ts';
 import { counted } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import { labelled, layOut, type Row } from './layout.ts';
@@ -20,7 +21,7 @@ export function renderRollouts({ status }: WorkerDeployment, { width, colour }: 
 function rowsOf(rollout: PastRollout, isLast: boolean): Row[] {
   const { buildID, outcome, previousBuildID, images, evidence, commands = [], omittedCommands } = rollout;
   const [branch, trunk] = isLast ? ['└─ ', '   '] : ['├─ ', '│  '];
-  const replacing = previousBuildID ? `, from ${previousBuildID}` : '';
+  const replacing = previousBuildID ? `, ${isInPlace(rollout) ? 'in place' : `from ${previousBuildID}`}` : '';
   const sections = {
     time: [[timeSpan(rollout)]],
     images: [images.length > 0 && [images.join(', ')]],

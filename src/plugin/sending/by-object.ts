@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { OWN_API_VERSION } from '../../api/names.ts';
-import { LONGEST_LIFE_MS, type RolloutCommand, type RolloutCommandSpec } from '../../api/rollout-command.ts';
+import { longestLifeMs, type RolloutCommand, type RolloutCommandSpec } from '../../api/rollout-command.ts';
 import type { LastCommand } from '../../api/rollout-status.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import type { ObjectName } from '../../kube/objects.ts';
@@ -34,7 +34,7 @@ export async function sendByObject(
   waiting: Waiting,
 ): Promise<LastCommand> {
   const { kube, clock, namespace } = session;
-  const lifeMs = Math.min(Math.max(waiting.timeoutMs || LONGEST_LIFE_MS, SHORTEST_LIFE_MS), LONGEST_LIFE_MS);
+  const lifeMs = Math.min(Math.max(waiting.timeoutMs || Infinity, SHORTEST_LIFE_MS), longestLifeMs(request));
   const spec = { ...request, expiresAt: toTimestamp(clock.now() + lifeMs) };
   const name = { namespace, name: `${spec.verb.toLowerCase()}-${randomUUID().slice(0, 8)}` };
   const created = await create(session, name, spec, waiting);

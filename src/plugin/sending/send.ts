@@ -41,9 +41,10 @@ export async function sendCommand(session: Session, name: string, sending: Sendi
     refusal = error;
   }
 
-  // A controller that keeps no history is an earlier release, which refuses the fields that it does not know.
-  const signature = history ? { requestedBy } : { reason: undefined };
-  if (!history && request.reason)
+  // An earlier release of the controller refuses the fields that it does not know.
+  const keepsHistory = !!(history ?? takesRolloutCommands);
+  const signature = keepsHistory ? { requestedBy } : { reason: undefined };
+  if (!keepsHistory && request.reason)
     waiting.onWait('the controller is an earlier release, which will not record the reason');
   const compose = () => ({ ...request, ...signature, nonce: randomUUID() });
   return sendByAnnotation(session.kube, { namespace, name }, { ...waiting, compose }).catch((error: unknown) => {

@@ -1,4 +1,5 @@
 import { isTerminating } from '../../../src/kube/objects.ts';
+import { rejectionOf } from '../../../src/model/history.ts';
 import { TENANT } from '../manifests.ts';
 import type { World } from '../world.ts';
 import type { Moments } from './moments.ts';
@@ -14,7 +15,8 @@ function checkFreeze(world: World, moments: Moments) {
   world.temporal.listeners.add((change) => {
     if (!world.controllerIsActing || change.kind !== 'route' || !change.buildID) return;
     const mayMove = moments.some(({ isFrozen, object }) => {
-      const { rollout, recovery } = object?.status ?? {};
+      const { rollout, recovery, history, currentVersion } = object?.status ?? {};
+      if (rejectionOf(history, currentVersion?.buildID)) return true;
       // Going back, and mending what Temporal has lost, are no rollouts.
       return !isFrozen || !object || isTerminating(object) || rollout?.aborted || recovery || !object.status.freeze;
     });

@@ -4,7 +4,7 @@ import { TENANT } from '../../simulation/manifests.ts';
 import { Scenario } from '../../simulation/scenario.ts';
 import { createCommand } from '../../simulation/steps/kubernetes.ts';
 import { rebuildCluster } from '../../simulation/steps/losses.ts';
-import { conditionOf, progressive, standIn } from '../../support/specs.ts';
+import { conditionOf, NO_DELAYS, progressive, standIn } from '../../support/specs.ts';
 
 const HELD = { rollout: progressive([10], [50]) };
 const MINUTE = 60_000;
@@ -35,7 +35,7 @@ describe('a RolloutCommand', () => {
     ['is for an earlier object', { uid: 'other' }, /earlier object/],
     ['is for no object', { workerDeployment: 'oders' }, /oders does not exist/],
     ['has expired', { expiresAt: '2020-01-01T00:00:00Z' }, /expired at 2020/],
-    ['would never expire', { expiresAt: '2099-01-01T00:00:00Z' }, /spec.expiresAt is over 24 hours/],
+    ['would never expire', { expiresAt: '2099-01-01T00:00:00Z' }, /spec.expiresAt is over 24h/],
     ["has another verb's field", { full: true }, /spec: .*full/],
   ])('is refused if it %s', async ([, fields, message]) => {
     const { tenant } = await midRamp();
@@ -66,6 +66,17 @@ describe('a RolloutCommand', () => {
     expect(tenant.world.object.status.lastCommand).toMatchObject({ verb: 'pause', reason: 'lunch' });
     await tenant.command('workflows', { buildID: v1, limit: 5 });
     expect(tenant.world.object.status.history.rollouts.at(-1).commands).toMatchObject([{ verb: 'pause' }]);
+  });
+
+  test('that waits for a replay check does not give way to one that is refused anyway', async () => {
+    const tenant = new Scenario();
+    await tenant.ship(standIn('v1'));
+    const buildID = await tenant.ship(standIn('v2'));
+    const about = { workerDeployment: 'orders', uid: tenant.world.object.metadata.uid, buildID };
+    createCommand(tenant.world, { verb: 'undo', check: true, ...about });
+    await tenant.steer('pause');
+    await tenant.wait(MINUTE);
+    expect(JSON.stringify(tenant.world.commands)).not.toContain('gave way');
   });
 
   test('does not make an answered annotation run again', async () => {
@@ -128,6 +139,24 @@ describe('the history', () => {
     expect([outcomes(tenant), marks(tenant)]).toEqual([['Promoted', 'Reverted', 'Promoted'], [v2]]);
   });
 
+  test('does not take going forward again for a revert', async () => {
+    const tenant = new Scenario();
+    const builds = [];
+    for (const tag of ['v1', 'v2', 'v3', 'v1', 'v2']) builds.push(await tenant.ship(standIn(tag)));
+    expect(marks(tenant)).toEqual([builds[2]]);
+  });
+
+  test('keeps a change in place open until its pods are ready', async () => {
+    const tenant = new Scenario();
+    await tenant.ship(standIn('v1'), { workerOptions: { unsafeCustomBuildID: 'fixed' } });
+    await tenant.edit(standIn('crashing'));
+    await tenant.wait(20 * MINUTE);
+    expect(outcomes(tenant)).toEqual(['Promoted', 'InProgress']);
+    await tenant.ship(standIn('v3'));
+    await tenant.wait(MINUTE);
+    expect([outcomes(tenant), marks(tenant)]).toEqual([['Promoted', 'Superseded', 'Promoted'], []]);
+  });
+
   test('is bounded, and a flood of refused commands does not push out who aborted', async () => {
     const tenant = new Scenario();
     for (let build = 1; build <= 12; build++) await tenant.ship(standIn(`v${build}`));
@@ -168,6 +197,46 @@ describe('a freeze', () => {
       { verb: 'freeze', reason: 'Black Friday' },
       { verb: 'thaw', requestedBy: 'release-manager' },
     ]);
+  });
+
+  test('lets the spec follow an undo that is still on its way', async () => {
+    const tenant = new Scenario();
+    const v1 = await tenant.ship(standIn('v1'), { sunset: NO_DELAYS });
+    await tenant.ship(standIn('v2'));
+    await tenant.eventually('its workers to go', () => tenant.deployments(v1).length === 0);
+    await tenant.steer('freeze');
+    await tenant.steer('undo');
+    await tenant.ship(standIn('v1'));
+    expect(tenant.routing()?.current).toBe(v1);
+  });
+
+  test('holds new code under a custom build ID, and no restart', async () => {
+    const tenant = new Scenario();
+    await tenant.ship(standIn('v1'), { workerOptions: { unsafeCustomBuildID: 'fixed' } });
+    await tenant.steer('freeze');
+    await tenant.edit(standIn('v2'));
+    const at = toTimestamp(tenant.world.clock.now());
+    await tenant.steer('restart', { at });
+    await tenant.wait(2 * MINUTE);
+    const { metadata, spec } = tenant.deployment('fixed').spec.template;
+    expect([spec.containers[0].image, Object.values(metadata.annotations)]).toEqual([
+      'orders:v1',
+      expect.arrayContaining([at]),
+    ]);
+    expect(tenant.world.object.status).toMatchObject({
+      phase: 'Paused',
+      message: expect.stringMatching(/keep their code/),
+    });
+    await tenant.steer('thaw');
+    await tenant.until('the new code', (status) => status.history.rollouts.at(-1).outcome === 'Promoted');
+    expect(tenant.deployment('fixed').spec.template.spec.containers[0].image).toBe('orders:v2');
+  });
+
+  test('is not lifted by a thaw that was made to last, as one from a backup would be', async () => {
+    const tenant = new Scenario();
+    await tenant.steer('freeze');
+    const answer = await tenant.steer('thaw', { expiresAt: toTimestamp(tenant.world.clock.now() + 600 * MINUTE) });
+    expect([answer.state, tenant.world.api.list('RolloutFreeze').length]).toEqual(['Refused', 1]);
   });
 
   test('lets undo through, and leaves a settled object Running', async () => {
@@ -211,6 +280,75 @@ describe('notifications', () => {
     tenant.delete();
     await tenant.wait(2 * MINUTE);
     expect(types(tenant).at(-1)).toBe('deletionBlocked');
+  });
+
+  type Story = (tenant: Scenario, v1: string) => Promise<unknown>;
+  const cutOff = ({ world }: Scenario, ms: number) => (world.faults.downUntil.temporal = world.clock.now() + ms);
+  test.for<[string, Story, string]>([
+    ['a revert in mid-ramp', (tenant) => tenant.edit(standIn('v1')), 'rolledBack'],
+    ['a restore in mid-ramp', async ({ world }) => rebuildCluster(world, 'backup'), 'waiting'],
+    [
+      'an outage of Temporal behind an abort',
+      async (tenant) => {
+        await tenant.steer('abort');
+        await tenant.wait(MINUTE);
+        cutOff(tenant, 8 * MINUTE);
+      },
+      'aborted rolledBack outage recovered',
+    ],
+    [
+      'an outage that another fault hides for a while',
+      async (tenant) => {
+        cutOff(tenant, 4 * MINUTE);
+        await tenant.untilPhase('Unknown');
+        await tenant.edit(undefined, { workerOptions: { connectionRef: { name: 'typo' } } });
+        await tenant.wait(5 * MINUTE);
+        await tenant.edit(undefined, { workerOptions: {} });
+      },
+      'outage waiting recovered recovered waiting',
+    ],
+    [
+      'a retry of a build that still crashes',
+      async (tenant) => {
+        await tenant.edit(standIn('crashing'));
+        await tenant.wait(15 * MINUTE);
+        await tenant.steer('retry');
+      },
+      'started waiting started waiting',
+    ],
+    [
+      'a rebuild from Git after an abort, while Temporal is away',
+      async (tenant) => {
+        await tenant.steer('abort');
+        await tenant.wait(MINUTE);
+        cutOff(tenant, 20_000);
+        rebuildCluster(tenant.world, 'git');
+      },
+      // Git has no template for the current build, so that has no workers.
+      'aborted rolledBack outage',
+    ],
+  ])('of %s', async ([, story, expected]) => {
+    const { tenant, v1 } = await midRamp({ notifies: true });
+    await untilDelivered(tenant);
+    tenant.world.receiver.events.length = 0;
+    await story(tenant, v1);
+    await tenant.wait(15 * MINUTE);
+    expect(types(tenant).join(' ')).toBe(expected);
+  });
+
+  test('tell of an undo that leaves a current build which is not the target, and mark that build', async () => {
+    const tenant = new Scenario({ notifies: true });
+    const v1 = await tenant.ship(standIn('v1'));
+    const v2 = await tenant.ship(standIn('v2'));
+    const v3 = await tenant.edit(standIn('v3'), HELD);
+    await tenant.steer('abort');
+    await tenant.steer('undo', { toBuildID: v1 });
+    await tenant.wait(MINUTE);
+    expect(marks(tenant)).toEqual([v3, v2]);
+    expect(tenant.world.receiver.distinct.at(-1)).toMatchObject({
+      type: 'dev.shiftboss.rolledBack',
+      data: { buildID: v1, previousBuildID: v2 },
+    });
   });
 
   test('tell that the cap is near', async () => {

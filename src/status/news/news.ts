@@ -1,0 +1,4 @@
+import type { Notification, NotificationType } from '../../api/notifications.ts';
+
+/** What is particular to one notification. The rest comes from the status. */
+export type News = Pick<Notification, 'reason' | 'message'> & Partial<Notification> & { type: NotificationType };
