@@ -19,7 +19,12 @@ const NODE_BUNDLE = {
   write: false,
 } satisfies BuildOptions;
 
-const current = [...(await buildExampleWorker()), ...(await buildExampleWorkflows()), ...(await buildCommand())];
+const current = [
+  ...(await buildExampleWorker()),
+  ...(await buildExampleWorkflows()),
+  ...(await buildPage()),
+  ...(await buildCommand()),
+];
 await retireAllBut(new Set([...current, SUPERSEDED_LIST]));
 
 async function buildCommand(): Promise<string[]> {
@@ -42,6 +47,22 @@ async function buildCommand(): Promise<string[]> {
   const ordered = outputFiles.toSorted((a, b) => isEntry(a.path) - isEntry(b.path));
   for (const { path, text } of ordered) await publish(path, text);
   return ordered.map(({ path }) => path);
+}
+
+async function buildPage(): Promise<string[]> {
+  const { outputFiles } = await build({
+    entryPoints: ['main.tsx', 'index.html', 'icon.svg'].map((name) => `src/dashboard/page/${name}`),
+    outdir: join(DIST, 'dashboard'),
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    bundle: true,
+    format: 'esm',
+    target: 'es2022',
+    minify: true,
+    logLevel: 'warning',
+    write: false,
+  });
+  for (const { path, text } of outputFiles) await publish(path, text);
+  return outputFiles.map(({ path }) => path);
 }
 
 async function buildExampleWorker(): Promise<string[]> {

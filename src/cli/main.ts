@@ -2,6 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { registerDashboard } from '../dashboard/register.ts';
 import { registerMigration } from '../migrate/register.ts';
 import { registerPlugin } from '../plugin/register.ts';
 import { registerReplay } from '../replay/options.ts';
@@ -22,6 +23,7 @@ const program = new Command('shiftboss')
   .version(manifest.version);
 
 registerPlugin(program);
+registerDashboard(program);
 registerMigration(program);
 registerReplay(program, favourMemoryOverSpeed);
 
@@ -77,8 +79,10 @@ addTemplateOptions(program.command('sandbox'))
 program
   .command('demo')
   .description('roll real workers from one build to the next in a sandbox, and check each step')
-  .action(async () => {
-    await (await import('../demo/demo.ts')).runDemo(controllerCommand);
+  .option('--dashboard', 'play it in the dashboard, and stay until Ctrl-C')
+  .option('--no-open', "print the dashboard's address, and open no browser")
+  .action(async (options: { dashboard?: boolean; open: boolean }) => {
+    await (await import('../demo/demo.ts')).runDemo(controllerCommand, options);
   });
 
 function controllerCommand(kubeconfig: string): string[] {

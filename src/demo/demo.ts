@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
+import { admissionPolicy } from '../api/admission-policy.ts';
 import { customResourceDefinitions } from '../api/crds.ts';
 import { LABEL } from '../api/names.ts';
 import { deployments, pods } from '../kube/resources.ts';
@@ -23,19 +24,32 @@ const POLICY = {
 };
 
 /** `shiftboss demo`. Rejects if anything that it claims turns out false. */
-export async function runDemo(controllerCommand: (kubeconfig: string) => string[]): Promise<void> {
+export async function runDemo(
+  controllerCommand: (kubeconfig: string) => string[],
+  { dashboard = false, open = false } = {},
+): Promise<void> {
   const sandbox = await startSandbox({
-    manifests: customResourceDefinitions(),
+    manifests: [...customResourceDefinitions(), ...admissionPolicy({ allowed: [], stripMetricPrefix: false })],
     onProgress: (line) => console.log(line),
   });
   const connection = Connection.lazy({ address: sandbox.temporalAddress });
   try {
     sandbox.spawn('controller', controllerCommand(sandbox.kubeconfig));
-    await tell(new Stage(sandbox), new Client({ connection }));
+    const story = () => tell(new Stage(sandbox), new Client({ connection }));
+    await (dashboard ? inDashboard(sandbox.kubeconfig, open, story) : story());
   } finally {
     await connection.close();
     await sandbox.stop();
   }
+}
+
+async function inDashboard(kubeconfig: string, open: boolean, story: () => Promise<void>): Promise<void> {
+  const { serveDashboard, untilInterrupted } = await import('../dashboard/command.ts');
+  await serveDashboard({ kubeconfig, open }, async () => {
+    await story();
+    console.log('\nThe story is over, and the dashboard stays. Press Ctrl-C to stop it and delete the sandbox.');
+    await untilInterrupted();
+  });
 }
 
 async function tell(stage: Stage, client: Client): Promise<void> {

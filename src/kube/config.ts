@@ -14,6 +14,8 @@ import { type ChosenContext, chooseContext, readKubeconfig } from './kubeconfig.
 export interface ClusterAccess {
   server: URL;
   proxy?: URL;
+  /** Its name. Absent in a pod. */
+  context?: string;
   /** The context's, or the pod's own. */
   namespace?: string;
   /** Asked for on every request, since tokens expire and are rotated on disk. */
@@ -59,6 +61,7 @@ export function loadClusterAccess(kubeconfigPath?: string, options: AccessOption
   return {
     server,
     proxy: cluster['proxy-url'] ? parseProxy(cluster['proxy-url'], "the kubeconfig's proxy-url") : proxyFor(server),
+    context: options.context ?? files?.currentContext,
     namespace,
     async requestOptions() {
       const credential = await fromPlugin?.();

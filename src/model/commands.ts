@@ -43,22 +43,3 @@ export const onlyReads = (command: Command) =>
 
 /** Such a command can wait minutes for its replay check. */
 export const isChecked = (command: Command | undefined) => !!command && 'check' in command && !!command.check;
-
-export function describeUser({ requestedBy, verified }: Requester): string {
-  if (!requestedBy) return 'an operator';
-  return verified ? requestedBy : `${requestedBy} (unverified)`;
-}
-
-/** As in `alice aborted it ("checkout errors")`. */
-export function describeDeed(requester: Requester, deed: string): string {
-  return `${describeUser(requester)} ${deed}${requester.reason ? ` ("${requester.reason}")` : ''}`;
-}
-
-const AS_TYPED = new Map([
-  ['cancelMove', 'move --cancel'],
-  ['skipReplay', 'skip-replay'],
-  ['notifyTest', 'notify test'],
-]);
-
-/** A verb as it is written on the command line. */
-export const asTyped = (verb: string) => AS_TYPED.get(verb) ?? verb;

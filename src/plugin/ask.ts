@@ -1,7 +1,7 @@
 import type { Request } from '../api/command.ts';
 import type { LastCommand } from '../api/rollout-status.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
-import { asTyped } from '../model/commands.ts';
+import { asTyped } from '../model/requesters.ts';
 import type { CommandOptions } from './options.ts';
 import { sendCommand } from './sending/send.ts';
 import type { Session } from './session.ts';

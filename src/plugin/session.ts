@@ -10,6 +10,8 @@ import type { ClusterOptions } from './options.ts';
 export interface Session {
   kube: KubeClient;
   namespace: string;
+  /** The context's name, or in a pod the API server's host. */
+  cluster: string;
   /** The API server's time, from its first answer on. */
   clock: Clock;
 }
@@ -28,6 +30,7 @@ export async function withSession<T>(
     return await use({
       kube: new HttpKubeClient(transport),
       clock,
+      cluster: access.context ?? access.server.host,
       namespace: namespace || access.namespace || 'default',
     });
   } catch (error) {

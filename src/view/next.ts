@@ -47,6 +47,9 @@ function whileDeleting({ spec }: WorkerDeployment, { pinnedWorkflows }: Build): 
     : `waits for ${workflows} to close, then it is removed`;
 }
 
+export const isManagedElsewhere = ({ status }: WorkerDeployment) =>
+  conditionOf(status, 'Progressing')?.reason === 'ManagedElsewhere';
+
 export const commandFor = ({ metadata }: WorkerDeployment, verb: string) =>
   `\`shiftboss ${verb} ${metadata.name} -n ${metadata.namespace}\``;
 
@@ -54,7 +57,7 @@ function forTarget(object: WorkerDeployment): string {
   const { phase, rollout = {} } = object.status ?? {};
   if (rollout.aborted) return `ship a fix, or run ${commandFor(object, 'retry')}`;
   if (phase === 'Degraded' || phase === 'Unknown') return 'waits for the problem above to be mended';
-  if (conditionOf(object.status, 'Progressing')?.reason === 'ManagedElsewhere')
+  if (isManagedElsewhere(object))
     return `waits for the routing to be handed back, or for ${commandFor(object, 'claim')}`;
   if (object.status?.freeze) return `waits for \`shiftboss thaw -n ${object.metadata.namespace}\``;
   if (object.spec?.rollout?.paused) return 'waits for spec.rollout.paused to be removed';

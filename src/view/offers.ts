@@ -5,6 +5,7 @@ import { conditionOf } from '../model/conditions.ts';
 import { rejectionOf } from '../model/history.ts';
 import { counted, shellWord } from '../support/text.ts';
 import { toExactTimestamp } from '../support/time.ts';
+import { isManagedElsewhere } from './next.ts';
 
 // The commands that make sense for an object as it is. Each is bound to the builds that the user sees, and the
 // controller still has the last word.
@@ -61,50 +62,51 @@ function choice(
 const isUnderWay = ({ status }: WorkerDeployment) =>
   status?.targetVersion?.status !== 'Current' && !status?.rollout?.aborted;
 
-function promotion(object: WorkerDeployment, { buildID, rampPercentage }: Build): Offer[] {
-  const { spec, status } = object;
-  const { step, watch, aborted, paused } = status?.rollout ?? {};
-  const request = { verb: 'promote', buildID, atPercentage: rampPercentage ?? 0 } as const;
-  const plain = (title: string, effect: string) => choice(object, request, ['promote'], title, effect);
+function promotion(object: WorkerDeployment, target: Build): Offer[] {
+  const { spec, status = {} } = object;
+  const { watch, aborted, paused } = status.rollout ?? {};
+  const { buildID } = target;
   if (watch && !aborted) {
     const effect = `Build ${buildID} stays current, and the analysis can no longer roll it back.`;
-    return [{ label: 'End the watch', choices: [plain('End the watch', effect)] }];
+    return [
+      {
+        label: 'End the watch',
+        choices: [choice(object, { verb: 'promote', buildID }, ['promote'], 'End the watch', effect)],
+      },
+    ];
   }
-  if (!isUnderWay(object) || status?.freeze || spec?.rollout?.paused) return [];
+  if (!isUnderWay(object) || status.freeze || spec?.rollout?.paused) return [];
 
-  const following = step && spec?.rollout?.steps?.[step.number]?.rampPercentage;
-  const share = following ? `${following}% of` : 'all';
-  const choices = [];
-  if (step)
-    choices.push(
-      plain(
-        `End step ${step.number} of ${step.of}`,
-        `Build ${buildID} goes from ${rampPercentage}% to ${share} new workflows.`,
-      ),
-    );
-  else if (spec?.rollout?.strategy === 'Manual')
-    choices.push(
-      plain(
-        'Make it current',
-        `Build ${buildID} gets all new workflows, as soon as it is ready and has passed its checks.`,
-      ),
-    );
   const unchecked = `Build ${buildID} gets all new workflows as soon as it can serve. Every step, gate, analysis and replay is skipped.`;
   const full = choice(
     object,
-    { ...request, full: true },
+    { verb: 'promote', buildID, full: true },
     ['promote', '--full'],
     'Skip every step and check',
     unchecked,
   );
-  const isAwaited = status?.phase === 'Paused' && !paused && choices.length > 0;
-  return [
-    {
-      label: choices.length > 0 ? 'Promote' : 'Promote in full',
-      weight: isAwaited ? 'primary' : undefined,
-      choices: [...choices, full],
-    },
-  ];
+  const plain = plainPromotion(object, target);
+  if (!plain) return [{ label: 'Promote in full', choices: [full] }];
+  const isAwaited = status.phase === 'Paused' && !paused && !isManagedElsewhere(object);
+  return [{ label: 'Promote', weight: isAwaited ? 'primary' : undefined, choices: [plain, full] }];
+}
+
+function plainPromotion(object: WorkerDeployment, { buildID, rampPercentage = 0 }: Build): Choice | undefined {
+  const { strategy, steps = [] } = object.spec?.rollout ?? {};
+  const step = object.status?.rollout?.step;
+  const promote = (title: string, effect: string) =>
+    choice(object, { verb: 'promote', buildID, atPercentage: rampPercentage }, ['promote'], title, effect);
+  if (strategy === 'Manual')
+    return promote(
+      'Make it current',
+      `Build ${buildID} gets all new workflows, as soon as it is ready and has passed its checks.`,
+    );
+  if (!step) return undefined;
+  const following = steps[step.number]?.rampPercentage ?? 100;
+  return promote(
+    `End step ${step.number} of ${step.of}`,
+    `Build ${buildID} goes from ${rampPercentage}% to ${following}% of new workflows.`,
+  );
 }
 
 function holding(object: WorkerDeployment, { buildID }: Build): Offer[] {
@@ -194,9 +196,9 @@ function goingBack(object: WorkerDeployment, { buildID }: Build): Offer[] {
 
 function claiming(object: WorkerDeployment, { buildID }: Build): Offer[] {
   const { status } = object;
-  const reason = conditionOf(status, 'Progressing')?.reason;
-  const isBlockedByManager = reason === 'Blocked' && !!status?.message?.includes(' claim');
-  if (reason !== 'ManagedElsewhere' && !isBlockedByManager) return [];
+  // A deletion can be blocked for other causes too, and the controller then refuses the claim.
+  const mayBeBlockedByManager = conditionOf(status, 'Deleting')?.reason === 'Blocked' && !!status?.managerIdentity;
+  if (!isManagedElsewhere(object) && !mayBeBlockedByManager) return [];
   const effect = `The controller takes the routing over from ${status?.managerIdentity}, and makes it follow the spec. Make sure that they are done.`;
   return [
     { label: 'Claim', choices: [choice(object, { verb: 'claim', buildID }, ['claim'], 'Claim the routing', effect)] },

@@ -28,3 +28,7 @@ export function timeLeft(timestamp: string, now: number): string {
   const left = (fromTimestamp(timestamp) ?? now) - now;
   return left > 0 ? `${roughly(left)} left` : 'time is up';
 }
+
+export function lasted(from: string, to: string): string {
+  return since(from, fromTimestamp(to) ?? 0);
+}

@@ -8,6 +8,7 @@ import { type AnalysisView, analysisView } from './analysis.ts';
 import { type BuildView, buildViews, type UnversionedView, unversionedView } from './builds.ts';
 import { type DeletionView, deletionView } from './deletion.ts';
 import { type MoveView, moveView } from './move.ts';
+import { isManagedElsewhere } from './next.ts';
 import { type Row, rowOf } from './row.ts';
 import type { Sources } from './sources.ts';
 import { type Stage, timelineOf } from './timeline.ts';
@@ -43,6 +44,8 @@ export interface WorkerView extends Row {
   unversioned?: UnversionedView;
   /** Oldest first. */
   rollouts: PastRollout[];
+  /** By build ID, for each that was judged bad. */
+  marks: Record<string, string>;
 }
 
 export interface ReplayView {
@@ -67,14 +70,13 @@ const SIDE_CONDITIONS = [
 export function workerView(sources: Sources, now: number): WorkerView {
   const { object } = sources;
   const { spec, status = {} } = object;
-  const isManagedElsewhere = conditionOf(status, 'Progressing')?.reason === 'ManagedElsewhere';
   return {
     ...rowOf(object),
     advice: adviceFor(object),
     warnings: warningsOf(sources),
     freeze: status.freeze,
     aborted: abortOf(object),
-    managedBy: isManagedElsewhere ? status.managerIdentity : undefined,
+    managedBy: isManagedElsewhere(object) ? status.managerIdentity : undefined,
     deletion: deletionView(object),
     strategy: spec?.rollout?.strategy ?? 'AllAtOnce',
     timeline: timelineOf(object),
@@ -91,6 +93,7 @@ export function workerView(sources: Sources, now: number): WorkerView {
     builds: buildViews(sources),
     unversioned: unversionedView(object),
     rollouts: status.history?.rollouts ?? [],
+    marks: marksOf(object),
   };
 }
 
@@ -147,6 +150,11 @@ function restartOf({ status }: WorkerDeployment): string[] {
 function recordsOf({ status }: WorkerDeployment): WorkerView['records'] {
   const { limit, held = [] } = status?.versionRecords ?? {};
   return limit === undefined ? undefined : { count: status?.versionCount ?? 0, limit, held };
+}
+
+function marksOf({ status }: WorkerDeployment): WorkerView['marks'] {
+  const rejected = status?.history?.rejected ?? [];
+  return Object.fromEntries(rejected.map(({ buildID, outcome }) => [buildID, outcome.toLowerCase()]));
 }
 
 function hiddenIn({ deployments, templates }: Sources): string[] {

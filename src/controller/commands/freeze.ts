@@ -1,7 +1,8 @@
 import type { RolloutCommand } from '../../api/rollout-command.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { isTerminating } from '../../kube/objects.ts';
-import { describeDeed, requesterOf } from '../../model/commands.ts';
+import { requesterOf } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { freezeIn } from '../../model/freeze.ts';
 import { rolloutFreezes } from '../../model/resources.ts';
 import { listed } from '../../support/text.ts';

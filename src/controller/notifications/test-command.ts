@@ -1,7 +1,8 @@
 import { NOTIFY_ANNOTATION } from '../../api/names.ts';
 import type { RolloutCommand } from '../../api/rollout-command.ts';
 import { namespaces } from '../../kube/resources.ts';
-import { describeDeed, isPending, requesterOf } from '../../model/commands.ts';
+import { isPending, requesterOf } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { workerDeployments } from '../../model/resources.ts';
 import { subscriptionsOf, whyNotAllowed } from '../../model/subscriptions.ts';
 import { type Message, TEST } from '../../notify/message.ts';

@@ -1,6 +1,7 @@
 import type { CommandRecord } from '../../api/history.ts';
 import type { RolloutCommand } from '../../api/rollout-command.ts';
-import { type Answer, describeDeed, isChecked, onlyReads, statusWith } from '../../model/commands.ts';
+import { type Answer, isChecked, onlyReads, statusWith } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { commandsIn } from '../../model/history.ts';
 import { printable } from '../../support/text.ts';
 import { fromTimestamp, toTimestamp } from '../../support/time.ts';

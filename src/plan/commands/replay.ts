@@ -1,6 +1,6 @@
 import type { Command } from '../../api/command.ts';
 import type { ReplayCheck } from '../../api/replay.ts';
-import { describeDeed } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { counted, listed } from '../../support/text.ts';
 import { toExactTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';

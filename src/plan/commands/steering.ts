@@ -1,6 +1,6 @@
 import type { Command } from '../../api/command.ts';
 import type { Step } from '../../api/desired.ts';
-import { describeDeed } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { conditionOf } from '../../model/conditions.ts';
 import { describeRejection, rejectionOf } from '../../model/history.ts';
 import { counted, listed } from '../../support/text.ts';

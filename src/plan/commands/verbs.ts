@@ -1,5 +1,5 @@
 import type { Command } from '../../api/command.ts';
-import { describeDeed } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { nameOfMove } from '../../model/moves.ts';
 import type { Context } from '../core/context.ts';
 import { freezeOnTarget } from '../core/freeze.ts';

@@ -1,6 +1,6 @@
 import type { Command } from '../../api/command.ts';
 import type { MoveStatus, WorkflowFilter } from '../../api/old-build-status.ts';
-import { describeDeed } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { describeFailure } from '../../model/culprit.ts';
 import { nameOfMove } from '../../model/moves.ts';
 import { counted, listed } from '../../support/text.ts';

@@ -1,5 +1,5 @@
 import type { FreezeStatus, History } from '../../api/history.ts';
-import { describeDeed } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { freezeIn } from '../../model/freeze.ts';
 import { rejectionOf } from '../../model/history.ts';
 import type { Snapshot } from './snapshot.ts';

@@ -1,5 +1,5 @@
 import type { Desired } from '../../api/desired.ts';
-import { describeDeed } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { groupOf } from '../../model/deployments.ts';
 import { buildHash } from '../../render/build-id.ts';
 import { toTimestamp } from '../../support/time.ts';

@@ -35,8 +35,8 @@ export function templateChange(context: Context, live: Live): Part {
   // New code must not start without the overrides that it is meant to have.
   if (overrides.undecided && newBase) return { found, undecided: true };
   const template = overrides.spec?.template ?? newBase ?? (restart && running);
-  const verdict = template && (own.changesCode || overrides.changesCode) && holdOfChange(context, live, template);
-  if (verdict) return { found: combined([found, { heldChanges: [{ version, verdict }] }]), undecided: true };
+  const held = template && heldChange(context, live, template, [own, overrides]);
+  if (held) return { found: combined([found, held]), undecided: true };
   return {
     found,
     spec: template && { template: withRestartMark(template, restart?.at ?? restartMarkOf(running)) },
@@ -47,6 +47,16 @@ export function templateChange(context: Context, live: Live): Part {
 }
 
 const isLeaving = ({ deletion }: Context, { fate }: Live) => deletion === 'Orphan' || fate.workers === 'scaleDown';
+
+function heldChange(
+  context: Context,
+  live: Live,
+  template: PodTemplateSpec,
+  parts: Part[],
+): Partial<WorkerChanges> | undefined {
+  const verdict = parts.some(({ changesCode }) => changesCode) ? holdOfChange(context, live, template) : undefined;
+  return verdict && { heldChanges: [{ version: live.version, verdict }] };
+}
 
 /** With patches that cannot be applied, the last ones that could stay. */
 function overrideChange(

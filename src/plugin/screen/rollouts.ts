@@ -1,12 +1,11 @@
 import type { CommandRecord, PastRollout } from '../../api/history.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
-import { asTyped, describeUser } from '../../model/commands.ts';
+import { asTyped, describeUser } from '../../model/requesters.ts';
 import { isInPlace } from '../../model/history.ts';
 import { counted } from '../../support/text.ts';
-import { fromTimestamp } from '../../support/time.ts';
 import { labelled, layOut, type Row } from './layout.ts';
 import { type Span, stateWord, styled } from './paint.ts';
-import { roughly } from '../../view/time.ts';
+import { lasted } from '../../view/time.ts';
 import type { Screen } from './tree.ts';
 
 const LABEL_WIDTH = 10;
@@ -39,7 +38,7 @@ function rowsOf(rollout: PastRollout, isLast: boolean): Row[] {
 
 function timeSpan({ startedAt, endedAt }: PastRollout): string {
   if (!endedAt) return `since ${startedAt}`;
-  return `${startedAt} to ${endedAt} (${roughly((fromTimestamp(endedAt) ?? 0) - (fromTimestamp(startedAt) ?? 0))})`;
+  return `${startedAt} to ${endedAt} (${lasted(startedAt, endedAt)})`;
 }
 
 function commandLine(command: CommandRecord): Span[] {

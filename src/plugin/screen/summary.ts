@@ -1,5 +1,5 @@
 import type { Check } from '../../api/rollout-status.ts';
-import { describeDeed } from '../../model/commands.ts';
+import { describeDeed } from '../../model/requesters.ts';
 import { counted, listed } from '../../support/text.ts';
 import { since, timeLeft } from '../../view/time.ts';
 import { toneOfRun } from '../../view/tone.ts';

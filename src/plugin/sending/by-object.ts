@@ -4,7 +4,8 @@ import { longestLifeMs, type RolloutCommand, type RolloutCommandSpec } from '../
 import type { LastCommand } from '../../api/rollout-status.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import type { ObjectName } from '../../kube/objects.ts';
-import { answerIn, asTyped, isPending } from '../../model/commands.ts';
+import { answerIn, isPending } from '../../model/commands.ts';
+import { asTyped } from '../../model/requesters.ts';
 import { rolloutCommands } from '../../model/resources.ts';
 import { sleep, systemClock } from '../../support/clock.ts';
 import { messageOf } from '../../support/errors.ts';

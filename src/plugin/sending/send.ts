@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Request } from '../../api/command.ts';
+import type { NAMESPACE_VERBS } from '../../api/rollout-command.ts';
 import type { LastCommand } from '../../api/rollout-status.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
-import { hasStatus } from '../../kube/errors.ts';
+import { hasStatus, KubeError } from '../../kube/errors.ts';
 import { isObserved } from '../../model/builds.ts';
+import { asTyped } from '../../model/requesters.ts';
 import { messageOf } from '../../support/errors.ts';
 import { follow } from '../follow.ts';
 import { notFound } from '../lookup.ts';
@@ -49,9 +51,38 @@ export async function sendCommand(session: Session, name: string, sending: Sendi
   const compose = () => ({ ...request, ...signature, nonce: randomUUID() });
   return sendByAnnotation(session.kube, { namespace, name }, { ...waiting, compose }).catch((error: unknown) => {
     if (!refusal || !hasStatus(error, 403)) throw error;
-    throw new Error(`${messageOf(refusal)}. Ask for the chart's operator role in namespace ${namespace}`);
+    throw forbidden(refusal, namespace);
   });
 }
+
+export interface NamespaceRequest {
+  verb: (typeof NAMESPACE_VERBS)[number];
+  destination?: string;
+  reason?: string;
+}
+
+/** These verbs have no annotation to fall back on. */
+export async function sendNamespaceCommand(
+  session: Session,
+  request: NamespaceRequest,
+  waiting: Waiting,
+): Promise<LastCommand> {
+  const spec = { ...request, requestedBy: await userName(session.kube) };
+  try {
+    return await sendByObject(session, spec, {
+      ...waiting,
+      onWait: withoutRepeats((reason) => waiting.onWait(reason)),
+    });
+  } catch (error) {
+    if (hasStatus(error, 403)) throw forbidden(error, session.namespace);
+    if (hasStatus(error, 404) && !messageOf(error).startsWith('namespaces'))
+      throw new Error(`${asTyped(request.verb)} needs the RolloutCommand CRD. Upgrade the CRDs and the controller`);
+    throw error;
+  }
+}
+
+const forbidden = (refusal: unknown, namespace: string | undefined) =>
+  new KubeError(403, `${messageOf(refusal)}. Ask for the chart's operator role in namespace ${namespace}`);
 
 async function awaitObserved({ kube, namespace }: Session, name: string, waiting: Waiting): Promise<WorkerDeployment> {
   let obstacle = 'no answer from the API server';
