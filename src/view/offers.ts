@@ -14,8 +14,8 @@ export interface Offer {
   label: string;
   /** Set when it belongs to one build, and not to the rollout. */
   buildID?: string;
-  /** `primary` is the likely next step, and `danger` takes traffic or workflows away. */
-  weight?: 'primary' | 'danger';
+  /** `primary` is the likely next step, `danger` takes traffic or workflows away, and `quiet` is seldom wanted. */
+  weight?: 'primary' | 'danger' | 'quiet';
   /** The first is the usual one. */
   choices: Choice[];
 }
@@ -31,6 +31,7 @@ export interface Choice {
 
 const MOST_GOALS = 4;
 
+/** The likeliest come first. */
 export function offersFor(object: WorkerDeployment, now: number): Offer[] {
   const { metadata, status } = object;
   const target = status?.targetVersion;
@@ -44,7 +45,9 @@ export function offersFor(object: WorkerDeployment, now: number): Offer[] {
         ...goingBack(object, target),
       ];
   const ofBuilds = buildsOf(object).flatMap((build) => [...moving(object, build), ...restarting(object, build, now)]);
-  return [...ofRollout, ...claiming(object, target), ...freezing(object), ...ofBuilds];
+  const offers = [...ofRollout, ...claiming(object, target), ...freezing(object), ...ofBuilds];
+  const placeOf = ({ weight }: Offer) => (weight === 'primary' ? -1 : Number(weight === 'quiet'));
+  return offers.sort((a, b) => placeOf(a) - placeOf(b));
 }
 
 function choice(
@@ -75,7 +78,7 @@ function promotion(object: WorkerDeployment, target: Build): Offer[] {
       },
     ];
   }
-  if (!isUnderWay(object) || status.freeze || spec?.rollout?.paused) return [];
+  if (!isUnderWay(object) || status.freeze || spec?.rollout?.paused || isManagedElsewhere(object)) return [];
 
   const unchecked = `Build ${buildID} gets all new workflows as soon as it can serve. Every step, gate, analysis and replay is skipped.`;
   const full = choice(
@@ -86,8 +89,8 @@ function promotion(object: WorkerDeployment, target: Build): Offer[] {
     unchecked,
   );
   const plain = plainPromotion(object, target);
-  if (!plain) return [{ label: 'Promote in full', choices: [full] }];
-  const isAwaited = status.phase === 'Paused' && !paused && !isManagedElsewhere(object);
+  if (!plain) return [{ label: 'Promote in full', weight: 'quiet', choices: [full] }];
+  const isAwaited = status.phase === 'Paused' && !paused;
   return [{ label: 'Promote', weight: isAwaited ? 'primary' : undefined, choices: [plain, full] }];
 }
 
@@ -201,7 +204,11 @@ function claiming(object: WorkerDeployment, { buildID }: Build): Offer[] {
   if (!isManagedElsewhere(object) && !mayBeBlockedByManager) return [];
   const effect = `The controller takes the routing over from ${status?.managerIdentity}, and makes it follow the spec. Make sure that they are done.`;
   return [
-    { label: 'Claim', choices: [choice(object, { verb: 'claim', buildID }, ['claim'], 'Claim the routing', effect)] },
+    {
+      label: 'Claim',
+      weight: 'primary',
+      choices: [choice(object, { verb: 'claim', buildID }, ['claim'], 'Claim the routing', effect)],
+    },
   ];
 }
 
@@ -217,6 +224,7 @@ function freezing({ metadata: { namespace }, status }: WorkerDeployment): Offer[
   return [
     {
       label,
+      weight: status.freeze ? undefined : 'quiet',
       choices: [{ title: `${label} ${namespace}`, effect, request: { verb }, words: `${verb} -n ${namespace}` }],
     },
   ];

@@ -3,6 +3,7 @@ import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts'
 import { isObserved } from '../model/builds.ts';
 import { rejectionOf } from '../model/history.ts';
 import { gravityOf, type Trouble, troublesOf } from '../model/troubles.ts';
+import { type Cause, causeOf } from './cause.ts';
 import { type Share, trafficOf } from './traffic.ts';
 
 /** One WorkerDeployment among many. */
@@ -15,6 +16,7 @@ export interface Row {
   /** Absent until the controller has seen the object. */
   phase?: string;
   message?: string;
+  cause: Cause;
   /** False while the rest describes an earlier spec. */
   isObserved: boolean;
   isFrozen: boolean;
@@ -54,6 +56,7 @@ export function rowOf(object: WorkerDeployment): Row {
     createdAt: metadata.creationTimestamp,
     phase: status.phase,
     message: status.message,
+    cause: causeOf(status),
     isObserved: isObserved(object),
     isFrozen: !!status.freeze,
     current: named(status.currentVersion),

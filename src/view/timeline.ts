@@ -38,11 +38,11 @@ function planOf({ spec }: WorkerDeployment): Plan[] {
   );
   const watchMs = parseDuration(analysis?.watchFor ?? '');
   const stages: (Plan | false | undefined)[] = [
-    { kind: 'pods', title: 'Pods', detail: 'ready and polling' },
+    { kind: 'pods', title: 'Pods', detail: 'must poll' },
     replay && { kind: 'replay', title: 'Replay', detail: 'of open workflows' },
     gate && { kind: 'gate', title: 'Gate', detail: gate.workflowType },
     ...ramp,
-    { kind: 'current', title: '100%', detail: strategy === 'Manual' ? 'when promoted' : 'current' },
+    { kind: 'current', title: '100%', detail: strategy === 'Manual' ? 'when promoted' : 'made current' },
     !!watchMs && { kind: 'watch', title: 'Watch', detail: `for ${analysis?.watchFor}`, durationMs: watchMs },
   ];
   return stages.filter((stage) => !!stage);

@@ -38,10 +38,16 @@ export function Icon({ shape }: { shape: Shape }) {
 export const inWords = (word: string) =>
   word.charAt(0).toUpperCase() + word.slice(1).replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
 
+/** These are no faults, whatever their colour. */
+const SHAPE_OF_WORD = new Map<string, Shape>([
+  ['Paused', 'paused'],
+  ['Draining', 'leaving'],
+]);
+
 export function Badge({ word, tone = toneOf(word), shape }: { word: string; tone?: Tone; shape?: Shape }) {
   return (
     <span class={`badge ${tone}`}>
-      <Icon shape={shape ?? (word === 'Paused' ? 'paused' : tone)} />
+      <Icon shape={shape ?? SHAPE_OF_WORD.get(word) ?? tone} />
       {inWords(word)}
     </span>
   );

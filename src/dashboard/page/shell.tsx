@@ -22,7 +22,10 @@ export function Shell({ title, link, children }: { title: string; link: Link; ch
   useEffect(() => {
     if (link.state !== 'open') return;
     call<About>('/api/about').then(
-      (fresh) => setAbout((lastAbout = fresh)),
+      (fresh) => {
+        lastAbout = { ...lastAbout, ...fresh };
+        setAbout(lastAbout);
+      },
       () => {},
     );
   }, [link.state, isLive]);

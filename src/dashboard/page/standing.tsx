@@ -16,8 +16,6 @@ const troubleOf = ({ needs }: Row) => needs && BESIDE_PHASE[needs.kind];
 
 export const toneOfRow = (row: Row): Tone => troubleOf(row)?.[1] ?? (row.phase ? toneOf(row.phase) : 'warning');
 
-export const NOT_SEEN = 'the controller has not seen this object';
-
 /** The phase, and whatever else a glance must take in. */
 export function Standing({ row }: { row: Row }) {
   const trouble = troubleOf(row);
@@ -31,6 +29,7 @@ export function Standing({ row }: { row: Row }) {
         <Badge word="Not seen" tone="warning" />
       )}
       {row.phase && !row.isObserved && <Badge word="Edit not seen" tone="warning" />}
+      {row.needs?.reason === 'ManagedElsewhere' && <Badge word="Managed elsewhere" tone="warning" shape="lock" />}
       {row.isFrozen && <Badge word="Frozen" tone="busy" shape="frozen" />}
     </span>
   );

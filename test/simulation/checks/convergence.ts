@@ -138,7 +138,10 @@ function untruths({ object: { status }, inTemporal, deployments, workloads, inte
   return [
     status.currentVersion?.buildID !== inTemporal?.routing.current && 'the status names the wrong current build',
     status.replicas !== workloads.pods.length && 'the status miscounts the pods',
-    !status.rollout.aborted && causeOf(status) !== 'Paused RolloutFrozen' && !isOfTheSpec && "no Deployment runs the spec's template",
+    !status.rollout.aborted &&
+      causeOf(status) !== 'Paused RolloutFrozen' &&
+      !isOfTheSpec &&
+      "no Deployment runs the spec's template",
   ].filter((untruth) => untruth !== false);
 }
 

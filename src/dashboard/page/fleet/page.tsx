@@ -104,7 +104,7 @@ function Filters({ all, found, query }: { all: Row[]; found: Row[]; query: URLSe
           ref={search}
           type="search"
           aria-label="Search by name, label, build or message"
-          placeholder="Name, label or build"
+          placeholder="Search"
           value={query.get('q') ?? ''}
           onInput={(event) => set('q', event.currentTarget.value)}
         />

@@ -1,14 +1,23 @@
-import type { Row } from '../../../view/row.ts';
+import type { NamedBuild, Row } from '../../../view/row.ts';
 import { workerPath } from '../api.ts';
 import { BuildName, Sentence } from '../parts.tsx';
 import { PageLink } from '../router.tsx';
-import { NOT_SEEN, Standing } from '../standing.tsx';
+import { Standing } from '../standing.tsx';
 import { TrafficBar } from '../traffic.tsx';
 import { groupOf } from './filters.ts';
 
 export function FleetRow({ row }: { row: Row }) {
-  const { namespace, name, current, target, ramp, pods, oldBuilds, needs, message = NOT_SEEN } = row;
-  const incoming = target?.buildID === current?.buildID ? undefined : target;
+  const { namespace, name, phase, current, target, traffic, pods, oldBuilds, needs, message, cause } = row;
+  const incoming = target?.buildID === current?.buildID || phase === 'Deleting' ? undefined : target;
+  const withShare = (build: NamedBuild) => {
+    const percentage = traffic.find(({ buildID }) => buildID === build.buildID)?.percentage;
+    const shown = percentage ?? (build === incoming ? 0 : undefined);
+    return (
+      <span>
+        <BuildName build={build} /> {incoming && shown !== undefined && <strong>{shown}%</strong>}
+      </span>
+    );
+  };
   return (
     <li class="row">
       <div class="who">
@@ -18,14 +27,10 @@ export function FleetRow({ row }: { row: Row }) {
       <Standing row={row} />
       <div class="routing">
         <div class="ends">
-          {incoming && (
-            <span>
-              <BuildName build={incoming} /> {ramp !== undefined && <strong>{ramp}%</strong>}
-            </span>
-          )}
-          <span>{current ? <BuildName build={current} /> : <span class="faint">no current build</span>}</span>
+          {incoming && withShare(incoming)}
+          {current ? withShare(current) : <span class="faint">no current build</span>}
         </div>
-        <TrafficBar traffic={row.traffic} />
+        <TrafficBar traffic={traffic} />
       </div>
       <div class="figures faint">
         {pods && <span>{pods} pods</span>}
@@ -33,7 +38,7 @@ export function FleetRow({ row }: { row: Row }) {
       </div>
       {groupOf(row) !== 'running' && (
         <p class="why">
-          <Sentence text={needs?.message || message} />
+          <Sentence text={needs?.message && needs.message !== message ? needs.message : cause.sentence} />
         </p>
       )}
     </li>

@@ -136,7 +136,7 @@ function Workflows(props: { workflows: OpenWorkflows; pinned?: number; most: num
         </span>
         <span>
           {open} open
-          {!!pinned && `, ${pinned} pinned`}
+          {!!pinned && `, ${pinned === open ? 'all' : pinned} pinned`}
           {autoUpgrade > 0 && `, ${autoUpgrade} auto-upgrade`}
           {stuck > 0 && <strong class="bad tinted">, {stuck} stuck</strong>}
         </span>

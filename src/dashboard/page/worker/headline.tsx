@@ -1,19 +1,21 @@
 import { describeDeed } from '../../../model/requesters.ts';
+import type { Cause } from '../../../view/cause.ts';
 import type { WorkerView } from '../../../view/worker.ts';
 import { Ago } from '../clock.tsx';
 import { Note, Prose, Sentence } from '../parts.tsx';
-import { NOT_SEEN, toneOfRow } from '../standing.tsx';
+import { toneOfRow } from '../standing.tsx';
 import { Actions } from './actions.tsx';
 
 /** The cause, the next step, and the buttons for it. */
 export function Headline({ view }: { view: WorkerView }) {
-  const { message = NOT_SEEN, needs, advice, warnings } = view;
+  const { message = '', cause, needs, advice, warnings } = view;
   const untold = needs && !message.includes(needs.message) && !warnings.includes(needs.message) ? [needs.message] : [];
   return (
     <section class={`card headline ${toneOfRow(view)}`} aria-label="What is happening">
       <p class="cause" aria-live="polite">
-        <Sentence text={message} />
+        <Sentence text={cause.sentence} />
       </p>
+      <More cause={cause} />
       {[...untold, ...warnings].map((warning) => (
         <Note tone={warning === needs?.message ? toneOfRow(view) : 'warning'}>
           <Sentence text={warning} />
@@ -29,8 +31,25 @@ export function Headline({ view }: { view: WorkerView }) {
   );
 }
 
+function More({ cause: { more, isRepetition } }: { cause: Cause }) {
+  if (!more) return null;
+  const text = (
+    <p class="faint">
+      <Sentence text={more} />
+    </p>
+  );
+  return isRepetition ? (
+    <details>
+      <summary>The controller's whole message</summary>
+      {text}
+    </details>
+  ) : (
+    text
+  );
+}
+
 function Circumstances({
-  view: { phase, isObserved, aborted, freeze, managedBy, move, restart },
+  view: { phase, isObserved, aborted, freeze, managedBy, move, restart, message },
 }: {
   view: WorkerView;
 }) {
@@ -51,7 +70,7 @@ function Circumstances({
           The routing is managed by <strong>{managedBy}</strong> in Temporal, so the controller moves no traffic.
         </Note>
       )}
-      {freeze && (
+      {freeze && !message?.includes('froze the namespace') && (
         <Note tone="busy" shape="frozen">
           Frozen <Ago time={freeze.since} />: {describeDeed(freeze, 'froze the namespace')}.
         </Note>

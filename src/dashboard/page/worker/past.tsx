@@ -21,7 +21,7 @@ function useFirstFew<T>(items: T[], few: number) {
       {showsAll ? 'Show fewer' : `Show all ${items.length}`}
     </button>
   );
-  return [showsAll ? items : items.slice(0, few), button] as const;
+  return [showsAll || !button ? items : items.slice(0, few), button] as const;
 }
 
 export function History({ rollouts }: { rollouts: PastRollout[] }) {
@@ -115,7 +115,7 @@ export function Events({ events }: { events: EventView[] | undefined }) {
         </Note>
       )}
       {events?.length === 0 && <p class="faint">There are none. Kubernetes keeps them for about an hour.</p>}
-      <ol class="entries events">
+      <ol class={`entries events ${shown === events ? '' : 'brief'}`}>
         {shown.map(({ id, time, isWarning, reason, message }) => (
           <li key={id}>
             <div class="line spread">

@@ -16,6 +16,9 @@ const STATES: Record<Stage['state'], [tone: Tone, shape: Shape, word: string]> =
   planned: ['neutral', 'neutral', 'planned'],
 };
 
+/** Every rollout has these two, so as a mere plan they say nothing. */
+const PLAIN_STAGES = 2;
+
 export function Rollout({ view: { strategy, timeline, traffic } }: { view: WorkerView }) {
   const isIdle = timeline.every(({ state }) => state === 'planned');
   return (
@@ -28,7 +31,7 @@ export function Rollout({ view: { strategy, timeline, traffic } }: { view: Worke
         </span>
       }
     >
-      <Timeline stages={timeline} />
+      {!(isIdle && timeline.length <= PLAIN_STAGES) && <Timeline stages={timeline} />}
       <h3>New workflows</h3>
       <TrafficBar traffic={traffic} />
       <ul class="legend spread">
@@ -104,6 +107,7 @@ function Timeline({ stages }: { stages: Step[] }) {
 
 function progressOf({ state, endsAt, durationMs }: Step, now: number): number {
   if (state === 'planned') return 0;
-  if (!endsAt || !durationMs) return 1;
+  if (state === 'done') return 1;
+  if (!endsAt || !durationMs) return 0.5;
   return Math.min(Math.max(1 - ((fromTimestamp(endsAt) ?? now) - now) / durationMs, 0.04), 1);
 }
