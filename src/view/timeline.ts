@@ -42,7 +42,7 @@ function planOf({ spec }: WorkerDeployment): Plan[] {
     replay && { kind: 'replay', title: 'Replay', detail: 'of open workflows' },
     gate && { kind: 'gate', title: 'Gate', detail: gate.workflowType },
     ...ramp,
-    { kind: 'current', title: '100%', detail: strategy === 'Manual' ? 'when promoted' : 'made current' },
+    { kind: 'current', title: '100%', detail: strategy === 'Manual' ? 'when promoted' : 'of new work' },
     !!watchMs && { kind: 'watch', title: 'Watch', detail: `for ${analysis?.watchFor}`, durationMs: watchMs },
   ];
   return stages.filter((stage) => !!stage);

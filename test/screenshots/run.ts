@@ -33,7 +33,7 @@ try {
 
   await page.goto(dashboard.urlOf('/workers/shop/orders'));
   await page.getByText('What broke').waitFor();
-  await page.setViewportSize({ width: 1280, height: 1100 });
+  await page.setViewportSize({ width: 1280, height: 1160 });
   await page.emulateMedia({ colorScheme: 'light' });
   await page.screenshot({ path: README_PICTURE });
   if (directory) await saveEveryState(page, dashboard);

@@ -90,7 +90,10 @@ function Timeline({ stages }: { stages: Step[] }) {
         return (
           <li class={tone} aria-current={isPresent ? 'step' : undefined}>
             <span class="track">
-              <span style={{ width: `${100 * progressOf(stage, now)}%` }} />
+              <span
+                class={isPresent && !endsAt ? 'untimed' : undefined}
+                style={{ width: `${100 * progressOf(stage, now)}%` }}
+              />
             </span>
             <span class="title">
               <Icon shape={shape} />
@@ -107,7 +110,6 @@ function Timeline({ stages }: { stages: Step[] }) {
 
 function progressOf({ state, endsAt, durationMs }: Step, now: number): number {
   if (state === 'planned') return 0;
-  if (state === 'done') return 1;
-  if (!endsAt || !durationMs) return 0.5;
+  if (!endsAt || !durationMs) return 1;
   return Math.min(Math.max(1 - ((fromTimestamp(endsAt) ?? now) - now) / durationMs, 0.04), 1);
 }
