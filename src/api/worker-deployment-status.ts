@@ -155,6 +155,7 @@ export const workerDeploymentStatus = z.object({
     .describe("Temporal's token for the routing shown here."),
   lastModifierIdentity: text('Who last changed the routing.'),
   managerIdentity: text('Who alone may change the routing.'),
+  managedElsewhere: z.boolean().optional().describe('True while that is not this controller.'),
 });
 
 export type WorkerDeploymentStatus = z.output<typeof workerDeploymentStatus>;

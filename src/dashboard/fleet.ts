@@ -15,8 +15,9 @@ import type { FleetMessage } from './protocol.ts';
 import { mayI } from './rights.ts';
 
 const RETRY_MS = 2_000;
+const PING_MS = 4_000;
 /** Rights and namespaces come and go. */
-const LOOK_AGAIN_MS = 60_000;
+const SCOPE_LASTS_MS = 60_000;
 const REVIEWS_AT_ONCE = 8;
 
 /** The WorkerDeployments of every namespace that the user may read. All pages share one watch. */
@@ -33,20 +34,21 @@ export class Fleet {
   ) {}
 
   async run(signal: AbortSignal): Promise<void> {
+    const { kube, clock } = this.session;
     let stopWatching = async () => {};
-    while (!signal.aborted) {
+    for (let scopeEndsAt = 0; !signal.aborted; await sleep(clock, PING_MS, signal)) {
       try {
-        const scope = await this.findScope();
+        // This also notices a dead link, long before a watch would.
+        const mayListAll = await mayI(kube, 'list', workerDeployments);
+        const scope = clock.now() < scopeEndsAt ? this.namespaces : await this.findScope(mayListAll);
         this.scopeTrouble = undefined;
-        if (!this.cache || scope?.join() !== this.namespaces?.join()) {
-          await stopWatching();
-          stopWatching = this.watch(scope);
-        }
+        if (scope?.length !== 0 && clock.now() >= scopeEndsAt) scopeEndsAt = clock.now() + SCOPE_LASTS_MS;
+        if (this.cache && scope?.join() === this.namespaces?.join()) continue;
+        await stopWatching();
+        stopWatching = this.watch(scope);
       } catch (error) {
         this.scopeTrouble = messageOf(error);
       }
-      const isSettled = !this.scopeTrouble && this.namespaces?.length !== 0;
-      await sleep(this.session.clock, isSettled ? LOOK_AGAIN_MS : RETRY_MS, signal);
     }
     await stopWatching();
   }
@@ -97,9 +99,9 @@ export class Fleet {
     };
   }
 
-  private async findScope(): Promise<string[] | undefined> {
+  private async findScope(mayListAll: boolean): Promise<string[] | undefined> {
     const { kube, namespace: ofContext } = this.session;
-    if (!this.chosen && (await mayI(kube, 'list', workerDeployments))) return undefined;
+    if (!this.chosen && mayListAll) return undefined;
     const listed = this.chosen ? undefined : await listIfAllowed(kube, namespaces, { metadataOnly: true });
     const candidates = this.chosen ?? listed?.map(({ metadata }) => metadata.name) ?? [ofContext];
     const readable: string[] = [];

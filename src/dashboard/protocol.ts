@@ -16,6 +16,7 @@ export interface About {
 }
 
 export interface Live {
+  state: string;
   /** The cluster's time. */
   now: number;
   /** Why the rest may be out of date. */

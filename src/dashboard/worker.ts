@@ -65,7 +65,10 @@ export class WorkerFeed {
     if (!reading) return { trouble, ...(this.absence ?? { state: 'loading' }) };
     const now = this.session.clock.now();
     const { object, events, savedBuilds, rights } = reading;
-    const offers = offersFor(object, now).map((offer) => ({ ...offer, denied: this.whyDenied(offer, object, rights) }));
+    const offers = offersFor(object, now, savedBuilds).map((offer) => ({
+      ...offer,
+      denied: this.whyDenied(offer, object, rights),
+    }));
     return { state: 'ready', trouble, view: workerView(reading, now), offers, events, savedBuilds };
   }
 

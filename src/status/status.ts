@@ -2,6 +2,7 @@ import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts'
 import { LONGEST_MESSAGE } from '../model/conditions.ts';
 import { buildOf, sumOf } from '../model/deployments.ts';
 import { temporalURLOf } from '../plan/core/culprit.ts';
+import { foreignManager } from '../plan/core/routing.ts';
 import type { Verdict } from '../plan/core/verdict.ts';
 import { hasDeployments } from '../plan/core/versions.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -60,8 +61,22 @@ function counters({ situation: { snapshot, target } }: Plan): WorkerDeploymentSt
 function temporalFields({ situation, blockers }: Plan): WorkerDeploymentStatus {
   const { temporal, reported, versions } = situation;
   if (!temporal) {
-    const { versionCount, versionRecords, versionConflictToken, lastModifierIdentity, managerIdentity } = reported;
-    return { versionCount, versionRecords, versionConflictToken, lastModifierIdentity, managerIdentity };
+    const {
+      versionCount,
+      versionRecords,
+      versionConflictToken,
+      lastModifierIdentity,
+      managerIdentity,
+      managedElsewhere,
+    } = reported;
+    return {
+      versionCount,
+      versionRecords,
+      versionConflictToken,
+      lastModifierIdentity,
+      managerIdentity,
+      managedElsewhere,
+    };
   }
   const { count, limit, configuredLimit } = capacityOf(situation);
   const held =
@@ -79,5 +94,6 @@ function temporalFields({ situation, blockers }: Plan): WorkerDeploymentStatus {
     versionConflictToken: temporal.conflictToken || undefined,
     lastModifierIdentity: temporal.lastModifier || undefined,
     managerIdentity: temporal.manager || undefined,
+    managedElsewhere: foreignManager(situation) ? true : undefined,
   };
 }

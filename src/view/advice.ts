@@ -1,7 +1,9 @@
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
+import { isObserved } from '../model/builds.ts';
 import { conditionOf } from '../model/conditions.ts';
 import { type Trouble, troublesOf } from '../model/troubles.ts';
-import { commandFor, nextInRouting } from './next.ts';
+import { commandFor, isManagedElsewhere, nextInRouting } from './next.ts';
+import { targetGetsTraffic } from './traffic.ts';
 
 const NOTHING = 'Nothing is needed.';
 
@@ -9,13 +11,12 @@ const NOTHING = 'Nothing is needed.';
 export function adviceFor(object: WorkerDeployment): string {
   const { metadata, status } = object;
   if (!status?.phase) return 'Check that the controller is running, and that it watches this namespace.';
+  if (!isObserved(object))
+    return 'The controller has yet to see the last edit. If that lasts, check that it is running.';
   const [trouble] = troublesOf(status);
   const forTrouble = trouble && adviceForTrouble(object, trouble);
   if (forTrouble) return forTrouble;
-  if (metadata.deletionTimestamp)
-    return conditionOf(status, 'Deleting')?.reason === 'WaitingForWorkflows'
-      ? 'The deletion goes on when those workflows have closed. Their workers stay until then.'
-      : 'The deletion goes on by itself once that is done.';
+  if (metadata.deletionTimestamp) return whileDeleting(object);
   const target = status.targetVersion;
   const next = target && nextInRouting(object, target);
   return next ? `Build ${target.buildID} ${next}.` : NOTHING;
@@ -30,7 +31,7 @@ function adviceForTrouble(object: WorkerDeployment, { kind, reason, buildID }: T
         ? 'Check that Temporal is up, and that the controller can reach it. The workers keep running meanwhile.'
         : `Look at the pods of build ${buildID}, and at their logs. Its workflows wait meanwhile.`;
     case 'aborted':
-      return `Ship a fix, revert the spec, or run ${command('retry')}.`;
+      return afterAbort(object);
     case 'degraded':
       return 'Mend the cause above, or revert the spec. The rollout does not go on until then.';
     case 'deletionBlocked':
@@ -50,4 +51,19 @@ function adviceForTrouble(object: WorkerDeployment, { kind, reason, buildID }: T
         ? 'Mend what the warning names. The current build keeps its traffic.'
         : undefined;
   }
+}
+
+function afterAbort(object: WorkerDeployment): string {
+  if (!targetGetsTraffic(object.status)) return `Ship a fix, revert the spec, or run ${commandFor(object, 'retry')}.`;
+  return isManagedElsewhere(object)
+    ? `Have the routing handed back, or run ${commandFor(object, 'claim')}. The build keeps its traffic until then.`
+    : 'The build keeps its traffic until the routing has changed. If that lasts, mend what it waits for.';
+}
+
+function whileDeleting({ status }: WorkerDeployment): string {
+  if (conditionOf(status, 'Deleting')?.reason !== 'WaitingForWorkflows')
+    return 'The deletion goes on by itself once that is done.';
+  return status?.currentVersion
+    ? 'Stop whatever starts these workflows, since new ones still reach the current build. The deletion goes on when none is open.'
+    : 'The deletion goes on when those workflows have closed. Their workers stay until then.';
 }

@@ -8,6 +8,8 @@ export interface AnalysisView {
   failures: number;
   tolerated?: number;
   series: Series[];
+  /** The build that the target is compared with. Absent for unversioned workers. */
+  baseline?: string;
   culprit?: CulpritView;
 }
 
@@ -34,9 +36,16 @@ export function analysisView(object: WorkerDeployment): AnalysisView | undefined
     measurements,
     failures,
     tolerated: settings?.failureLimit,
+    baseline: baselineOf(object),
     series: names.map((name, index) => seriesOf(object, measurements, name, index)),
     culprit: culpritView(object, culprit),
   };
+}
+
+function baselineOf({ status }: WorkerDeployment): string | undefined {
+  const { targetVersion, currentVersion, rollout } = status ?? {};
+  if (targetVersion?.status !== 'Current') return currentVersion?.buildID;
+  return rollout?.watch?.previous ?? rollout?.aborted?.heldOn;
 }
 
 function seriesOf({ spec }: WorkerDeployment, measurements: Measurement[], name: string, index: number): Series {

@@ -1,6 +1,7 @@
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { conditionOf } from '../model/conditions.ts';
 import { describeFailure } from '../model/culprit.ts';
+import { targetGetsTraffic } from './traffic.ts';
 
 /** What is going on, for a glance. */
 export interface Cause {
@@ -25,6 +26,6 @@ function describeRollback(status: WorkerDeploymentStatus): string | undefined {
   const { targetVersion: target, rollout } = status;
   const culprit = rollout?.aborted?.by === 'Analysis' ? rollout.analysis?.culprit : undefined;
   const isShown = conditionOf(status, 'Progressing')?.reason === 'RolloutAborted';
-  if (!culprit || !target || !isShown || ['Current', 'Ramping'].includes(target.status)) return undefined;
+  if (!culprit || !target || !isShown || targetGetsTraffic(status)) return undefined;
   return `build ${target.buildID} was rolled back, because ${describeFailure(culprit)}`;
 }

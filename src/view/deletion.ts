@@ -1,11 +1,13 @@
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import { conditionOf } from '../model/conditions.ts';
+import type { Stage } from './timeline.ts';
 
 export interface DeletionView {
   requestedAt: string;
   policy: string;
   finalizers: string[];
-  stages: { title: string; isPresent: boolean }[];
+  /** Empty under Orphan, which goes through none. */
+  stages: Pick<Stage, 'title' | 'state'>[];
   isBlocked: boolean;
 }
 
@@ -22,11 +24,20 @@ const STAGES = [
 export function deletionView({ metadata, spec, status }: WorkerDeployment): DeletionView | undefined {
   if (!metadata.deletionTimestamp) return undefined;
   const reason = conditionOf(status, 'Deleting')?.reason;
+  const policy = spec?.deletionPolicy ?? 'Drain';
+  const stages =
+    policy === 'Orphan' ? [] : STAGES.filter(([stage]) => policy !== 'Immediate' || stage !== 'WaitingForWorkflows');
+  const present = stages.findIndex(([stage]) => stage === reason);
+  const stateOf = (index: number): Stage['state'] => {
+    if (index === present) return 'active';
+    // A build stays current for as long as auto-upgrade workflows need it.
+    return index > present || status?.currentVersion ? 'planned' : 'done';
+  };
   return {
     requestedAt: metadata.deletionTimestamp,
-    policy: spec?.deletionPolicy ?? 'Drain',
+    policy,
     finalizers: metadata.finalizers ?? [],
-    stages: STAGES.map(([stage, title]) => ({ title, isPresent: stage === reason })),
+    stages: stages.map(([, title], index) => ({ title, state: stateOf(index) })),
     isBlocked: reason === 'Blocked',
   };
 }

@@ -35,7 +35,8 @@ export function nextInRouting(object: WorkerDeployment, { buildID, status }: Bui
     return 'stays current, unless the analysis undoes it';
   if (buildID === target) return status === 'Current' && !aborted ? undefined : forTarget(object);
   if (status === 'Current') return aborted ? 'stays current' : `drains once ${target} is current`;
-  return buildID === aborted?.heldOn ? 'becomes current again once it is ready' : undefined;
+  if (buildID !== aborted?.heldOn) return undefined;
+  return `becomes current again once ${isManagedElsewhere(object) ? 'the routing is handed back' : 'it is ready'}`;
 }
 
 function whileDeleting({ spec }: WorkerDeployment, { pinnedWorkflows }: Build): string {
@@ -47,8 +48,9 @@ function whileDeleting({ spec }: WorkerDeployment, { pinnedWorkflows }: Build): 
     : `waits for ${workflows} to close, then it is removed`;
 }
 
+/** Earlier releases of the controller tell of another manager only while that holds a rollout. */
 export const isManagedElsewhere = ({ status }: WorkerDeployment) =>
-  conditionOf(status, 'Progressing')?.reason === 'ManagedElsewhere';
+  !!status?.managedElsewhere || conditionOf(status, 'Progressing')?.reason === 'ManagedElsewhere';
 
 export const commandFor = ({ metadata }: WorkerDeployment, verb: string) =>
   `\`shiftboss ${verb} ${metadata.name} -n ${metadata.namespace}\``;

@@ -31,8 +31,8 @@ export interface Choice {
 
 const MOST_GOALS = 4;
 
-/** The likeliest come first. */
-export function offersFor(object: WorkerDeployment, now: number): Offer[] {
+/** The likeliest come first. `savedBuilds` are those whose pod templates are kept, where that is known. */
+export function offersFor(object: WorkerDeployment, now: number, savedBuilds?: string[]): Offer[] {
   const { metadata, status } = object;
   const target = status?.targetVersion;
   if (!target) return [];
@@ -42,7 +42,7 @@ export function offersFor(object: WorkerDeployment, now: number): Offer[] {
         ...promotion(object, target),
         ...holding(object, target),
         ...afterFailure(object, target),
-        ...goingBack(object, target),
+        ...goingBack(object, target, savedBuilds),
       ];
   const ofBuilds = buildsOf(object).flatMap((build) => [...moving(object, build), ...restarting(object, build, now)]);
   const offers = [...ofRollout, ...claiming(object, target), ...freezing(object), ...ofBuilds];
@@ -65,16 +65,21 @@ function choice(
 const isUnderWay = ({ status }: WorkerDeployment) =>
   status?.targetVersion?.status !== 'Current' && !status?.rollout?.aborted;
 
+const managerCaveat = (object: WorkerDeployment) =>
+  isManagedElsewhere(object) ? ` No traffic moves while ${object.status?.managerIdentity} manages the routing.` : '';
+
 function promotion(object: WorkerDeployment, target: Build): Offer[] {
   const { spec, status = {} } = object;
   const { watch, aborted, paused } = status.rollout ?? {};
   const { buildID } = target;
-  if (watch && !aborted) {
+  if (watch && !aborted && target.status === 'Current') {
     const effect = `Build ${buildID} stays current, and the analysis can no longer roll it back.`;
     return [
       {
         label: 'End the watch',
-        choices: [choice(object, { verb: 'promote', buildID }, ['promote'], 'End the watch', effect)],
+        choices: [
+          choice(object, { verb: 'promote', buildID, atPercentage: 100 }, ['promote'], 'End the watch', effect),
+        ],
       },
     ];
   }
@@ -83,7 +88,7 @@ function promotion(object: WorkerDeployment, target: Build): Offer[] {
   const unchecked = `Build ${buildID} gets all new workflows as soon as it can serve. Every step, gate, analysis and replay is skipped.`;
   const full = choice(
     object,
-    { verb: 'promote', buildID, full: true },
+    { verb: 'promote', buildID, full: true, atPercentage: target.rampPercentage },
     ['promote', '--full'],
     'Skip every step and check',
     unchecked,
@@ -95,10 +100,11 @@ function promotion(object: WorkerDeployment, target: Build): Offer[] {
 }
 
 function plainPromotion(object: WorkerDeployment, { buildID, rampPercentage = 0 }: Build): Choice | undefined {
-  const { strategy, steps = [] } = object.spec?.rollout ?? {};
+  const { strategy, steps = [], analysis } = object.spec?.rollout ?? {};
   const step = object.status?.rollout?.step;
+  const unpausing = object.status?.rollout?.paused ? ' It also ends the pause.' : '';
   const promote = (title: string, effect: string) =>
-    choice(object, { verb: 'promote', buildID, atPercentage: rampPercentage }, ['promote'], title, effect);
+    choice(object, { verb: 'promote', buildID, atPercentage: rampPercentage }, ['promote'], title, effect + unpausing);
   if (strategy === 'Manual')
     return promote(
       'Make it current',
@@ -106,9 +112,10 @@ function plainPromotion(object: WorkerDeployment, { buildID, rampPercentage = 0 
     );
   if (!step) return undefined;
   const following = steps[step.number]?.rampPercentage ?? 100;
+  const unchecked = analysis || steps[step.number - 1]?.gate ? " This step's checks are not waited for." : '';
   return promote(
     `End step ${step.number} of ${step.of}`,
-    `Build ${buildID} goes from ${rampPercentage}% to ${following}% of new workflows.`,
+    `Build ${buildID} goes from ${rampPercentage}% to ${following}% of new workflows.${unchecked}`,
   );
 }
 
@@ -125,8 +132,8 @@ function holding(object: WorkerDeployment, { buildID }: Build): Offer[] {
     choices: [choice(object, { verb, buildID }, [verb], `${label} the rollout`, effect)],
   });
   const current = object.status?.currentVersion?.buildID;
-  const goal = current ? `They all go to build ${current}` : 'No other build is current';
-  return [
+  const goal = current ? `Build ${current} stays current` : 'No other build is current';
+  const [pausing, aborting] = [
     object.status?.rollout?.paused
       ? offer('resume', 'Resume', `The rollout of build ${buildID} goes on from where it is.`, 'primary')
       : offer(
@@ -137,10 +144,12 @@ function holding(object: WorkerDeployment, { buildID }: Build): Offer[] {
     offer(
       'abort',
       'Abort',
-      `Build ${buildID} gets no more new workflows. ${goal}. Workflows that are pinned to it finish there.`,
+      `Build ${buildID} gets no more new workflows. ${goal}. Workflows that are pinned to it finish there.${managerCaveat(object)}`,
       'danger',
     ),
   ];
+  // No command overrides the spec.
+  return object.spec?.rollout?.paused ? [aborting] : [pausing, aborting];
 }
 
 function afterFailure(object: WorkerDeployment, { buildID }: Build): Offer[] {
@@ -170,15 +179,19 @@ function afterFailure(object: WorkerDeployment, { buildID }: Build): Offer[] {
 }
 
 /** A build that was judged bad is never offered. */
-function goingBack(object: WorkerDeployment, { buildID }: Build): Offer[] {
+function goingBack(object: WorkerDeployment, { buildID }: Build, savedBuilds: string[] | undefined): Offer[] {
   const { history, currentVersion, rollout } = object.status ?? {};
   if (isUnderWay(object)) return [];
   const promoted = history?.rollouts.toReversed().flatMap(({ previousBuildID }) => previousBuildID ?? []) ?? [];
   const served = buildsOf(object).flatMap((build) => (build.lastCurrentTime ? build.buildID : []));
   const goals = [...new Set([...served, ...promoted])].filter(
-    (goal) => goal !== buildID && goal !== currentVersion?.buildID && !rejectionOf(history, goal),
+    (goal) =>
+      goal !== buildID &&
+      goal !== currentVersion?.buildID &&
+      !rejectionOf(history, goal) &&
+      (savedBuilds?.includes(goal) ?? true),
   );
-  const lasting = "The routing stays there until the spec's build changes, or you retry.";
+  const lasting = `The routing stays there until the spec's build changes, or you retry.${managerCaveat(object)}`;
   const choices = goals.slice(0, MOST_GOALS).map((goal) => {
     const effect = `New and auto-upgrade workflows go to build ${goal}, as soon as it has workers. ${lasting}`;
     return choice(
@@ -199,14 +212,12 @@ function goingBack(object: WorkerDeployment, { buildID }: Build): Offer[] {
 
 function claiming(object: WorkerDeployment, { buildID }: Build): Offer[] {
   const { status } = object;
-  // A deletion can be blocked for other causes too, and the controller then refuses the claim.
-  const mayBeBlockedByManager = conditionOf(status, 'Deleting')?.reason === 'Blocked' && !!status?.managerIdentity;
-  if (!isManagedElsewhere(object) && !mayBeBlockedByManager) return [];
+  if (!isManagedElsewhere(object)) return [];
   const effect = `The controller takes the routing over from ${status?.managerIdentity}, and makes it follow the spec. Make sure that they are done.`;
   return [
     {
       label: 'Claim',
-      weight: 'primary',
+      weight: status?.phase === 'Running' ? undefined : 'primary',
       choices: [choice(object, { verb: 'claim', buildID }, ['claim'], 'Claim the routing', effect)],
     },
   ];

@@ -4,6 +4,7 @@ import { isObserved } from '../model/builds.ts';
 import { rejectionOf } from '../model/history.ts';
 import { gravityOf, type Trouble, troublesOf } from '../model/troubles.ts';
 import { type Cause, causeOf } from './cause.ts';
+import { isManagedElsewhere } from './next.ts';
 import { type Share, trafficOf } from './traffic.ts';
 
 /** One WorkerDeployment among many. */
@@ -20,6 +21,8 @@ export interface Row {
   /** False while the rest describes an earlier spec. */
   isObserved: boolean;
   isFrozen: boolean;
+  /** Who has the routing in Temporal, when that is not the controller. */
+  managedBy?: string;
   current?: NamedBuild;
   target?: NamedBuild;
   ramp?: number;
@@ -59,6 +62,7 @@ export function rowOf(object: WorkerDeployment): Row {
     cause: causeOf(status),
     isObserved: isObserved(object),
     isFrozen: !!status.freeze,
+    managedBy: isManagedElsewhere(object) ? status.managerIdentity : undefined,
     current: named(status.currentVersion),
     target: named(status.targetVersion),
     ramp: status.targetVersion?.rampPercentage,

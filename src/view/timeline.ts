@@ -52,8 +52,15 @@ function planOf({ spec }: WorkerDeployment): Plan[] {
 function positionIn(plan: Plan[], { status = {} }: WorkerDeployment): number {
   const { targetVersion: target, rollout = {} } = status;
   const at = (kind: Stage['kind']) => plan.findIndex((stage) => stage.kind === kind);
-  const atRamp = (percentage: number) => plan.findLastIndex((stage) => (stage.percentage ?? Infinity) <= percentage);
+  // A ramp that was set by hand may lie before every step, or have none.
+  const atRamp = (percentage: number) =>
+    Math.max(
+      plan.findLastIndex((stage) => (stage.percentage ?? Infinity) <= percentage),
+      at(at('step') < 0 ? 'current' : 'step'),
+    );
   if (rollout.aborted) {
+    if (rollout.aborted.by === 'Deadline') return at('pods');
+    if (rollout.aborted.by === 'Replay') return at('replay');
     const last = rollout.aborted.by === 'Analysis' ? rollout.analysis?.measurements.at(-1) : undefined;
     if (!last) return -1;
     return last.rampPercentage === 100 ? at('watch') : atRamp(last.rampPercentage);

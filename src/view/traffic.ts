@@ -26,3 +26,6 @@ export function trafficOf(object: WorkerDeployment): Share[] {
   const hasUnversioned = !currentVersion && (!!rollout?.replacesUnversioned || ramp !== undefined);
   return hasUnversioned ? [...shares, { percentage: rest, isRamp: false }] : shares;
 }
+
+export const targetGetsTraffic = (status: WorkerDeployment['status']) =>
+  ['Current', 'Ramping'].includes(status?.targetVersion?.status ?? '');

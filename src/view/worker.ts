@@ -8,10 +8,10 @@ import { type AnalysisView, analysisView } from './analysis.ts';
 import { type BuildView, buildViews, type UnversionedView, unversionedView } from './builds.ts';
 import { type DeletionView, deletionView } from './deletion.ts';
 import { type MoveView, moveView } from './move.ts';
-import { isManagedElsewhere } from './next.ts';
 import { type Row, rowOf } from './row.ts';
 import type { Sources } from './sources.ts';
 import { type Stage, timelineOf } from './timeline.ts';
+import { targetGetsTraffic } from './traffic.ts';
 import { linkToDeployment, linkToWorkflow, type WorkflowLink } from './workflows.ts';
 
 /**
@@ -23,9 +23,7 @@ export interface WorkerView extends Row {
   /** Trouble that the message does not tell. */
   warnings: string[];
   freeze?: FreezeStatus;
-  aborted?: { time: string; by: string; heldOn?: string; evidence?: string };
-  /** Who else has the routing in Temporal, while that holds the rollout. */
-  managedBy?: string;
+  aborted?: { time: string; by: string; heldOn?: string; evidence?: string; keepsTraffic: boolean };
   deletion?: DeletionView;
   strategy: string;
   timeline: Stage[];
@@ -76,7 +74,6 @@ export function workerView(sources: Sources, now: number): WorkerView {
     warnings: warningsOf(sources),
     freeze: status.freeze,
     aborted: abortOf(object),
-    managedBy: isManagedElsewhere(object) ? status.managerIdentity : undefined,
     deletion: deletionView(object),
     strategy: spec?.rollout?.strategy ?? 'AllAtOnce',
     timeline: timelineOf(object),
@@ -101,7 +98,8 @@ function abortOf({ metadata, status }: WorkerDeployment): WorkerView['aborted'] 
   const aborted = status?.rollout?.aborted;
   if (!aborted || metadata.deletionTimestamp) return undefined;
   const { by, time, message, heldOn = aborted.toUnversioned ? 'unversioned workers' : undefined } = aborted;
-  return { time, by: by.toLowerCase(), heldOn, evidence: status.message?.includes(message) ? undefined : message };
+  const evidence = status.message?.includes(message) ? undefined : message;
+  return { time, by: by.toLowerCase(), heldOn, evidence, keepsTraffic: targetGetsTraffic(status) };
 }
 
 function warningsOf({ object, templates = [] }: Sources): string[] {

@@ -28,7 +28,7 @@ beforeAll(async () => {
 
 async function start(...flags: string[]) {
   const dashboard = await runDashboard(world.sandbox.kubeconfig, ['--no-open', ...flags]);
-  onTestFinished(async () => void (await dashboard.stop()));
+  onTestFinished(() => dashboard.stop());
   return dashboard;
 }
 

@@ -12,15 +12,15 @@ export const AboutContext = createContext<About | undefined>(undefined);
 /** Kept from one page to the next, so that the bar does not flicker. */
 let lastAbout: About | undefined;
 
-export const isOffline = ({ state, trouble }: Link) => state === 'lost' || !!trouble;
+export const isLive = ({ state, trouble }: Link) => state === 'open' && !trouble;
+const isOffline = ({ state, trouble }: Link) => state === 'lost' || !!trouble;
 
 /** What surrounds every page: who and where the user is, and whether what they see is live. */
 export function Shell({ title, link, children }: { title: string; link: Link; children: ComponentChildren }) {
   const [about, setAbout] = useState(lastAbout);
   const main = useRef<HTMLElement>(null);
-  const isLive = link.state === 'open' && !link.trouble;
   useEffect(() => {
-    if (link.state !== 'open') return;
+    if (link.state === 'locked') return;
     call<About>('/api/about').then(
       (fresh) => {
         lastAbout = { ...lastAbout, ...fresh };
@@ -28,7 +28,7 @@ export function Shell({ title, link, children }: { title: string; link: Link; ch
       },
       () => {},
     );
-  }, [link.state, isLive]);
+  }, [link.state, isLive(link)]);
   useEffect(() => {
     document.title = `${title} · Shiftboss`;
   }, [title]);
@@ -51,7 +51,7 @@ export function Shell({ title, link, children }: { title: string; link: Link; ch
         </span>
         <ThemeButton />
       </header>
-      <main ref={main} tabIndex={-1} class={isOffline(link) ? 'stale' : undefined}>
+      <main ref={main} tabIndex={-1} class={isLive(link) ? undefined : 'stale'}>
         <div role="alert">
           <OfflineNote link={link} />
         </div>

@@ -29,7 +29,7 @@ export function Standing({ row }: { row: Row }) {
         <Badge word="Not seen" tone="warning" />
       )}
       {row.phase && !row.isObserved && <Badge word="Edit not seen" tone="warning" />}
-      {row.needs?.reason === 'ManagedElsewhere' && <Badge word="Managed elsewhere" tone="warning" shape="lock" />}
+      {row.managedBy && <Badge word="Managed elsewhere" tone="warning" shape="lock" />}
       {row.isFrozen && <Badge word="Frozen" tone="busy" shape="frozen" />}
     </span>
   );

@@ -29,7 +29,7 @@ export function useStream<State, Message>(path: string, reduce: Reducer<State, M
     const onMessage = (message: Message & Live, isFirst: boolean) => {
       setClusterTime(message.now);
       setState((before) => reduce(before, message, isFirst));
-      setLink({ state: 'open', trouble: message.trouble });
+      setLink({ state: message.state === 'loading' ? 'connecting' : 'open', trouble: message.trouble });
     };
     void keepReading(path, leaving.signal, onMessage, (failed) => setLink({ state: failed }));
     return () => {

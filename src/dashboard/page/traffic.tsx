@@ -6,7 +6,7 @@ export const nameOfShare = ({ buildID }: Share) => buildID ?? 'unversioned worke
 export function TrafficBar({ traffic }: { traffic: Share[] }) {
   const words = traffic.map((share) => `${share.percentage}% to ${nameOfShare(share)}`).join(', ');
   return (
-    <div class="traffic" role="img" aria-label={`New workflows: ${words || 'no build gets any'}`}>
+    <div class="traffic" role="img" aria-label={`New workflows: ${words || 'no share is known'}`}>
       {traffic.map(({ percentage, isRamp }) => (
         <span class={isRamp ? 'ramp' : 'rest'} style={{ width: `${percentage}%` }} />
       ))}

@@ -41,6 +41,9 @@ export function abortByCommand(context: Context, command: Order): Reply {
 export function promote(context: Context, { buildID, full, atPercentage }: Command & { verb: 'promote' }): Reply {
   const { desired, rolloutState } = context;
   if (context.target?.status === 'Current') {
+    // The last step may have ended by itself, and ending the watch would switch the automatic rollback off.
+    if (atPercentage && atPercentage < 100)
+      return { refused: `it was meant for the step at ${atPercentage}%, but build ${buildID} is now current` };
     rolloutState.endWatch();
     return { message: `build ${buildID} stays current, and the analysis stops watching it` };
   }

@@ -4,7 +4,10 @@ import type { Context } from './context.ts';
 const RECHECK_MANAGER_MS = 8_000;
 
 /** The manager of the Temporal deployment, when that is neither us nor an earlier self. A human wins. */
-export function foreignManager({ temporal, snapshot: { settings } }: Context): string | undefined {
+export function foreignManager({
+  temporal,
+  snapshot: { settings },
+}: Pick<Context, 'temporal' | 'snapshot'>): string | undefined {
   const manager = temporal?.manager;
   return manager && manager !== settings.identity && !settings.predecessors.includes(manager) ? manager : undefined;
 }

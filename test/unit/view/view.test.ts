@@ -36,6 +36,50 @@ test('the controller accepts each offer in the state that it is made for', async
   await click('Claim');
 });
 
+test('a promotion that was offered at the last step does not end the watch that follows', async () => {
+  const tenant = new Scenario();
+  const analysis = { watchFor: '1h', prometheus: [{ name: 'errors', query: 'errors', max: 0.5 }] };
+  await tenant.ship(standIn('v1'));
+  await tenant.edit(standIn('v2'), { rollout: { ...progressive([50, '1m']), analysis } });
+  await tenant.untilRamp(50);
+  const { choices } = offersOf(tenant).find(({ label }) => label === 'Promote')!;
+  expect(choices[0]?.effect).toContain('checks are not waited for');
+  await tenant.untilPhase('RollingOut', /is current/);
+  for (const { request } of choices) expect(await tenant.steer('promote', request)).toMatchObject({ state: 'Refused' });
+  const { request } = offersOf(tenant).find(({ label }) => label === 'End the watch')!.choices[0]!;
+  expect(await tenant.steer('promote', request)).toMatchObject({ state: 'Accepted' });
+});
+
+test('an aborted build that keeps its traffic under another manager is shown so, with the way out', async () => {
+  const tenant = new Scenario();
+  await tenant.ship(standIn('v1'), { rollout: progressive([10]) });
+  await tenant.edit(standIn('v2'));
+  await tenant.untilPhase('Paused');
+  tenant.world.inTemporal!.manager = 'a person';
+  await tenant.steer('abort');
+  await tenant.wait(60_000);
+  expect(viewOf(tenant)).toMatchObject({
+    aborted: { keepsTraffic: true },
+    advice: expect.stringContaining('shiftboss claim'),
+  });
+  expect(offersOf(tenant)[0]?.label).toBe('Claim');
+});
+
+test('a deletion that keeps a build current has not stopped new workflows', () => {
+  const conditions = [{ type: 'Deleting', reason: 'WaitingForWorkflows' }];
+  const statesOf = (status: object, spec = {}) =>
+    workerView(
+      { object: workerDeployment({ conditions, ...status }, spec, { deletionTimestamp: 'now' }) },
+      NOW,
+    ).deletion?.stages.map(({ state }) => state);
+  expect(statesOf({})?.slice(0, 2)).toEqual(['done', 'active']);
+  expect(statesOf({ currentVersion: { buildID: 'v1', status: 'Current' } })?.slice(0, 2)).toEqual([
+    'planned',
+    'active',
+  ]);
+  expect(statesOf({}, { deletionPolicy: 'Orphan' })).toEqual([]);
+});
+
 test('a build that was undone is never offered as a goal', async () => {
   const tenant = new Scenario();
   const v1 = await tenant.ship(standIn('v1'));

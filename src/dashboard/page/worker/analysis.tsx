@@ -8,7 +8,7 @@ import { Badge, Card, Icon, Note, Sentence, Workflow } from '../parts.tsx';
 import { Chart } from './chart.tsx';
 
 export function Analysis({ analysis, view }: { analysis: AnalysisView; view: WorkerView }) {
-  const { measurements, failures, tolerated, series, culprit } = analysis;
+  const { measurements, failures, tolerated, series, culprit, baseline = 'unversioned workers' } = analysis;
   const last = measurements.at(-1);
   if (!last)
     return (
@@ -16,8 +16,6 @@ export function Analysis({ analysis, view }: { analysis: AnalysisView; view: Wor
         <p class="faint">Nothing has been measured yet.</p>
       </Card>
     );
-  // Once the target is current, it is compared with the build before it.
-  const baseline = view.rollouts.at(-1)?.previousBuildID ?? 'unversioned workers';
   return (
     <Card title="Analysis" aside={<Badge word={last.result} />}>
       <p class="faint">

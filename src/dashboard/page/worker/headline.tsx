@@ -61,7 +61,8 @@ function Circumstances({
       {aborted && (
         <Note tone="bad">
           Aborted <Ago time={aborted.time} />, by {aborted.by}.{' '}
-          {aborted.heldOn && `The routing is held on ${aborted.heldOn}. `}
+          {aborted.keepsTraffic && <strong>The aborted build still gets new workflows. </strong>}
+          {aborted.heldOn && `The routing ${aborted.keepsTraffic ? 'is to go to' : 'is held on'} ${aborted.heldOn}. `}
           {aborted.evidence && <Sentence text={aborted.evidence} />}
         </Note>
       )}

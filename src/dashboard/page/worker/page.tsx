@@ -3,7 +3,7 @@ import type { AllowedOffer, WorkerDetails, WorkerMessage } from '../../protocol.
 import { workerPath } from '../api.ts';
 import { Empty, OutsideLink, Sentence } from '../parts.tsx';
 import { PageLink } from '../router.tsx';
-import { isOffline, Loading, Shell } from '../shell.tsx';
+import { isLive, Loading, Shell } from '../shell.tsx';
 import { Standing } from '../standing.tsx';
 import { type Link, useStream } from '../stream.ts';
 import { type Steering, SteeringContext } from './actions.tsx';
@@ -69,7 +69,7 @@ function Details({ details, link, path }: { details: WorkerDetails; link: Link; 
   const steering: Steering = {
     offers,
     choose,
-    obstacle: isOffline(link) ? 'No command can be sent while offline.' : undefined,
+    obstacle: isLive(link) ? undefined : 'No command can be sent while the page is not live.',
   };
   return (
     <SteeringContext.Provider value={steering}>

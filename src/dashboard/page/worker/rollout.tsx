@@ -19,7 +19,7 @@ const STATES: Record<Stage['state'], [tone: Tone, shape: Shape, word: string]> =
 /** Every rollout has these two, so as a mere plan they say nothing. */
 const PLAIN_STAGES = 2;
 
-export function Rollout({ view: { strategy, timeline, traffic } }: { view: WorkerView }) {
+export function Rollout({ view: { strategy, timeline, traffic, aborted, current } }: { view: WorkerView }) {
   const isIdle = timeline.every(({ state }) => state === 'planned');
   return (
     <Card
@@ -27,7 +27,7 @@ export function Rollout({ view: { strategy, timeline, traffic } }: { view: Worke
       aside={
         <span class="faint">
           {inWords(strategy)}
-          {isIdle && ', none under way'}
+          {isIdle && (aborted ? ', aborted' : ', none under way')}
         </span>
       }
     >
@@ -41,7 +41,13 @@ export function Rollout({ view: { strategy, timeline, traffic } }: { view: Worke
             <strong>{share.percentage}%</strong> <span class="build-id">{nameOfShare(share)}</span>
           </li>
         ))}
-        {traffic.length === 0 && <li class="faint">No build is known to get any.</li>}
+        {traffic.length === 0 && (
+          <li class="faint">
+            {current
+              ? 'They are split with an older build, by a share that only Temporal knows.'
+              : 'No build gets any.'}
+          </li>
+        )}
       </ul>
     </Card>
   );
@@ -52,8 +58,6 @@ export function Deletion({
 }: {
   deletion: DeletionView;
 }) {
-  const present = stages.findIndex(({ isPresent }) => isPresent);
-  const stateAt = (index: number) => (index < present ? 'done' : index === present ? 'active' : 'planned');
   return (
     <Card
       title="Deletion"
@@ -66,7 +70,7 @@ export function Deletion({
       {isBlocked ? (
         <Note tone="bad">It is blocked, and goes no further until the cause above is mended.</Note>
       ) : (
-        <Timeline stages={stages.map(({ title }, index) => ({ title, state: stateAt(index) }))} />
+        <Timeline stages={stages} />
       )}
       {finalizers.length > 0 && (
         <p class="faint">
