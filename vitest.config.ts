@@ -1,5 +1,18 @@
 import { defineConfig } from 'vitest/config';
 
+/** These mostly wait out restarts and delays, and would take CI past 25 minutes. They run with the slow tests. */
+const LONG_END_TO_END = [
+  'autoscaling',
+  'backlog',
+  'neighbours',
+  'old-builds',
+  'older-servers',
+  'replay-command',
+  'restarts',
+  'restores',
+  'sandbox-lifetime',
+].map((name) => `test/e2e/${name}.test.ts`);
+
 export default defineConfig({
   test: {
     // End-to-end tests mostly wait for servers, so three files at once pay off even on two cores.
@@ -11,7 +24,7 @@ export default defineConfig({
       {
         test: {
           name: 'slow',
-          include: ['test/slow/**/*.test.ts'],
+          include: ['test/slow/**/*.test.ts', ...LONG_END_TO_END],
           globalSetup: 'test/support/global-setup.ts',
           testTimeout: 1_800_000,
           hookTimeout: 300_000,
@@ -21,6 +34,7 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
+          exclude: LONG_END_TO_END,
           globalSetup: 'test/support/global-setup.ts',
           testTimeout: 300_000,
           hookTimeout: 180_000,

@@ -148,7 +148,7 @@ test("a Prometheus with the reader's role evaluates the alerts and answers the d
     expect.arrayContaining(named.map((name) => name.replace(/_bucket$/, ''))),
   );
   await soon(async () => (await ask('rules')).groups[0].rules.map(({ health }: any) => health)).toEqual(
-    Array(8).fill('ok'),
+    Array(9).fill('ok'),
   );
 });
 
