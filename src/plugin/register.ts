@@ -50,7 +50,7 @@ const VERBS: [PlainVerb, description: string, ...Option[]][] = [
   ],
   [
     'undo',
-    'hold the routing on an earlier build',
+    'hold the routing on an earlier build; also named rollback',
     new Option('--to-build <id>', 'the build to go back to (default: the previous one)').argParser(parseText),
     new Option('--to-unversioned', 'go back to unversioned workers').conflicts('toBuild'),
     new Option('--check', 'go back only if the auto-upgrade workflows replay on that build')

@@ -11,7 +11,7 @@ import { buildOf, World } from './world.ts';
 
 const LONGEST_WAIT_MS = 10 * 60_000;
 
-const PLAIN: Setup = {
+export const PLAIN: Setup = {
   seed: 1,
   headStartMs: 0,
   pace: 'quick',

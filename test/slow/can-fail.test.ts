@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { loadSimulation, type Mutation } from '../simulation/bundle.ts';
-import type { Setup } from '../simulation/history.ts';
+import type { History, Setup } from '../simulation/history.ts';
+import { PLAIN } from '../simulation/scenario.ts';
 
 const WITHOUT: Record<string, Mutation & { breaks: string; matters?: (setup: Setup) => boolean }> = {
   'the pinned check': {
@@ -59,12 +60,6 @@ const WITHOUT: Record<string, Mutation & { breaks: string; matters?: (setup: Set
     to: 'if (',
     breaks: 'promise 8',
   },
-  'the recall of a verdict': {
-    file: 'src/plan/rollout/holds.ts',
-    from: 'if (!target || deletion) return timeOf(reported);',
-    to: 'return timeOf(reported);',
-    breaks: 'promise 9',
-  },
   'the memory of the current build': {
     file: 'src/plan/core/loss.ts',
     from: 'if (known.deletion) return undefined;',
@@ -90,6 +85,23 @@ test.for(Object.entries(WITHOUT))('without %s, a history fails', async ([, mutat
   const { search } = await loadSimulation(mutation);
   const { failures } = await search(1, 1_000, mutation.matters);
   expect(failures).toMatchObject([{ of: mutation.breaks }]);
+});
+
+// A hold that has stood for a while and then a loss are too rare together for a thousand seeds, so this one is written out.
+test('without the recall of a verdict, a history fails', async () => {
+  const file = 'src/plan/rollout/holds.ts';
+  const mutation = { file, from: 'if (!target || deletion) return timeOf(reported);', to: 'return timeOf(reported);' };
+  const history: History = {
+    setup: { ...PLAIN, headStartMs: 8_000, rollout: 'heldRamp' },
+    steps: [
+      [{ ms: 0 }, 'ship', ['v2', false]],
+      [{ ms: 15_000 }, 'command', 'abort'],
+      [{ ms: 70_000 }, 'rebuildCluster', 'backup'],
+    ],
+  };
+  const violationWith = async (...mutations: Mutation[]) =>
+    (await (await loadSimulation(...mutations)).play(history)).violation;
+  expect([await violationWith(), await violationWith(mutation)]).toMatchObject([undefined, { of: 'promise 9' }]);
 });
 
 test('a failure is shrunk, and told with its seed', async () => {

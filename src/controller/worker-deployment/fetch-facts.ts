@@ -74,9 +74,9 @@ function fetchersFor(
   return {
     async pinned({ buildID }, priority) {
       if (likelyZero.length > 0) jointCount ??= gateway().countPinned(deploymentName, likelyZero, priority, true);
-      // The others wait for it too, or they would take the budget ahead of builds that have never been counted.
-      await jointCount?.catch(() => {});
-      const isAnswered = likelyZero.includes(buildID) && ((await jointCount) === 0 || likelyZero.length === 1);
+      // All wait for it, and exactly once, or some would take the budget ahead of builds that have never been counted.
+      const sum = await jointCount?.catch(() => undefined);
+      const isAnswered = likelyZero.includes(buildID) && (!sum || likelyZero.length === 1);
       if (isAnswered && jointCount) return jointCount;
       return gateway().countPinned(deploymentName, [buildID], priority);
     },

@@ -27,8 +27,9 @@ export async function checkQuiet(world: World, mayStartOver = true): Promise<voi
   await world.advance(
     lacksPollers || world.object.status.rollout?.replacesUnversioned ? 10 * MINUTE : SETTLED_INTERVAL_MS,
   );
-  // Each command is deleted once, ten minutes after its answer.
-  await world.advance(12 * MINUTE, () => world.commands.length === 0);
+  const giveUpAt = world.clock.now() + 20 * MINUTE;
+  // Each command is deleted once, ten minutes after its answer by the clock of the cluster.
+  while (world.commands.length > 0 && !world.violation && world.clock.now() < giveUpAt) await world.advance(MINUTE);
   if (!isSettled(world)) return;
   const calls: string[] = [];
   const startedAt = world.clock.now();
