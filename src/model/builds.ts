@@ -12,6 +12,10 @@ export function isObserved({ metadata, status }: WorkerDeployment): boolean {
   return (status?.observedGeneration ?? -1) >= (metadata.generation ?? 0);
 }
 
+/** Whether the target has yet to become current, and nobody has aborted it. */
+export const isUnderWay = ({ status }: WorkerDeployment) =>
+  status?.targetVersion?.status !== 'Current' && !status?.rollout?.aborted;
+
 /** Each build in the status once: the target, the current one, then the others from the last to have been current. */
 export function buildsOf({ status }: WorkerDeployment): Build[] {
   const { targetVersion, currentVersion, deprecatedVersions = [] } = status ?? {};

@@ -2,6 +2,8 @@ import { type Command, type CommandReading, parseCommand } from '../api/command.
 import type { Requester } from '../api/history.ts';
 import type { RolloutCommand, RolloutCommandStatus } from '../api/rollout-command.ts';
 import type { LastCommand } from '../api/rollout-status.ts';
+import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
+import { commandsIn } from './history.ts';
 
 // Readers of commands, for the controller and for those who send them.
 
@@ -37,6 +39,14 @@ export function answerIn(object: RolloutCommand): LastCommand | undefined {
   const answer = { accepted: state === 'Accepted', message, time, pinned, workflows };
   return { nonce: nonceOf(object), verb: object.spec.verb, ...requesterOf(object), ...answer };
 }
+
+/** The answer that a WorkerDeployment still holds for that command. */
+export function answerTo(nonce: string, status: WorkerDeploymentStatus | undefined): LastCommand | undefined {
+  return [status?.lastCommand, ...commandsIn(status?.history)].find((answer) => answer?.nonce === nonce);
+}
+
+export const describeExpiry = ({ spec }: RolloutCommand) =>
+  `it expired at ${spec.expiresAt}, before it could be carried out`;
 
 export const onlyReads = (command: Command) =>
   command.verb === 'workflows' || ('dryRun' in command && !!command.dryRun);

@@ -19,7 +19,7 @@ export class LiveWorker<Related extends object> {
   constructor(
     private readonly kube: KubeClient,
     private readonly name: ObjectName,
-    private readonly loadRelated: (object: WorkerDeployment) => Promise<Related>,
+    private readonly loadRelated: () => Promise<Related>,
   ) {}
 
   /** Why the reading may be out of date. */
@@ -56,7 +56,7 @@ export class LiveWorker<Related extends object> {
       const maxAgeMs = this.troubles.related ? RELATED_MS / 5 : RELATED_MS;
       if (!object || (object.metadata.resourceVersion === loaded.version && Date.now() - loaded.at < maxAgeMs))
         continue;
-      const related = await unlessAborted(this.loadRelated(object), signal).catch(messageOf);
+      const related = await unlessAborted(this.loadRelated(), signal).catch(messageOf);
       this.troubles.related = typeof related === 'string' ? related : undefined;
       const known = typeof related === 'object' ? related : this.reading;
       if (known) this.reading = { ...known, object };

@@ -61,21 +61,13 @@ function counters({ situation: { snapshot, target } }: Plan): WorkerDeploymentSt
 function temporalFields({ situation, blockers }: Plan): WorkerDeploymentStatus {
   const { temporal, reported, versions } = situation;
   if (!temporal) {
-    const {
-      versionCount,
-      versionRecords,
-      versionConflictToken,
-      lastModifierIdentity,
-      managerIdentity,
-      managedElsewhere,
-    } = reported;
     return {
-      versionCount,
-      versionRecords,
-      versionConflictToken,
-      lastModifierIdentity,
-      managerIdentity,
-      managedElsewhere,
+      versionCount: reported.versionCount,
+      versionRecords: reported.versionRecords,
+      versionConflictToken: reported.versionConflictToken,
+      lastModifierIdentity: reported.lastModifierIdentity,
+      managerIdentity: reported.managerIdentity,
+      managedElsewhere: reported.managedElsewhere,
     };
   }
   const { count, limit, configuredLimit } = capacityOf(situation);

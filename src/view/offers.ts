@@ -1,6 +1,6 @@
 import type { Request } from '../api/command.ts';
 import type { WorkerDeployment } from '../api/worker-deployment.ts';
-import { type Build, buildsOf } from '../model/builds.ts';
+import { type Build, buildsOf, isUnderWay } from '../model/builds.ts';
 import { conditionOf } from '../model/conditions.ts';
 import { rejectionOf } from '../model/history.ts';
 import { counted, shellWord } from '../support/text.ts';
@@ -61,9 +61,6 @@ function choice(
   const words = [verb ?? '', metadata.name, '-n', metadata.namespace ?? '', ...flags].map(shellWord).join(' ');
   return { title, effect, request: { ...request, uid: metadata.uid }, words };
 }
-
-const isUnderWay = ({ status }: WorkerDeployment) =>
-  status?.targetVersion?.status !== 'Current' && !status?.rollout?.aborted;
 
 const managerCaveat = (object: WorkerDeployment) =>
   isManagedElsewhere(object) ? ` No traffic moves while ${object.status?.managerIdentity} manages the routing.` : '';

@@ -3,7 +3,7 @@ import { formatDuration } from '../../api/duration.ts';
 import { longestLifeMs, type RolloutCommand } from '../../api/rollout-command.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import { keyOf } from '../../kube/objects.ts';
-import { isAnswered, isPending } from '../../model/commands.ts';
+import { describeExpiry, isAnswered, isPending } from '../../model/commands.ts';
 import { rolloutCommands, workerDeployments } from '../../model/resources.ts';
 import { messageOf } from '../../support/errors.ts';
 import { fromTimestamp } from '../../support/time.ts';
@@ -90,9 +90,7 @@ export class CommandReconciler {
     const live = await this.ports.kube.get(rolloutCommands, command.metadata);
     if (!live || !isPending(live)) return;
     const hasExpired = timeOf(expiresAt) <= this.ports.clock.now();
-    const result = hasExpired
-      ? refused(`it expired at ${expiresAt}, before it could be carried out`)
-      : await this.run(live);
+    const result = hasExpired ? refused(describeExpiry(command)) : await this.run(live);
     await answer(this, live, result);
   }
 

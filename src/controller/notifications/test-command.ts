@@ -1,7 +1,7 @@
 import { NOTIFY_ANNOTATION } from '../../api/names.ts';
 import type { RolloutCommand } from '../../api/rollout-command.ts';
 import { namespaces } from '../../kube/resources.ts';
-import { isPending, requesterOf } from '../../model/commands.ts';
+import { describeExpiry, isPending, requesterOf } from '../../model/commands.ts';
 import { describeDeed } from '../../model/requesters.ts';
 import { workerDeployments } from '../../model/resources.ts';
 import { subscriptionsOf, whyNotAllowed } from '../../model/subscriptions.ts';
@@ -21,8 +21,7 @@ async function resultOf(writer: CommandWriter, notifier: Notifier, command: Roll
   const { namespace = '', uid } = command.metadata;
   const { destination, expiresAt } = command.spec;
   const now = writer.ports.clock.now();
-  if ((fromTimestamp(expiresAt) ?? 0) <= now)
-    return refused(`it expired at ${expiresAt}, before it could be carried out`);
+  if ((fromTimestamp(expiresAt) ?? 0) <= now) return refused(describeExpiry(command));
   const names = destination ? [destination] : await subscriptionsIn(writer, namespace);
   if (names.length === 0)
     return refused(

@@ -1,8 +1,7 @@
 import type { CommandRecord } from '../../api/history.ts';
 import type { RolloutCommand } from '../../api/rollout-command.ts';
-import { type Answer, isChecked, onlyReads, statusWith } from '../../model/commands.ts';
+import { type Answer, answerTo, describeExpiry, isChecked, onlyReads, statusWith } from '../../model/commands.ts';
 import { describeDeed } from '../../model/requesters.ts';
-import { commandsIn } from '../../model/history.ts';
 import { printable } from '../../support/text.ts';
 import { fromTimestamp, toTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
@@ -55,8 +54,7 @@ function nextTurn(context: Context, [first, second]: Received[]): { received: Re
 function replyTo(context: Context, { reading, requester, object }: Received): Reply | undefined {
   if (!reading.command) return { refused: reading.problem };
   const expiresAt = context.fromClusterTime(fromTimestamp(object?.spec.expiresAt));
-  if (expiresAt !== undefined && context.reached(expiresAt))
-    return { refused: `it expired at ${object?.spec.expiresAt}, before it could be carried out` };
+  if (object && expiresAt !== undefined && context.reached(expiresAt)) return { refused: describeExpiry(object) };
   return runCommand(context, { ...reading.command, ...requester });
 }
 
@@ -85,11 +83,10 @@ function announced(context: Context, { nonce, reading, requester }: Received, re
 
 /** Copies the answer to a RolloutCommand that has run already. Returns whether it has. */
 function handOnStoredAnswer(context: Context, { nonce, object }: Received, annotation: Received | undefined): boolean {
-  const { lastCommand, answeredAnnotation, history } = context.reported;
-  const stored = [lastCommand, ...commandsIn(history)].find((answer) => answer?.nonce === nonce);
+  const stored = answerTo(nonce, context.reported);
   if (!object || !stored) return false;
   // An earlier release of the plugin would wait for ever on an annotation that `lastCommand` does not answer.
-  if (annotation && annotation.nonce === answeredAnnotation)
+  if (annotation && annotation.nonce === context.reported.answeredAnnotation)
     context.act({ kind: 'removeCommandAnnotation', why: 'remove the annotation of a command that has been answered' });
   planAnswer(context, object, stored);
   return true;

@@ -1,5 +1,5 @@
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
-import { isObserved } from '../../model/builds.ts';
+import { isObserved, isUnderWay } from '../../model/builds.ts';
 import { forEachAtOnce } from '../../support/concurrency.ts';
 import { messageOf } from '../../support/errors.ts';
 import { ask } from '../ask.ts';
@@ -77,8 +77,8 @@ async function sendTo(
   }
 }
 
-function appliesTo({ metadata, status }: WorkerDeployment, verb: FleetVerb): boolean {
-  const { targetVersion, rollout } = status ?? {};
-  const isUnderWay = !!targetVersion && targetVersion.status !== 'Current' && !rollout?.aborted;
-  return isUnderWay && !metadata.deletionTimestamp && (verb === 'pause' || !!rollout?.paused);
+function appliesTo(object: WorkerDeployment, verb: FleetVerb): boolean {
+  const { targetVersion, rollout } = object.status ?? {};
+  if (!targetVersion || !isUnderWay(object) || object.metadata.deletionTimestamp) return false;
+  return verb === 'pause' || !!rollout?.paused;
 }

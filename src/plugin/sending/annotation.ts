@@ -1,17 +1,11 @@
 import { COMMAND_ANNOTATION, readCommand } from '../../api/command.ts';
-import type { LastCommand } from '../../api/rollout-status.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { isObserved } from '../../model/builds.ts';
-import { isChecked } from '../../model/commands.ts';
-import { commandsIn } from '../../model/history.ts';
+import { answerTo, isChecked } from '../../model/commands.ts';
 
 // The command annotation holds one command at a time.
 
 export const NOT_OBSERVED = 'the controller has not seen the latest spec';
-
-export function answerTo(nonce: string, { status }: WorkerDeployment): LastCommand | undefined {
-  return [status?.lastCommand, ...commandsIn(status?.history)].find((answer) => answer?.nonce === nonce);
-}
 
 /** The command that the controller has yet to answer. One without a nonce has no sender waiting, and does not count. */
 export function unanswered(object: WorkerDeployment): { nonce: string; verb?: string } | undefined {
@@ -19,7 +13,8 @@ export function unanswered(object: WorkerDeployment): { nonce: string; verb?: st
   if (annotation === undefined) return undefined;
   const reading = readCommand(annotation);
   const nonce = reading.command ? reading.command.nonce : reading.nonce;
-  if (nonce === undefined || nonce === object.status?.answeredAnnotation || answerTo(nonce, object)) return undefined;
+  if (nonce === undefined || nonce === object.status?.answeredAnnotation || answerTo(nonce, object.status))
+    return undefined;
   return { nonce, verb: reading.command?.verb };
 }
 
