@@ -102,4 +102,4 @@ const generated = `${[
   ...definitions.flatMap((definition, index) => sectionOf(definition, definitions.slice(0, index))),
 ].join('\n\n')}\n`;
 
-await emit('docs/api.md', generated);
+await emit('docs/reference/api.md', generated);

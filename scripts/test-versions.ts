@@ -1,4 +1,4 @@
-// Runs the core of the end-to-end suite on each Kubernetes and Temporal version. docs/versions.md has the results.
+// Runs the core of the end-to-end suite on each Kubernetes and Temporal version. docs/reference/versions.md has the results.
 import { existsSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';

@@ -1,4 +1,4 @@
-// Rolls real workers out under traffic and faults, and checks every workflow afterwards. See docs/fault-run.md.
+// Rolls real workers out under traffic and faults, and checks every workflow afterwards. See docs/contributing/fault-run.md.
 import { once, setMaxListeners } from 'node:events';
 import { Command, InvalidArgumentError } from 'commander';
 import { customResourceDefinitions } from '../../src/api/crds.ts';

@@ -1,4 +1,4 @@
-# docs/install.md explains these. The release's notes name each key that has no effect.
+# docs/guides/install.md explains these. The release's notes name each key that has no effect.
 
 image:
   # No image is published. Build one, push it, and name it here.
@@ -12,7 +12,7 @@ image:
 replicas: 2
 terminationGracePeriodSeconds: 10
 
-# Enough for 300 WorkerDeployments. See docs/benchmarks.md.
+# Enough for 300 WorkerDeployments. See docs/contributing/benchmarks.md.
 resources:
   requests: { cpu: 50m, memory: 192Mi }
   limits: { memory: 256Mi }
@@ -40,7 +40,7 @@ controller:
 notifications:
   # What they call this cluster.
   clusterName: ""
-  # Each has a name, a type (slack, teams or webhook) and a secret in this namespace. See docs/notifications.md.
+  # Each has a name, a type (slack, teams or webhook) and a secret in this namespace. See docs/reference/notifications.md.
   destinations: []
 
 crds:

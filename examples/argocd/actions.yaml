@@ -1,4 +1,4 @@
-# Argo CD's resource actions for temporal.io/WorkerDeployment. docs/gitops.md says how to install them. Each writes the
+# Argo CD's resource actions for temporal.io/WorkerDeployment. docs/guides/gitops.md says how to install them. Each writes the
 # command annotation, which is no part of the manifest and so is not undone by a sync.
 discovery.lua: |
   local status = obj.status or {}

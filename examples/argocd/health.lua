@@ -1,4 +1,4 @@
--- Argo CD health check for temporal.io/WorkerDeployment. docs/gitops.md says how to install it.
+-- Argo CD health check for temporal.io/WorkerDeployment. docs/guides/gitops.md says how to install it.
 local status = obj.status or {}
 local health = { status = "Progressing", message = status.message or "" }
 

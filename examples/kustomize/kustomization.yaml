@@ -1,4 +1,4 @@
-# Copy this directory beside your manifests, and list it under `components` in your base. See docs/kustomize.md.
+# Copy this directory beside your manifests, and list it under `components` in your base. See docs/reference/kustomize.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 configurations:

@@ -2,7 +2,7 @@ import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import type { z } from 'zod';
 import { isDeeperThan } from '../support/json.ts';
 
-// CEL can measure neither size nor nesting, so only the controller and lint check these. docs/limits.md lists them.
+// CEL can measure neither size nor nesting, so only the controller and lint check these. docs/reference/limits.md lists them.
 
 const KIB = 1024;
 /** The API server stores 10,000 levels, which is more than `JSON.stringify` has stack for. */

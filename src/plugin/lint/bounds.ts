@@ -13,7 +13,7 @@ import {
   type YAMLMap,
 } from 'yaml';
 
-// Limits on YAML, checked before anything is expanded. docs/limits.md lists them.
+// Limits on YAML, checked before anything is expanded. docs/reference/limits.md lists them.
 
 /** Several times the depth of a large CRD, and far less than the stack allows. */
 const MOST_LEVELS = 200;
