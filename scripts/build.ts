@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
+import { COMMAND_BUNDLE } from './command-bundle.ts';
 
 const DIST = resolve('dist');
 const SUPERSEDED_LIST = join(DIST, '.npmignore');
@@ -30,17 +31,8 @@ await retireAllBut(new Set([...current, SUPERSEDED_LIST]));
 async function buildCommand(): Promise<string[]> {
   const { outputFiles } = await build({
     ...NODE_BUNDLE,
+    ...COMMAND_BUNDLE,
     entryPoints: { shiftboss: 'src/cli/main.ts', 'sandbox-reaper': 'src/sandbox/reaper.ts' },
-    // Each command loads only its own chunks.
-    splitting: true,
-    chunkNames: 'chunks/[name]-[hash]',
-    // Names stay, for stack traces. `keepNames` would restore them with a call for each closure, which costs idle CPU.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    // CommonJS dependencies call `require` for Node's own modules.
-    banner: {
-      js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
-    },
   });
   // Entry points go last, so that none ever names a chunk that is not there yet.
   const isEntry = (path: string) => Number(dirname(path) === DIST);
