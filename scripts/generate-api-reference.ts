@@ -3,9 +3,8 @@ import { customResourceDefinitions } from '../src/api/crds.ts';
 import type { Schema as StructuralSchema } from '../src/plugin/lint/schema.ts';
 import { emit } from './emit.ts';
 
-const COMMAND = 'npm run generate';
-
 type Schema = StructuralSchema & { description?: string };
+type Fields = Record<string, Schema>;
 interface Definition {
   spec: {
     group: string;
@@ -15,91 +14,159 @@ interface Definition {
   };
 }
 
+/** Where a structure stands: its kind, and its path in that kind. */
+interface Place {
+  kind: string;
+  path: string;
+}
+
+const INTRODUCTION = `# API reference
+
+This page lists every field. \`npm run generate\` writes it from the schemas in \`src/api\`.
+\`kubectl explain wd.spec.rollout\` shows the same text, and \`shiftboss lint\` checks a manifest against every rule,
+including the formats and lengths of names that are left out here. A rule is quoted as the message that breaking it brings.
+
+A field is a string unless it says otherwise or has fields of its own. A name that ends in \`[]\` is a list. A duration is
+written like \`90s\`, \`10m\` or \`1h30m\`, and has no unit for days. PodTemplateSpec and Condition are Kubernetes' own types.`;
+
+const DURATION_RULE = /^must be a duration of/;
+const LOWER_BOUND_RULE = /^must be (\d+s? or more)$/;
+
 const code = (value: unknown) => `\`${typeof value === 'string' && value ? value : JSON.stringify(value)}\``;
-const sentence = (text: string) => (/[.!?]$/.test(text) ? text : `${text}.`);
-const cell = (text: string) => text.replaceAll('|', '\\|').replaceAll('\n', ' ');
-const isPodTemplate = (schema: Schema) => !!schema.properties?.spec?.properties?.containers;
+const codes = (values: unknown[]) => values.map(code).join(', ');
 const rulesOf = (schema: Schema) =>
   (schema['x-kubernetes-validations'] ?? []).map(({ message, rule, fieldPath }) =>
     [fieldPath && code(fieldPath.slice(1)), message ?? code(rule)].filter(Boolean).join(' '),
   );
 
-function typeOf(schema: Schema): string {
-  if (isPodTemplate(schema)) return 'PodTemplateSpec';
+/** The name of a type that the introduction explains, so that its insides need no listing. */
+function knownTypeOf(schema: Schema): string | undefined {
+  if (schema.properties?.spec?.properties?.containers) return 'PodTemplateSpec';
+  if (schema.properties?.lastTransitionTime && schema.properties.type) return 'Condition';
+  if (rulesOf(schema).some((rule) => DURATION_RULE.test(rule))) return 'duration';
+  return schema.format === 'date-time' ? 'time' : undefined;
+}
+
+/** Undefined for a string and for an object whose fields follow. */
+function typeOf(schema: Schema): string | undefined {
+  const known = knownTypeOf(schema);
+  if (known) return known;
   if (schema['x-kubernetes-int-or-string']) return 'integer or string';
-  if (schema.items) return `list of ${typeOf(schema.items)}`;
-  if (schema.additionalProperties) return `map of ${typeOf(schema.additionalProperties)}`;
-  return schema.format === 'date-time' ? 'time' : (schema.type ?? 'any');
+  if (schema.additionalProperties) return `map of ${typeOf(schema.additionalProperties) ?? 'string'}s`;
+  return schema.type === 'string' || schema.properties ? undefined : (schema.type ?? 'any JSON');
 }
 
-function limitsOf(schema: Schema): string[] {
-  const range = (least: number | undefined, most: number | undefined, label: string) => {
-    if (least === undefined) return most === undefined ? [] : [`${label} at most ${most}`];
-    return [most === undefined ? `${label} at least ${least}` : `${label} ${least} to ${most}`];
-  };
-  const inner = schema.items ?? schema.additionalProperties;
+function rangeOf(least: number | undefined, most: number | undefined): string | undefined {
+  if (least === undefined) return most === undefined ? undefined : `up to ${most}`;
+  return most === undefined ? `${least} or more` : `${least} to ${most}`;
+}
+
+/** What stands in brackets after a field's name. */
+function traitsOf(field: Schema, isRequired: boolean): string[] {
+  const value = field.items ?? field;
+  const entries = rangeOf(field.minItems ?? field.minProperties, field.maxItems ?? field.maxProperties);
+  const hasDefault = field.default !== undefined && field.default !== '' && !value.properties;
   return [
-    ...(schema.enum ? [`one of ${schema.enum.map(code).join(', ')}`] : []),
-    ...range(schema.minimum, schema.maximum, 'value'),
-    ...range(schema.minLength, schema.maxLength, 'length'),
-    ...range(schema.minItems ?? schema.minProperties, schema.maxItems ?? schema.maxProperties, 'entries'),
-    ...(schema.pattern ? [`matches ${code(schema.pattern)}`] : []),
-    ...rulesOf(schema),
-    ...(inner ? limitsOf(inner) : []),
-  ];
+    typeOf(value),
+    value.enum && `one of ${codes(value.enum)}`,
+    rangeOf(value.minimum, value.maximum),
+    ...rulesOf(value).map((rule) => LOWER_BOUND_RULE.exec(rule)?.[1]),
+    entries && `${entries} entries`,
+    hasDefault ? `default ${code(field.default)}` : isRequired ? 'required' : undefined,
+  ].filter((trait) => trait !== undefined);
 }
 
-/** `seen` holds the fields listed so far, so that a repeated structure is only pointed to. */
-function rowsOf(parent: Schema, prefix: string, seen: Map<string, Schema['properties']>): string[] {
-  return Object.entries<Schema>(parent.properties ?? {}).flatMap(([name, field]) => {
-    const path = `${prefix}.${name}${field.items?.properties ? '[]' : ''}`;
-    const inner = field.items ?? field;
-    const nested = isPodTemplate(field) ? undefined : inner.properties;
-    const twin =
-      nested && Object.keys(nested).length > 1 && [...seen].find(([, other]) => isDeepStrictEqual(other, nested))?.[0];
-    if (nested && !twin) seen.set(path, nested);
-    const fallback = field.default === undefined ? '' : code(field.default);
-    const cells = [
-      code(path),
-      typeOf(field),
-      fallback || (parent.required?.includes(name) ? 'required' : ''),
-      [field.description, twin && `Its fields are those of ${code(twin)}.`].filter(Boolean).join(' '),
-      limitsOf(field).join('<br>'),
-    ];
-    return [`| ${cells.map(cell).join(' | ')} |`, ...(nested && !twin ? rowsOf(inner, path, seen) : [])];
-  });
-}
+const sentenceOf = (rules: string[]) =>
+  rules.length === 0 ? undefined : `_Rules:_ ${rules.map((rule) => `“${rule}”`).join(', ')}.`;
 
-function sectionOf({ spec }: Definition, earlier: Definition[]): string[] {
-  const { group, scope, names, versions } = spec;
-  const schemaOf = (definition: Definition['spec']) => definition.versions[0].schema.openAPIV3Schema;
-  const schema = schemaOf(spec);
-  const called = [names.plural, ...(names.shortNames ?? [])].map(code).join(', ');
-  const head = [
-    `## ${names.kind}`,
-    `${schema.description} ${code(`${group}/${versions[0].name}`)}, scope ${scope}. For kubectl: ${called}.`,
-  ];
-  const twin = earlier.find((other) => isDeepStrictEqual(schemaOf(other.spec).properties, schema.properties));
-  if (twin) return [...head, `Its fields are those of ${twin.spec.names.kind}.`];
-  const parts = ['spec', 'status'].filter((part) => schema.properties?.[part]);
-  const tables = parts.flatMap((part) => {
-    const rows = rowsOf(schema.properties?.[part] ?? {}, part, new Map());
+/** A rule on a single value only repeats what its type and description say. */
+const compoundRulesOf = (schema: Schema) => (!knownTypeOf(schema) && schema.type === 'object' ? rulesOf(schema) : []);
+
+/** Lists fields, and remembers them, so that those which come again are only pointed to. */
+class Listing {
+  private readonly listed: (Place & { fields: Fields; rules: string[] })[] = [];
+
+  linesOf(parent: Schema, place: Place, indent = ''): string[] {
+    const fields: Fields = parent.properties ?? {};
+    const { names: shared, where } = this.overlapOf(fields, place);
+    this.listed.push({ ...place, fields, rules: rulesOf(parent) });
+    const own = Object.entries(fields).filter(([name]) => !shared.includes(name));
+    const bare = own.filter(([, field]) => !field.description && field.type === 'string').map(([name]) => name);
+    // The controller writes a status, so what it requires is of no use to a reader.
+    const required = place.path.startsWith('status') ? [] : (parent.required ?? []);
     return [
-      `### ${names.kind} ${part}`,
-      ['| Field | Type | Default | Meaning | Rules |', '|---|---|---|---|---|', ...rows].join('\n'),
+      ...(shared.length > 0 ? [`${indent}- ${codes(shared)}: as in ${where}.`] : []),
+      ...(bare.length > 0 ? [`${indent}- ${codes(bare)}`] : []),
+      ...own
+        .filter(([name]) => !bare.includes(name))
+        .flatMap(([name, field]) => this.fieldLinesOf(name, field, required.includes(name), place, indent)),
     ];
+  }
+
+  private fieldLinesOf(name: string, field: Schema, isRequired: boolean, parent: Place, indent: string): string[] {
+    const label = field.items ? `${name}[]` : name;
+    const place = { kind: parent.kind, path: `${parent.path}.${label}` };
+    const value = field.items ?? field;
+    const fields = knownTypeOf(value) ? undefined : value.properties;
+    const twin = fields && this.twinOf(value, place);
+    const traits = traitsOf(field, isRequired);
+    const head = traits.length > 0 ? `${code(label)} (${traits.join(', ')})` : code(label);
+    const rules = [...(field.items ? rulesOf(field) : []), ...(twin ? [] : compoundRulesOf(value))];
+    const text = [field.description, twin && `It is written like ${twin}.`, sentenceOf(rules)]
+      .filter(Boolean)
+      .join(' ');
+    const line = `${indent}- ${head}${text && `: ${text}`}`;
+    return fields && !twin ? [line, ...this.linesOf(value, place, `${indent}  `)] : [line];
+  }
+
+  private twinOf(schema: Schema, here: Place): string | undefined {
+    const fields = schema.properties ?? {};
+    const twin = this.listed.find(
+      (other) => isDeepStrictEqual(other.fields, fields) && isDeepStrictEqual(other.rules, rulesOf(schema)),
+    );
+    return twin && Object.keys(fields).length > 1 ? nameOf(twin, here) : undefined;
+  }
+
+  /** The most fields that one earlier structure has too. A single one is shorter to repeat than to point to. */
+  private overlapOf(fields: Fields, here: Place): { names: string[]; where?: string } {
+    let best: { names: string[]; where?: string } = { names: [] };
+    for (const other of this.listed) {
+      const names = Object.keys(fields).filter((name) => isDeepStrictEqual(fields[name], other.fields[name]));
+      if (names.length > Math.max(1, best.names.length)) best = { names, where: nameOf(other, here) };
+    }
+    return best;
+  }
+}
+
+const nameOf = (place: Place, from: Place) =>
+  place.kind === from.kind ? code(place.path) : `${place.kind}'s ${code(place.path)}`;
+
+function sectionOf({ spec: { group, scope, names, versions } }: Definition, listing: Listing): string[] {
+  const [version] = versions;
+  const schema = version.schema.openAPIV3Schema;
+  const { kind, plural, shortNames = [] } = names;
+  const reach = scope === 'Cluster' ? 'cluster-scoped' : 'namespaced';
+  const rules = [...rulesOf(schema), ...rulesOf(schema.properties?.spec ?? {})].filter(
+    (rule) => rule !== 'spec is required',
+  );
+  const parts = ['spec', 'status'].flatMap((path) => {
+    const part = schema.properties?.[path];
+    return part ? [`### ${kind} ${path}`, listing.linesOf(part, { kind, path }).join('\n')] : [];
   });
-  const rules = [...rulesOf(schema), ...rulesOf(schema.properties?.spec ?? {})];
-  if (rules.length === 0) return [...head, ...tables];
-  return [...head, 'Rules on the whole object:', rules.map((rule) => `- ${sentence(rule)}`).join('\n'), ...tables];
+  return [
+    `## ${kind}`,
+    `${schema.description} It is ${reach}, in ${code(`${group}/${version.name}`)}. kubectl knows it as ${codes([plural, ...shortNames])}.`,
+    ...(rules.length > 0 ? ['Its rules:', rules.map((rule) => `- ${rule}`).join('\n')] : []),
+    ...parts,
+  ];
 }
 
 const definitions = customResourceDefinitions() as Definition[];
-const generated = `${[
-  '# API reference',
-  `Generated from the schemas in \`src/api\` by \`${COMMAND}\`. A rule is given as the message that breaking it brings. A PodTemplateSpec is Kubernetes' own.`,
+const listing = new Listing();
+const generated = [
+  INTRODUCTION,
   definitions.map(({ spec: { names } }) => `- [${names.kind}](#${names.kind.toLowerCase()})`).join('\n'),
-  ...definitions.flatMap((definition, index) => sectionOf(definition, definitions.slice(0, index))),
-].join('\n\n')}\n`;
+  ...definitions.flatMap((definition) => sectionOf(definition, listing)),
+].join('\n\n');
 
-await emit('docs/reference/api.md', generated);
+await emit('docs/reference/api.md', `${generated}\n`);
