@@ -5,13 +5,16 @@ import { describeExit } from '../sandbox/supervisor.ts';
 
 export interface SandboxCommandOptions extends VersionChoice {
   manifests: object[];
+  /** What the user types to run this program, such as `kubectl shiftboss`. */
+  commandName?: string;
   controllerCommand?: (kubeconfig: string) => string[];
 }
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Keeps a sandbox running until it is interrupted. Rejects if a server or the controller ends first. */
-export async function runSandbox({ manifests, controllerCommand, ...versions }: SandboxCommandOptions): Promise<void> {
+export async function runSandbox(options: SandboxCommandOptions): Promise<void> {
+  const { manifests, commandName = 'shiftboss', controllerCommand, ...versions } = options;
   // Until the handlers below are in place a signal ends this process, and the sandbox cleans up by itself.
   const sandbox = await startSandbox({ ...versions, manifests, onProgress: (line) => console.error(line) });
   let onSignal = () => {};
@@ -27,7 +30,7 @@ export async function runSandbox({ manifests, controllerCommand, ...versions }: 
       failures.push(controller.exited.then((exit) => failureOf('the controller', describeExit(exit), controller)));
     }
     for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
-    console.log(instructions(sandbox, hasConnection));
+    console.log(instructions(sandbox, commandName, hasConnection));
     const failure = await Promise.race([interrupted, ...failures]);
     if (failure) throw failure;
   } finally {
@@ -51,7 +54,8 @@ async function createConnection(sandbox: Sandbox): Promise<void> {
   await sandbox.kubectl(['apply', '--filename=-'], { input: JSON.stringify(connection) });
 }
 
-function instructions({ kubeconfig, temporalAddress, programs, directory }: Sandbox, hasConnection: boolean): string {
+function instructions(sandbox: Sandbox, commandName: string, hasConnection: boolean): string {
+  const { kubeconfig, temporalAddress, programs, directory } = sandbox;
   return [
     '',
     'The sandbox is running. To use it from another terminal:',
@@ -63,7 +67,7 @@ function instructions({ kubeconfig, temporalAddress, programs, directory }: Sand
     '',
     'To see it in a browser:',
     '',
-    `  shiftboss dashboard --kubeconfig ${quoted(kubeconfig)}`,
+    `  ${commandName} dashboard --kubeconfig ${quoted(kubeconfig)}`,
     '',
     ...(hasConnection ? ['The Connection "temporal" in namespace "default" points at this Temporal server.'] : []),
     "A container's `command` runs on this machine, as you. A container without one gets a stand-in poller.",
