@@ -4,10 +4,14 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
+import { NOTICES_FILE, notices } from './bundle/notices.ts';
+import { bundledFiles, packagesOf } from './bundle/packages.ts';
+import { PAGE_BUNDLE } from './bundle/page.ts';
 import { COMMAND_BUNDLE } from './command-bundle.ts';
 
 const DIST = resolve('dist');
 const SUPERSEDED_LIST = join(DIST, '.npmignore');
+const WORKFLOWS_BUNDLE = join(DIST, 'example-worker', 'workflows.bundle.js');
 const KEEP_SUPERSEDED_MS = 15 * 60_000;
 
 const NODE_BUNDLE = {
@@ -20,20 +24,26 @@ const NODE_BUNDLE = {
   write: false,
 } satisfies BuildOptions;
 
+/** The source files that have code in dist/. Each step adds its own. */
+const bundled: string[] = [];
+
 const current = [
   ...(await buildExampleWorker()),
   ...(await buildExampleWorkflows()),
   ...(await buildPage()),
   ...(await buildCommand()),
+  await writeNotices(),
 ];
 await retireAllBut(new Set([...current, SUPERSEDED_LIST]));
 
 async function buildCommand(): Promise<string[]> {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...NODE_BUNDLE,
     ...COMMAND_BUNDLE,
+    metafile: true,
     entryPoints: { shiftboss: 'src/cli/main.ts', 'sandbox-reaper': 'src/sandbox/reaper.ts' },
   });
+  bundled.push(...bundledFiles(metafile));
   // Entry points go last, so that none ever names a chunk that is not there yet.
   const isEntry = (path: string) => Number(dirname(path) === DIST);
   const ordered = outputFiles.toSorted((a, b) => isEntry(a.path) - isEntry(b.path));
@@ -42,17 +52,14 @@ async function buildCommand(): Promise<string[]> {
 }
 
 async function buildPage(): Promise<string[]> {
-  const { outputFiles } = await build({
-    entryPoints: ['main.tsx', 'index.html', 'icon.svg'].map((name) => `src/dashboard/page/${name}`),
+  const { outputFiles, metafile } = await build({
+    ...PAGE_BUNDLE,
     outdir: join(DIST, 'dashboard'),
-    loader: { '.html': 'copy', '.svg': 'copy' },
-    bundle: true,
-    format: 'esm',
-    target: 'es2022',
-    minify: true,
+    metafile: true,
     logLevel: 'warning',
     write: false,
   });
+  bundled.push(...bundledFiles(metafile));
   for (const { path, text } of outputFiles) await publish(path, text);
   return outputFiles.map(({ path }) => path);
 }
@@ -71,7 +78,7 @@ async function buildExampleWorker(): Promise<string[]> {
 /** Takes seconds, so it is skipped while a hash of its inputs is unchanged. */
 async function buildExampleWorkflows(): Promise<string[]> {
   const workflowsPath = resolve('examples/worker/workflows.ts');
-  const path = join(DIST, 'example-worker', 'workflows.bundle.js');
+  const path = WORKFLOWS_BUNDLE;
   const { outputFiles } = await build({ ...NODE_BUNDLE, entryPoints: [workflowsPath], packages: 'external' });
   const inputs = createHash('sha256').update(await readFile('package-lock.json'));
   for (const { contents } of outputFiles) inputs.update(contents);
@@ -84,6 +91,14 @@ async function buildExampleWorkflows(): Promise<string[]> {
   await publish(path, code);
   await publish(stampPath, stamp);
   return [path, stampPath];
+}
+
+async function writeNotices(): Promise<string> {
+  // Temporal bundles the example's workflows with webpack, which has no metafile but quotes each module's path.
+  const ofWorkflows = (await readFile(WORKFLOWS_BUNDLE, 'utf8')).match(/(?<=")\.\/node_modules\/[^"]+/g) ?? [];
+  const path = join(DIST, NOTICES_FILE);
+  await publish(path, notices(packagesOf([...bundled, ...ofWorkflows])));
+  return path;
 }
 
 /** Replaces a file in one step, so that a reader gets the old content or the new. */

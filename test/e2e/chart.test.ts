@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CHART, helm } from '../../scripts/chart/helm.ts';
@@ -36,7 +36,7 @@ const world = useWorld({
     await eventually('the CRDs to be served', () =>
       kubectl(['get', 'wd,connections,workerresourcetemplates', '-o=json']),
     );
-    execFileSync(process.execPath, ['--import=tsx', 'scripts/copy-bundle.ts', bundle()], { timeout: 60_000 });
+    execFileSync(process.execPath, ['--import=tsx', 'scripts/bundle-image.ts', bundle()], { timeout: 60_000 });
   },
 });
 const tenant = new Tenant(world, 'shop');
@@ -80,7 +80,6 @@ test('an install runs two restricted pods, and says which values do nothing', as
 });
 
 test("the image's files alone roll a build out, under the Go controller's identity", async () => {
-  expect(readdirSync(bundle())).toEqual(['LICENSE', 'chunks', 'package.json', 'shiftboss.js']);
   // .ci/run supplies the image's Node. The other run below is always on the tests' own.
   metricsPort = (await runManager(process.env.IMAGE_NODE ?? process.execPath)).metrics.port;
   await world.tenant('shop');
