@@ -146,15 +146,17 @@ func main() {
 			DeploymentName: os.Getenv("TEMPORAL_DEPLOYMENT_NAME"),
 			BuildID:        os.Getenv("TEMPORAL_WORKER_BUILD_ID"),
 		},
-		DefaultVersioningBehavior: workflow.VersioningBehaviorAutoUpgrade,
+		DefaultVersioningBehavior: workflow.VersioningBehaviorPinned,
 	}}
 	if os.Getenv("FAIL_WORKFLOWS") != "" {
 		settings.WorkflowPanicPolicy = worker.FailWorkflow
 	}
 	process := worker.New(connection, os.Getenv("TEMPORAL_TASK_QUEUE"), settings)
-	process.RegisterWorkflowWithOptions(order, workflow.RegisterOptions{Name: "order"})
+	registration := workflow.RegisterOptions{Name: "order", VersioningBehavior: workflow.VersioningBehaviorAutoUpgrade}
+	process.RegisterWorkflowWithOptions(order, registration)
 	if !edited {
-		process.RegisterWorkflowWithOptions(func(ctx workflow.Context) error { return order(ctx) }, workflow.RegisterOptions{Name: "legacy"})
+		registration.Name = "legacy"
+		process.RegisterWorkflowWithOptions(func(ctx workflow.Context) error { return order(ctx) }, registration)
 	}
 	process.RegisterActivityWithOptions(mark, activity.RegisterOptions{Name: "charge"})
 	if err := process.Run(worker.InterruptCh()); err != nil {

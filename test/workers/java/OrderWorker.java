@@ -14,6 +14,7 @@ import io.temporal.workflow.SignalMethod;
 import io.temporal.workflow.Workflow;
 import io.temporal.workflow.WorkflowInterface;
 import io.temporal.workflow.WorkflowMethod;
+import io.temporal.workflow.WorkflowVersioningBehavior;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -44,6 +45,7 @@ public final class OrderWorker {
 
   public static final class LegacyImpl implements Legacy {
     @Override
+    @WorkflowVersioningBehavior(VersioningBehavior.AUTO_UPGRADE)
     public void run() {
       new OrderImpl().run();
     }
@@ -58,6 +60,7 @@ public final class OrderWorker {
     }
 
     @Override
+    @WorkflowVersioningBehavior(VersioningBehavior.AUTO_UPGRADE)
     public void run() {
       String edit = EDITED ? Workflow.getInfo().getWorkflowId().split("/")[0] : "same";
       var remote = Workflow.newUntypedActivityStub(ActivityOptions.newBuilder().setStartToCloseTimeout(MINUTE).build());
@@ -103,7 +106,7 @@ public final class OrderWorker {
         WorkerDeploymentOptions.newBuilder()
             .setUseVersioning(true)
             .setVersion(version)
-            .setDefaultVersioningBehavior(VersioningBehavior.AUTO_UPGRADE)
+            .setDefaultVersioningBehavior(VersioningBehavior.PINNED)
             .build();
     var options = WorkerOptions.newBuilder().setDeploymentOptions(deployment).build();
     var worker = factory.newWorker(System.getenv("TEMPORAL_TASK_QUEUE"), options);
