@@ -28,8 +28,10 @@ receivers:
     pagerduty_configs:
       - routing_key_file: /etc/alertmanager/secrets/pagerduty/key
         description: "{{ range .Alerts }}{{ .Annotations.summary }} {{ end }}"
+        # The first is a link, which needs the chart's prometheus.rules.runbookURL. The second is a path in the repository.
+        details: { runbook: "{{ or .CommonAnnotations.runbook_url .CommonAnnotations.runbook }}" }
   - name: shiftboss-chat
     slack_configs:
       - api_url_file: /etc/alertmanager/secrets/slack/url
         send_resolved: true
-        text: "{{ range .Alerts }}{{ .Annotations.summary }}\n{{ end }}"
+        text: "{{ range .Alerts }}{{ .Annotations.summary }} {{ or .Annotations.runbook_url .Annotations.runbook }}\n{{ end }}"

@@ -17,6 +17,7 @@ tests:
           - exp_labels: { namespace: shop, name: slow, severity: warning }
             exp_annotations:
               summary: shop/slow has been rolling out for over 6 hours. Its status.message says what it waits for.
+              runbook: docs/guides/runbook.md#a-rollout-does-not-move
 
   - name: the cap is near from 80%
     interval: 5m
@@ -32,6 +33,7 @@ tests:
           - exp_labels: { namespace: shop, name: full, severity: warning }
             exp_annotations:
               summary: shop/full uses 80% of Temporal's version records. Set or lower sunset.minVersionsToKeep.
+              runbook: docs/guides/runbook.md#temporal-is-running-out-of-versions
 
   - name: a deletion is stuck after an hour, and a change of leader does not restart the alert
     interval: 5m
@@ -46,6 +48,7 @@ tests:
           - exp_labels: { namespace: shop, name: old, severity: warning }
             exp_annotations:
               summary: shop/old has been deleting for over an hour. Its Deleting condition says what holds it.
+              runbook: docs/guides/runbook.md#a-deletion-does-not-finish
 
   - name: faults that need a person
     interval: 5m
@@ -63,22 +66,28 @@ tests:
           - exp_labels: { namespace: shop, name: bad, build_id: v1, severity: warning }
             exp_annotations:
               summary: shop/bad has workflows that keep failing a task or an activity. Its WorkflowsHealthy condition names them.
+              runbook: docs/guides/runbook.md#workflows-are-stuck
       - alertname: ShiftbossBuildLacksConfig
         eval_time: 15m
         exp_alerts:
           - exp_labels: { namespace: shop, name: bad, build_id: v2, severity: warning }
             exp_annotations:
               summary: Build v2 of shop/bad needs a ConfigMap or Secret that is gone. Its ConfigPresent condition names it.
+              runbook: docs/guides/runbook.md#a-configmap-or-secret-is-gone
       - alertname: ShiftbossDegraded
         eval_time: 15m
         exp_alerts:
           - exp_labels: { namespace: shop, name: bad, phase: Degraded, severity: warning }
-            exp_annotations: { summary: shop/bad is Degraded. Its status.message says what to do. }
+            exp_annotations:
+              summary: shop/bad is Degraded. Its status.message says what to do.
+              runbook: docs/guides/runbook.md#the-phase-is-degraded-or-unknown
       - alertname: ShiftbossBuildWithoutWorkers
         eval_time: 15m
         exp_alerts:
           - exp_labels: { namespace: shop, name: bad, build_id: v1, severity: critical }
-            exp_annotations: { summary: Build v1 of shop/bad has work but no worker. Look at its pods. }
+            exp_annotations:
+              summary: Build v1 of shop/bad has work but no worker. Look at its pods.
+              runbook: docs/guides/runbook.md#a-build-has-work-but-no-worker
 
   - name: a standby is no fault while another replica leads
     interval: 5m
@@ -94,6 +103,7 @@ tests:
           - exp_labels: { job: boss, name: 98e39f52.temporal.io, severity: critical }
             exp_annotations:
               summary: No replica of boss holds the Lease, so nothing is rolled out. Read their logs.
+              runbook: docs/guides/runbook.md#the-controller-does-nothing
 
   - name: notifications that fail for a quarter of an hour raise an alert
     interval: 5m
@@ -107,3 +117,4 @@ tests:
           - exp_labels: { namespace: shop, name: orders, severity: warning }
             exp_annotations:
               summary: Notifications about shop/orders are not delivered. Its NotificationsDelivered condition says why.
+              runbook: docs/guides/runbook.md#notifications-do-not-arrive

@@ -99,6 +99,8 @@ prometheus:
   # A PrometheusRule.
   rules:
     enabled: false
+    # Where your team reads docs/guides/runbook.md. Each alert then gets a runbook_url that leads to its section.
+    runbookURL: ""
   # For both.
   labels: {}
 

@@ -12,6 +12,11 @@ const names = (pattern: RegExp) => z.array(z.string().regex(pattern)).min(1);
 const enabled = z.object({ enabled: z.boolean() });
 const create = z.object({ create: z.boolean() });
 const secretKey = z.object({ name: text, key: z.string().min(1) });
+// The chart adds each alert's anchor, and Prometheus would read braces as a template.
+const runbookURL = z
+  .string()
+  .regex(/^(https?:\/\/[^#{}\s]+)?$/)
+  .nullish();
 
 // The Go chart accepts any key, so values files collect stray ones. They are accepted here too, and the release names them.
 const values = z.object({
@@ -70,7 +75,7 @@ const values = z.object({
   serviceAccount: create.extend({ name: text }),
   serviceAccountToken: z.object({ audience: text, expirationSeconds: z.int().min(600).max(999_999_999) }),
   metrics: enabled.extend({ port: z.int().min(1).max(65_535), disableAuth: z.boolean() }),
-  prometheus: enabled.extend({ rules: enabled, labels: strings, bearerTokenSecret: secretKey }),
+  prometheus: enabled.extend({ rules: enabled.extend({ runbookURL }), labels: strings, bearerTokenSecret: secretKey }),
   grafanaDashboard: enabled.extend({ labels: strings }),
   podAnnotations: strings,
   podLabels: strings,

@@ -22,6 +22,9 @@
   {{- if and .labels (not (or .enabled .rules.enabled)) }}
     {{- $_ := set $unused "prometheus.labels" "neither prometheus.enabled nor prometheus.rules.enabled is set" }}
   {{- end }}
+  {{- if and .rules.runbookURL (not .rules.enabled) }}
+    {{- $_ := set $unused "prometheus.rules.runbookURL" "prometheus.rules.enabled is not set" }}
+  {{- end }}
   {{- if and .bearerTokenSecret.name (not (and .enabled (include "shiftboss.secureMetrics" $))) }}
     {{- $_ := set $unused "prometheus.bearerTokenSecret" "it needs prometheus.enabled, without metrics.disableAuth" }}
   {{- end }}

@@ -44,7 +44,16 @@ apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
   {{- include "shiftboss.metadata" (list . "alerts" .Values.prometheus.labels) | nindent 2 }}
-spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- $alerts := .Files.Get "files/alerts.yaml" | fromYaml }}
+{{- with $url := .Values.prometheus.rules.runbookURL }}
+  {{- range $alerts.groups }}
+    {{- range .rules }}
+      {{- $anchor := splitList "#" .annotations.runbook | last }}
+      {{- $_ := set .annotations "runbook_url" (printf "%s#%s" $url $anchor) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+spec: {{- toYaml $alerts | nindent 2 }}
 {{- end }}
 {{- if .Values.grafanaDashboard.enabled }}
 ---
