@@ -14,10 +14,17 @@ const drawing = (seed: number) => ({ seed, numRuns: 1, unbiased: true });
 
 export const historyOf = (seed: number) => fc.sample(histories, drawing(seed))[0]!;
 
-/** Plays the histories of consecutive seeds, or only those of them whose set-up `matters`. */
-export async function search(firstSeed: number, count: number, matters = (_: Setup) => true) {
+interface Scope {
+  /** Which set-ups to play. */
+  matters?: (setup: Setup) => boolean;
+  /** The search ends when it has found this many. */
+  mostFailures?: number;
+}
+
+/** Plays the histories of consecutive seeds. */
+export async function search(firstSeed: number, count: number, { matters = () => true, mostFailures = 1 }: Scope = {}) {
   const found = { played: 0, tally: {} as Tally, failures: [] as Failure[] };
-  for (; found.played < count && found.failures.length === 0; found.played++) {
+  for (; found.played < count && found.failures.length < mostFailures; found.played++) {
     const seed = firstSeed + found.played;
     const history = historyOf(seed);
     if (!matters(history.setup)) continue;

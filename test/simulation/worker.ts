@@ -4,7 +4,7 @@ import { loadSimulation } from './bundle.ts';
 
 const { search } = await loadSimulation();
 process.on('message', ({ firstSeed, count }: { firstSeed: number; count: number }) => {
-  void search(firstSeed, count).then((found) => {
+  void search(firstSeed, count, { mostFailures: Infinity }).then((found) => {
     const { user, system } = process.cpuUsage();
     process.send!({ found, cpuMs: (user + system) / 1000 });
   });

@@ -83,7 +83,7 @@ const WITHOUT: Record<string, Mutation & { breaks: string; matters?: (setup: Set
 
 test.for(Object.entries(WITHOUT))('without %s, a history fails', async ([, mutation]) => {
   const { search } = await loadSimulation(mutation);
-  const { failures } = await search(1, 1_000, mutation.matters);
+  const { failures } = await search(1, 1_000, { matters: mutation.matters });
   expect(failures).toMatchObject([{ of: mutation.breaks }]);
 });
 

@@ -6,6 +6,7 @@ const MINUTE = 60_000;
 const CHECK_MS = 200;
 const SHARED_BY_NAMESPACE = ['listDeployments', 'listNamespace'];
 
+/** An object is not held to promise 8 while it has old builds, open workflows or a record that cannot be pruned. */
 export function isSettled({ object }: World) {
   return (
     object &&

@@ -13,7 +13,10 @@ const abortedBuild = ({ rollout }: any) => rollout?.aborted && rollout.buildID;
 const isBlocked = (status: any) =>
   ['Degraded', 'Unknown', 'Paused'].includes(status.phase) || causeOf(status) === 'Deleting Blocked';
 
-/** Promise 3, at each write of a status: phase and conditions agree, and a new obstacle comes with an Event. */
+/**
+ * Promise 3, at each write of a status: phase and conditions agree, and a new obstacle comes with an Event. Neither the
+ * wording nor a repeated Event is checked.
+ */
 export function checkReports(world: World) {
   world.api.listeners.add(({ kind, before, after }) => {
     if (!world.controllerIsActing || kind !== 'WorkerDeployment' || !after || before.status === after.status) return;

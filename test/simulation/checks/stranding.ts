@@ -15,7 +15,10 @@ const isHeld = (object: any) => object && hasFinalizer(object, FINALIZER);
 export const isOrphaning = (object: any, children: any[]) =>
   isDeletedWith('Orphan', object) || hasFinalizer(object, 'orphan') || children.some((child) => !controllerOf(child));
 
-/** Promise 1: the controller takes nothing away from a build that has open pinned workflows. */
+/**
+ * Promise 1: the controller takes nothing away from a build that has open pinned workflows. An autoscaled build may
+ * sleep, but only from Temporal 1.30 on, where its backlog can wake it.
+ */
 export function checkStranding(world: World, moments: Moments) {
   const { api, temporal } = world;
   // No count can show a workflow that somebody pins by override too late for the pass.

@@ -1,8 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { KubeError } from '../../../src/kube/errors.ts';
 import { keyOf, type ObjectName } from '../../../src/kube/objects.ts';
 import type { Clock } from '../../../src/support/clock.ts';
-import { isMap } from '../../../src/support/json.ts';
+import { isMap, isSameJson } from '../../../src/support/json.ts';
 import { toTimestamp } from '../../../src/support/time.ts';
 
 export interface Change {
@@ -60,7 +59,7 @@ export class ApiServer {
     requireUnchanged(before, rest.metadata);
     const patched = merged(before, target.subresource ? { status } : rest);
     const after = kind === 'Deployment' && !target.subresource ? this.admit(patched) : patched;
-    if (after === before || (after !== patched && isDeepStrictEqual(after, before))) return before;
+    if (after === before || (after !== patched && isSameJson(after, before))) return before;
     const { deletionTimestamp, finalizers = [], annotations, generation } = before.metadata;
     if (deletionTimestamp && after.metadata.finalizers?.some((finalizer: string) => !finalizers.includes(finalizer)))
       throw new KubeError(422, 'no new finalizers can be added if the object is being deleted');
@@ -133,7 +132,7 @@ function requireUnchanged({ kind, metadata }: any, { uid, resourceVersion }: any
 
 /** Whatever the patch leaves as it was keeps its identity. */
 function merged(present: any, patch: any): any {
-  if (Array.isArray(patch)) return isDeepStrictEqual(present, patch) ? present : JSON.parse(JSON.stringify(patch));
+  if (Array.isArray(patch)) return isSameJson(present, patch) ? present : JSON.parse(JSON.stringify(patch));
   if (!isMap(patch)) return patch;
   let result = isMap(present) ? present : {};
   for (const key in patch) {

@@ -57,7 +57,10 @@ export type TemporalChange = { deployment: Deployment } & (
 
 const RESTART_MS = 1_000;
 
-/** One namespace's Worker Deployments, with the server's rules for changing them. */
+/**
+ * One namespace's Worker Deployments, with the server's rules for changing them. The clauses in `contract/` hold it to
+ * a real server. That cannot be made to lag, or to drop or hold back a summary, so those have no clause.
+ */
 export class TemporalServer {
   readonly deployments = new Map<string, Deployment>();
   readonly listeners = new Set<(change: TemporalChange) => void>();

@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { isTerminating } from '../../../src/kube/objects.ts';
 import type { Clock } from '../../../src/support/clock.ts';
+import { isSameJson } from '../../../src/support/json.ts';
 import { toTimestamp } from '../../../src/support/time.ts';
 import { between } from '../random.ts';
 import type { ApiServer } from './api-server.ts';
@@ -65,7 +65,7 @@ export class Workloads {
   /** An old pod goes only once a new one is ready in its place. Returns the pods of the present template. */
   private roll(workload: Workload, { metadata, spec: { replicas, template } }: any) {
     const running = workload.pods.filter((pod) => pod.isRunning);
-    const updated = running.filter((pod) => isDeepStrictEqual(pod.template, template));
+    const updated = running.filter((pod) => isSameJson(pod.template, template));
     const outdated = running.filter((pod) => !updated.includes(pod));
     for (const pod of updated.splice(replicas)) pod.stop();
     for (const pod of outdated.slice(replicas - updated.filter(({ state }) => state === 'ready').length)) pod.stop();

@@ -14,6 +14,7 @@ const tag = fc.oneof(
   { weight: 3, arbitrary: fc.constantFrom('v2', 'v3', 'v4', 'v5', 'v1') },
   { weight: 1, arbitrary: fc.constantFrom(...Object.keys(FLAWS)) },
 );
+/** `move`, `unpin` and the freezes have steps of their own. No history sends `workflows` or `move --cancel`. */
 const VERBS = [
   'promote',
   'promote --full',

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { readRevision } from '../../../src/render/revision.ts';
 import { isTerminating } from '../../../src/kube/objects.ts';
+import { memoised } from '../../../src/support/memo.ts';
 import { ADDRESSES, NEIGHBOUR, TENANT } from '../manifests.ts';
 import { isMisdirected, isWrongAddress } from '../misdirection.ts';
 import type { World } from '../world.ts';
@@ -49,11 +50,12 @@ export function mendMisdirection(world: World) {
   if (isWrongAddress(api.list('Connection', TENANT)[0]?.spec.hostPort)) pointConnectionAt(world, TENANT.hostPort);
   for (const { metadata } of deployments.filter(isMisdirected)) api.delete('Deployment', metadata);
   // A build that has only ever run at the other server would come back there from its saved templates.
-  for (const revision of world.revisions) {
-    const isSavedWrong = [...readRevision(revision).values()].some((template) => isMisdirected({ spec: { template } }));
-    if (isSavedWrong) api.wipe(revision);
-  }
+  for (const revision of world.revisions.filter(isSavedMisdirected)) api.wipe(revision);
 }
+
+const isSavedMisdirected = memoised((revision: any) =>
+  [...readRevision(revision).values()].some((template) => isMisdirected({ spec: { template } })),
+);
 
 /** Two neighbours at once would fight each other, ten times a second. */
 const isCalm = ({ clock, disturbedUntil }: World) => clock.now() > disturbedUntil;
