@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { atLeast, duration, durationOfAtLeastASecond, withRules } from './fields.ts';
 
 const MOST_QUERIES = 10;

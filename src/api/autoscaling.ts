@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { atLeast, durationOfAtLeastASecond, int32, timestamp, withRules } from './fields.ts';
 
 const MOST_QUEUES = 100;

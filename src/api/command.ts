@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../support/json.ts';
 import { LONGEST_REASON, LONGEST_USER, MOST_LISTED_WORKFLOWS } from './names.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ObjectName } from '../kube/objects.ts';
 import { dnsLabel, exactlyOneOf, withRules } from './fields.ts';
 import { API_GROUP } from './names.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject } from '../kube/objects.ts';
 import { atLeast, condition, dnsLabel, exactlyOneOf, keySelector, withRules } from './fields.ts';
 import { labelSelector } from './label-selector.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clusterConnectionSpec, connectionSpec, connectionStatus } from './connection.ts';
 import { DEADLINE_RULE } from './deployment-spec.ts';
 import { POD_TEMPLATE_MARK } from './fields.ts';

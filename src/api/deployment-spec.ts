@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { atLeast, podTemplate, withRules } from './fields.ts';
 
 export const DEFAULT_PROGRESS_DEADLINE_SECONDS = 600;

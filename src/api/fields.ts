@@ -1,5 +1,5 @@
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
-import { z } from 'zod';
+import * as z from 'zod';
 import { DURATION_PATTERN, parseDuration } from './duration.ts';
 
 /** One rule, twice: the API server enforces `cel`, and the controller runs `holds` on objects stored before the rule. */

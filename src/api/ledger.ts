@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { history } from './history.ts';
 import { configRef } from './old-build-status.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { timestamp } from './fields.ts';
 
 // The state of what operators ask for old builds. Each is stored before anything is done about it.

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { durationOfAtLeastASecond, timestamp } from './fields.ts';
 
 export const REPLAY_DEFAULTS = { maxWorkflows: 200, timeout: '5m', onInconclusive: 'Pause' } as const;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject } from '../kube/objects.ts';
 import { condition, dnsLabel, exactlyOneOf, timestamp, withRules } from './fields.ts';
 import { bounded } from './limits.ts';

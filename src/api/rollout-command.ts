@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject } from '../kube/objects.ts';
 import { WORKER_VERBS } from './command.ts';
 import { timestamp, withRules } from './fields.ts';

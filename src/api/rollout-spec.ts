@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { analysisSpec } from './analysis-spec.ts';
 import { duration, durationOfAtLeastASecond, exactlyOneOf, keySelector, withRules } from './fields.ts';
 import { bounded } from './limits.ts';

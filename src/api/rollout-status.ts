@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { int32, timestamp } from './fields.ts';
 import { requester } from './history.ts';
 import { pinnedWorkflow } from './old-build-status.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { autoscalingStatus } from './autoscaling.ts';
 import { condition, int32, timestamp } from './fields.ts';
 import { freezeStatus, history } from './history.ts';

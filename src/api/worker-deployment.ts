@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KubeObject } from '../kube/objects.ts';
 import { autoscalingSpec, BESIDE_REPLICAS } from './autoscaling.ts';
 import { connectionRef } from './connection-ref.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseCommand } from '../api/command.ts';
 import { LONGEST_REASON } from '../api/names.ts';
 import { isChecked } from '../model/commands.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { replayFailure } from '../api/replay.ts';
 import type { VersionName } from '../temporal/model.ts';
 import type { WorkflowSelection } from '../temporal/workflows/model.ts';

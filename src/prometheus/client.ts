@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, systemCodeOf } from '../support/errors.ts';
 import { send } from '../support/http.ts';
 import { parseJson } from '../support/json.ts';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Deployment } from 'kubernetes-types/apps/v1';
 import type { Container, PodTemplateSpec } from 'kubernetes-types/core/v1';
-import { z } from 'zod';
+import * as z from 'zod';
 import { podTemplate } from '../api/fields.ts';
 import { excessOfPatch } from '../api/limits.ts';
 import { ANNOTATION, ENV, LABEL } from '../api/names.ts';

@@ -1,6 +1,6 @@
 import type { ControllerRevision } from 'kubernetes-types/apps/v1';
 import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
-import { z } from 'zod';
+import * as z from 'zod';
 import { podTemplate } from '../api/fields.ts';
 import { ANNOTATION, LABEL, REVISION_FINALIZER } from '../api/names.ts';
 import type { StoredMeta } from '../kube/objects.ts';

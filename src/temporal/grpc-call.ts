@@ -1,9 +1,9 @@
-import type { WorkflowService } from '@temporalio/client';
 import type { Channel } from './dial.ts';
 import { fromGrpc, isFault } from './errors.ts';
 import type { Priority } from './gateway.ts';
 import type { Count } from './joint-counts.ts';
 import type { Cost, NamespaceLimits } from './limits.ts';
+import type { Method, WorkflowService } from './methods.ts';
 import type { FaultKind, VersionName } from './model.ts';
 import { isRateLimit } from './rate-limit.ts';
 
@@ -35,20 +35,19 @@ export async function callTemporal<T>(
   const { limits, namespace, redact, onCall } = options;
   const budget = limits.budgetFor(cost);
   let method = '';
-  const notingMethod: ProxyHandler<WorkflowService> = {
-    get: (service, name): unknown => Reflect.get(service, (method = String(name))),
-  };
+  const serviceOn = (channel: Channel) =>
+    new Proxy({} as WorkflowService, {
+      get: (_, name: Method) => (request: object) => {
+        method = name;
+        return channel.call(name, request, { namespace, deadline: Date.now() + DEADLINE_MS });
+      },
+    });
   for (let attempt = 1; ; attempt++) {
     const end = await budget.take(priority);
     let channel: Channel | undefined;
     try {
-      const { connection } = (channel = options.channel());
-      // Temporal Cloud routes and authorises by this header.
-      const response = await connection.withMetadata({ 'temporal-namespace': namespace }, () =>
-        connection.withDeadline(Date.now() + DEADLINE_MS, () =>
-          send(new Proxy(connection.workflowService, notingMethod)),
-        ),
-      );
+      channel = options.channel();
+      const response = await send(serviceOn(channel));
       onCall(method, 'ok');
       return response;
     } catch (error) {

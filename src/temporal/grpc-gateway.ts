@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { WorkflowService } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
 import {
   decodeDeployment,
@@ -14,6 +13,7 @@ import { jsonPayload, mapValues } from './encode.ts';
 import type { Priority, RoutingChange, TemporalGateway } from './gateway.ts';
 import { unless } from './grpc-call.ts';
 import type { Count } from './joint-counts.ts';
+import type { WorkflowService } from './methods.ts';
 import {
   type DeploymentSummary,
   type Heartbeat,

@@ -64,10 +64,7 @@ export class TemporalPool {
   }
 
   private disconnect(key: string): void {
-    this.connections
-      .get(key)
-      ?.connection.close()
-      .catch(() => {});
+    this.connections.get(key)?.close();
     this.connections.delete(key);
   }
 }

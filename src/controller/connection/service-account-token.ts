@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { listed, printable } from '../../support/text.ts';
 import { toTimestamp } from '../../support/time.ts';
 import { apiKeyIn, invalid, parsed, type Stored } from './parse-credentials.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { sha256Hex } from '../../support/hash.ts';
 import { isEmptyMap, type JsonMap, mapAt, sortedJson, valueAt } from '../../support/json.ts';
 import { type Converted, withValue } from './values.ts';

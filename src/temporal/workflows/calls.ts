@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { WorkflowService } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
 import { messageOf } from '../../support/errors.ts';
 import { jsonPayload, mapValues } from '../encode.ts';
@@ -7,6 +6,7 @@ import { isFault } from '../errors.ts';
 import type { Page, PinnedStart, Priority, WorkflowPage } from '../gateway.ts';
 import { callTemporal, type GatewayOptions, unless } from '../grpc-call.ts';
 import type { Cost } from '../limits.ts';
+import type { WorkflowService } from '../methods.ts';
 import type { VersionName } from '../model.ts';
 import { ATTRIBUTE, selectionQuery } from '../queries.ts';
 import { decodeCounts, decodeInspection, decodeLastFailure, decodeListed } from './decode.ts';
