@@ -14,6 +14,7 @@ interface Member extends KubeObject {
   status?: {
     currentVersion?: { buildID?: string };
     targetVersion?: { buildID?: string };
+    deprecatedVersions?: unknown[];
     conditions?: { type: string; status: string; observedGeneration?: number }[];
   };
 }
@@ -117,6 +118,14 @@ export class Fleet {
     this.isRolledOut(name) && this.deployments.indexed(name).filter(({ spec }) => spec?.replicas !== 0).length === 1;
 
   readonly isSettled = (name: string): boolean => this.isRolledOut(name) && this.deployments.indexed(name).length === 1;
+
+  /** Whether its status has caught up with that, so that no write is still to come. */
+  readonly isReportedSettled = (name: string): boolean =>
+    this.isSettled(name) && !this.members.get(name)?.status?.deprecatedVersions?.length;
+
+  currentBuildOf(name: string): string {
+    return this.members.get(name)?.status?.currentVersion?.buildID ?? '';
+  }
 
   /** Gives up when no more of them have passed the test for five minutes. */
   async until(what: string, names: string[], passes: (name: string) => boolean): Promise<void> {

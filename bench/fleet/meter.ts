@@ -1,5 +1,6 @@
 import { loadavg } from 'node:os';
 import { writesSince } from './audit-log.ts';
+import { machineCpuMs } from './process-usage.ts';
 import { increase, itemised, type Tally } from './tally.ts';
 import { type Calls, callsBetween, readCalls } from './temporal-metrics.ts';
 import type { Testbed } from './testbed.ts';
@@ -8,6 +9,8 @@ import type { Testbed } from './testbed.ts';
 export interface Reading {
   seconds: number;
   cpuSeconds: number;
+  /** Of the rest of the machine, which is mostly the sandbox's servers. */
+  otherCpuSeconds: number;
   /** The highest and the last of one sample a second. */
   highestMegabytes: number;
   lastMegabytes: number;
@@ -26,7 +29,7 @@ export async function metered(
 ): Promise<Reading> {
   const [callsBefore, warningsBefore] = await Promise.all([readCalls(sandbox.temporalMetricsUrl), fleet.warnings()]);
   const startedAt = Date.now();
-  const sample = () => ({ ...controller.usage(), load: loadavg()[0] ?? 0 });
+  const sample = () => ({ ...controller.usage(), machineCpuMs: machineCpuMs(), load: loadavg()[0] ?? 0 });
   const first = sample();
   const samples = [first];
   const sampler = setInterval(() => samples.push(sample()), 1_000);
@@ -37,6 +40,7 @@ export async function metered(
   const reading = {
     seconds: (Date.now() - startedAt) / 1000,
     cpuSeconds: (last.cpuMs - first.cpuMs) / 1000,
+    otherCpuSeconds: (last.machineCpuMs - first.machineCpuMs - (last.cpuMs - first.cpuMs)) / 1000,
     highestMegabytes: Math.max(...samples.map(({ megabytes }) => megabytes)),
     lastMegabytes: last.megabytes,
     calls: callsBetween(callsBefore, await readCalls(sandbox.temporalMetricsUrl)),

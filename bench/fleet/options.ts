@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { wholeNumber } from '../../src/plugin/arguments.ts';
 
-const MEASURES = ['edit', 'idle', 'reaction', 'overrun', 'restart', 'sunset'] as const;
+const MEASURES = ['edit', 'idle', 'reaction', 'overrun', 'restart', 'sunset', 'draining'] as const;
 export type MeasureName = (typeof MEASURES)[number];
 
 export interface Options {
@@ -35,7 +35,7 @@ export function readOptions(): Options {
       '--measures <names>',
       `comma list of ${MEASURES.join(', ')}`,
       parseMeasures,
-      MEASURES.filter((name) => name !== 'sunset'),
+      MEASURES.filter((name) => name !== 'sunset' && name !== 'draining'),
     )
     .option('--rounds <count>', 'builds that every object goes through, the first included', wholeNumber(1), 4)
     .option('--samples <count>', 'rollouts for each of reaction and overrun', wholeNumber(1), 20)

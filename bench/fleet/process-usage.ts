@@ -29,6 +29,12 @@ export function usageOf(groupId: number): Usage {
   return usage;
 }
 
+/** The time that all cores together have spent on any work. */
+export function machineCpuMs(): number {
+  const [, user, nice, system, , , interrupts, softInterrupts] = readFileSync('/proc/stat', 'utf8').split(/\s+/, 8);
+  return [user, nice, system, interrupts, softInterrupts].reduce((sum, ticks) => sum + Number(ticks) * TICK_MS, 0);
+}
+
 function readUnlessGone(path: string): string {
   try {
     return readFileSync(path, 'utf8');

@@ -4,7 +4,7 @@ import { messageOf } from '../../src/support/errors.ts';
 import { machine } from '../report.ts';
 import { editAll, editRows, type Round } from './measures/edit.ts';
 import { type FleetHistory, growthRows, memoryRows } from './measures/growth.ts';
-import { measureIdle, measureSunset } from './measures/idle.ts';
+import { measureDraining, measureIdle, measureSunset } from './measures/idle.ts';
 import { measureRestart } from './measures/restart.ts';
 import { measureOverrun, measureReaction } from './measures/timing.ts';
 import { type MeasureName, parseMeasures, readOptions } from './options.ts';
@@ -17,6 +17,7 @@ const ON_A_SETTLED_FLEET: [MeasureName, (bed: Testbed) => Promise<Row[]>][] = [
   ['reaction', measureReaction],
   ['overrun', measureOverrun],
   ['sunset', measureSunset],
+  ['draining', measureDraining],
 ];
 /** They take minutes at any size, and are hardest on the largest fleet. */
 const LARGEST_ONLY: MeasureName[] = ['idle', 'reaction', 'overrun'];

@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Connection, WorkflowService } from '@temporalio/client';
+import { msToTs } from '@temporalio/common';
 import type { google } from '@temporalio/proto';
 import { connectLocally } from '../../src/sandbox/temporal-connection.ts';
 import { fromGrpc } from '../../src/temporal/errors.ts';
@@ -7,6 +9,7 @@ import { isBuildOf } from './fleet.ts';
 
 const namespace = 'default';
 const USER_CALLS_PER_SECOND = 2;
+const OVERRIDE_PINNED = 1;
 
 export interface VisibilityUse {
   made: number;
@@ -68,6 +71,22 @@ export class TemporalUser {
       firstRoutedAt: ms(version?.firstActivationTime),
       promotedAt: ms(version?.currentSinceTime),
     };
+  }
+
+  /** Starts workflows that are pinned to a build, and sleep for a day before their first task. */
+  async openWorkflows(name: string, buildId: string, count: number): Promise<void> {
+    const request = {
+      namespace,
+      workflowType: { name: 'awaitDelivery' },
+      // A stand-in's queue has the name of its deployment.
+      taskQueue: { name },
+      workflowStartDelay: msToTs('1 day'),
+      versioningOverride: { pinned: { behavior: OVERRIDE_PINNED, version: { deploymentName: name, buildId } } },
+    };
+    for (let index = 0; index < count; index++) {
+      const ids = { workflowId: `${name}/${buildId}/${index}`, requestId: randomUUID() };
+      await this.patiently((api) => api.startWorkflowExecution({ ...request, ...ids }));
+    }
   }
 
   /** The controller may be using up the rate limit. */

@@ -9,6 +9,8 @@ import type { Testbed } from '../testbed.ts';
 export interface Round extends Reading {
   /** Until every status said that the new build was current. */
   routedSeconds: number;
+  /** Until the old builds' Deployments were gone. The costs are counted until the statuses say so too. */
+  retiredSeconds: number;
   visibility: VisibilityUse;
 }
 
@@ -17,15 +19,20 @@ export async function editAll(bed: Testbed, title: string): Promise<Round> {
   const done = new AbortController();
   const visibility = temporal.useVisibility(done.signal);
   let routedSeconds = 0;
+  let retiredSeconds = 0;
   const reading = await metered(bed, title, async () => {
     const startedAt = Date.now();
     await fleet.edit(fleet.names);
     await fleet.until('roll out', fleet.names, fleet.isRolledOut);
     routedSeconds = (Date.now() - startedAt) / 1000;
     await fleet.until('retire their old builds', fleet.names, fleet.isSettled);
+    retiredSeconds = (Date.now() - startedAt) / 1000;
+    await fleet.until('say so', fleet.names, fleet.isReportedSettled);
+    // Temporal's counters lag by up to a second.
+    await fleet.pause(2_000);
   }).finally(() => done.abort());
   await confirmRouting(bed);
-  return { ...reading, routedSeconds, visibility: await visibility };
+  return { ...reading, routedSeconds, retiredSeconds, visibility: await visibility };
 }
 
 /** A status is only the controller's word. */
@@ -53,7 +60,7 @@ export function editRows(fleet: number, rounds: Round[]): Row[] {
   return [
     {
       measure: 'All edited at once: all current; old builds gone',
-      figure: `${last.routedSeconds.toFixed(0)} s; ${last.seconds.toFixed(0)} s`,
+      figure: `${last.routedSeconds.toFixed(0)} s; ${last.retiredSeconds.toFixed(0)} s`,
       // A round that does not finish ends the benchmark with an error.
       target: { text: 'all finish', met: true },
     },
@@ -65,6 +72,10 @@ export function editRows(fleet: number, rounds: Round[]): Row[] {
     {
       measure: 'All edited at once: calls, writes, CPU for each',
       figure: `${each(controllerCalls(last))}, ${each(total(last.writes))}, ${each(last.cpuSeconds * 1000)} ms`,
+    },
+    {
+      measure: 'All edited at once: CPU of the servers for each',
+      figure: `${each(last.otherCpuSeconds * 1000)} ms`,
     },
   ].map((row) => ({ ...row, fleet, load: last.load }));
 }

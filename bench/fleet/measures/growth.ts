@@ -30,7 +30,7 @@ export function growthRows(small: FleetHistory, large: FleetHistory): Row[] {
   const [few, many] = [small.rounds.at(-1), large.rounds.at(-1)];
   if (!few || !many) return [];
   const factors = {
-    time: many.seconds / few.seconds,
+    time: many.retiredSeconds / few.retiredSeconds,
     calls: controllerCalls(many) / controllerCalls(few),
     'peak RSS': large.peakMegabytes / small.peakMegabytes,
   };

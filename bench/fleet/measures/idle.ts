@@ -4,13 +4,18 @@ import { atMost, type Row } from '../table.ts';
 import { total } from '../tally.ts';
 import type { Testbed } from '../testbed.ts';
 
+const CPU_PERCENTAGE_BY_SIZE: Record<number, number> = { 100: 0.5, 300: 1 };
+const WORKFLOWS_PER_BUILD = 5;
+/** A drain lasts hours or weeks. Its first minutes belong to the rollout, and are left out. */
+const START_OF_DRAIN_MS = 4 * 60_000;
+
 export async function measureIdle(bed: Testbed): Promise<Row[]> {
   const fleet = bed.fleet.size;
   const reading = await watchAtRest(bed, 'idle');
   return [
-    { measure: 'Settled: Temporal calls a minute for each', ...atMost(callsEach(reading, fleet), 1, '', 2) },
+    { measure: 'Settled: Temporal calls a minute for each', ...atMost(callsEach(reading, fleet), 0.6, '', 2) },
     { measure: 'Settled: Kubernetes writes', ...atMost(total(reading.writes), 0, '', 0) },
-    { measure: 'Settled: CPU, of one core', ...atMost(cpuPercentage(reading), fleet <= 300 ? 1 : undefined, '%', 2) },
+    { measure: 'Settled: CPU, of one core', ...atMost(cpuPercentage(reading), CPU_PERCENTAGE_BY_SIZE[fleet], '%', 2) },
     { measure: 'Settled: RSS', figure: `${reading.lastMegabytes.toFixed(0)} MB` },
   ].map((row) => ({ ...row, fleet, load: reading.load }));
 }
@@ -26,6 +31,26 @@ export async function measureSunset(bed: Testbed): Promise<Row[]> {
   const figure = `${callsEach(reading, fleet.size).toFixed(2)}, ${total(reading.writes)}, ${cpuPercentage(reading).toFixed(2)}%`;
   const measure = 'Awaiting deleteDelay: calls a minute for each, writes, CPU';
   return [{ measure, fleet: fleet.size, figure, load: reading.load }];
+}
+
+/** A fleet as it mostly looks: each object has an old build that waits for its workflows, and more on the current one. */
+export async function measureDraining(bed: Testbed): Promise<Row[]> {
+  const { fleet, temporal } = bed;
+  const openOnCurrentBuilds = async () => {
+    for (const name of fleet.names) await temporal.openWorkflows(name, fleet.currentBuildOf(name), WORKFLOWS_PER_BUILD);
+  };
+  await openOnCurrentBuilds();
+  await fleet.edit(fleet.names);
+  await fleet.until('roll out', fleet.names, fleet.isRolledOut);
+  await openOnCurrentBuilds();
+  await fleet.pause(START_OF_DRAIN_MS);
+  const reading = await watchAtRest(bed, 'draining');
+  if (fleet.names.some(fleet.hasOnePod)) throw new Error('a build with open workflows has lost its pods');
+  const writesAndCpu = `${total(reading.writes)}, ${cpuPercentage(reading).toFixed(2)}%`;
+  return [
+    { measure: 'Draining: Temporal calls a minute for each', ...atMost(callsEach(reading, fleet.size), 1.5, '', 2) },
+    { measure: 'Draining: Kubernetes writes, CPU', figure: writesAndCpu },
+  ].map((row) => ({ ...row, fleet: fleet.size, load: reading.load }));
 }
 
 async function watchAtRest(bed: Testbed, title: string): Promise<Reading> {

@@ -60,14 +60,19 @@ export async function runStandIn(workload: Workload, standIns: StandIns): Promis
   const log = (line: string) => appendLine(logFile, line);
   const { targets, summary } = pollTargets(env);
   log(`this container has no command, so a stand-in takes its place and ${summary}`);
-  const memberships = targets.map((target) => standIns.join(target, log));
+  // A real worker takes a while to start, and without a readiness probe its pod is ready meanwhile.
+  const startMs = Number(env.get('STAND_IN_START_MS') ?? 0);
+  const started = startMs > 0 ? sleep(systemClock, startMs, terminate) : Promise.resolve();
+  const memberships = started.then(() =>
+    terminate.aborted ? [] : targets.map((target) => standIns.join(target, log)),
+  );
   const terminated = new Promise((resolve) => terminate.addEventListener('abort', resolve, { once: true }));
   // There is nothing to probe, but the delay lets a manifest choose how slowly its pods start.
   const delaySeconds = container.readinessProbe?.initialDelaySeconds;
   if (delaySeconds) await sleep(systemClock, delaySeconds * 1000, terminate);
   if (!terminate.aborted) workload.onReady(true);
   await terminated;
-  await Promise.all(memberships.map((leave) => leave()));
+  await Promise.all((await memberships).map((leave) => leave()));
   return 0;
 }
 
