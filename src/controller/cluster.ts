@@ -80,13 +80,14 @@ export class Cluster {
         for (const child of states) if (child) this.tellTemplates(parentKeyOf(child));
       },
     });
-    this.deployments = new WatchCache(children(deployments));
+    this.deployments = new WatchCache({ ...children(deployments), sharesSpec: true });
     this.revisions = new WatchCache({ ...children(controllerRevisions), slim: withoutData });
     this.workerDeployments = new WatchCache({
       ...ports,
       resource: workerDeployments,
       selection: { labelSelector },
       updatesOnly: true,
+      sharesSpec: true,
       indexBy: connectionKeyOf,
       onChange: (before, after) => {
         const name = (after ?? before)?.metadata ?? { name: '', namespace: '' };
@@ -164,7 +165,7 @@ export class Cluster {
       this.revisions.readLive(childSelection(name)),
     ]);
     this.workerDeployments.record(object);
-    return this.viewOf(object, live, saved);
+    return this.viewOf(this.workerDeployments.heldVersion(object.metadata) ?? object, live, saved);
   }
 
   /**

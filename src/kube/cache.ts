@@ -4,7 +4,7 @@ import { isSameJson } from '../support/json.ts';
 import type { Log } from '../support/log.ts';
 import { type KubeClient, listOne, type Selection, type WatchEvent } from './client.ts';
 import { hasStatus } from './errors.ts';
-import { type KubeObject, keyOf } from './objects.ts';
+import { type KubeObject, keyOf, type StoredMeta } from './objects.ts';
 import type { Resource } from './resources.ts';
 
 export interface CacheOptions<T extends KubeObject> {
@@ -21,6 +21,11 @@ export interface CacheOptions<T extends KubeObject> {
   optional?: { retryMs: number; onArrival?(namespace: string | undefined): void };
   /** What is kept of an object, where that is less than all of it. */
   slim?(object: T): T;
+  /**
+   * Keeps the very same `spec` through a change of the status, and so all that has been memoised of it. Only for kinds
+   * whose generation grows with every change of the spec. A pod's does not when it is given a node.
+   */
+  sharesSpec?: boolean;
   /** Files each object under a key, for `indexed`. */
   indexBy?(object: T): string | undefined;
   /** `before` is absent for a new object and `after` for a deleted one. Must not throw. */
@@ -95,13 +100,24 @@ export class WatchCache<T extends KubeObject> {
     if (position === undefined || isNewer(resourceVersion, position)) this.store(object);
   }
 
+  /** What it holds of the object, if that is this very version. */
+  heldVersion(metadata: StoredMeta): T | undefined {
+    const held = this.objects.get(keyOf(metadata));
+    return this.isFollowing && held?.metadata.resourceVersion === metadata.resourceVersion ? held : undefined;
+  }
+
+  /** While a list is due, etcd may have been restored, and versions and generations be in use for a second time. */
+  private get isFollowing(): boolean {
+    return this.streams.every(({ position }) => position !== undefined);
+  }
+
   /** The objects as the API server has them now. Only those that the cache lacks in that version are read whole. */
   async readLive(selection: Selection): Promise<T[]> {
     const { kube, resource } = this.options;
     const { items } = await kube.list(resource, { ...selection, metadataOnly: true });
     const reading = items.map(async ({ metadata }) => {
-      const held = this.objects.get(keyOf(metadata));
-      if (held?.metadata.resourceVersion === metadata.resourceVersion) return held;
+      const held = this.heldVersion(metadata);
+      if (held) return held;
       const object = await listOne(kube, resource, metadata);
       if (object) this.record(object);
       return object && this.slimmed(object);
@@ -205,7 +221,8 @@ export class WatchCache<T extends KubeObject> {
     const key = keyOf(object.metadata);
     const held = this.objects.get(key);
     if (held && !isNewer(object.metadata.resourceVersion, held.metadata.resourceVersion)) return;
-    this.replace(key, this.slimmed(object));
+    const sharesSpec = this.options.sharesSpec && this.isFollowing;
+    this.replace(key, this.slimmed(sharesSpec ? withSpecOf(held, object) : object));
   }
 
   private slimmed(object: T): T {
@@ -227,6 +244,12 @@ export class WatchCache<T extends KubeObject> {
     else this.objects.delete(key);
     this.options.onChange(before, after);
   }
+}
+
+function withSpecOf<T extends KubeObject>(held: T | undefined, object: T): T {
+  const { uid, generation } = object.metadata;
+  const isSameSpec = generation !== undefined && held?.metadata.generation === generation && held.metadata.uid === uid;
+  return isSameSpec && 'spec' in held ? { ...object, spec: held.spec } : object;
 }
 
 /** Resource versions of one kind are decimal integers that grow, until etcd is restored. */

@@ -1,8 +1,7 @@
 import type { Agent, IncomingMessage } from 'node:http';
-import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, systemCodeOf } from '../support/errors.ts';
-import { agentFor, send, unlessAborted } from '../support/http.ts';
+import { agentFor, send, textOf, unlessAborted } from '../support/http.ts';
 import { viaProxy } from '../support/proxy.ts';
 import type { ClusterClock } from './cluster-clock.ts';
 import type { AuthorizedOptions, ClusterAccess } from './config.ts';
@@ -43,7 +42,7 @@ export class Transport {
 
   /** Resolves to the parsed JSON answer. */
   json(request: Request): Promise<unknown> {
-    return this.stream(request, async (response) => JSON.parse(await text(response)) as unknown);
+    return this.stream(request, async (response) => JSON.parse(await textOf(response)) as unknown);
   }
 
   /** Hands a successful response to `read`, within the deadline. */
@@ -90,7 +89,7 @@ export class Transport {
       this.backAt ??= performance.now();
       const status = response.statusCode ?? 0;
       if (status >= 200 && status < 300) return response;
-      const error = errorFromResponse(status, await text(response), this.access.proxy);
+      const error = errorFromResponse(status, await textOf(response), this.access.proxy);
       if (status === 403 && this.isWarmingUp())
         throw new KubeError(503, `the API server is starting: ${error.message}`);
       if (status === 401 && discardCredentials && !renewed && !isLast) {
@@ -139,10 +138,10 @@ export class Transport {
   }
 
   private urlOf({ path, query = {} }: Request): URL {
-    const url = new URL(this.access.server);
-    url.pathname = url.pathname.replace(/\/$/, '') + path;
-    for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
-    return url;
+    const root = this.access.server.href.replace(/\/?([?#].*)?$/, '');
+    const pairs = Object.entries(query).filter((pair): pair is [string, string] => pair[1] !== undefined);
+    const search = pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : '';
+    return new URL(root + path + search);
   }
 }
 

@@ -19,10 +19,11 @@ export type BuildTemplates = Map<string, PodTemplateSpec>;
  * JSON, such a revision could never lose its finalizer.
  */
 const groupList = z.array(z.object({ name: z.string(), template: podTemplate() }));
+const revisionData = z.object({ groups: z.string() });
 
 export function readRevision(revision: ControllerRevision): BuildTemplates {
   try {
-    const { groups } = z.object({ groups: z.string() }).parse(revision.data);
+    const { groups } = revisionData.parse(revision.data);
     return new Map(
       groupList
         .parse(JSON.parse(Buffer.from(groups, 'base64').toString()))

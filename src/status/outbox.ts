@@ -28,12 +28,12 @@ export function withOutbox(
   const all = [...undelivered(situation, deliveries), ...fresh];
   const waiting = all.filter(({ time }) => now - (fromTimestamp(time) ?? 0) < GIVE_UP_AFTER_MS).slice(-MOST_WAITING);
   const fault = faultOf(situation, waiting);
-  const status = asStored({
-    ...rest,
+  const added = asStored({
     notifications: waiting.length > 0 ? waiting : undefined,
     announced: announced.length > 0 ? announced : undefined,
     conditions: conditionsFrom({ NotificationsDelivered: fault }, { ...snapshot.object, status: rest }, now),
   }) as WorkerDeploymentStatus;
+  const status = { ...rest, ...added };
   const dropped = all.filter((notification) => !waiting.includes(notification));
   return { status, warnings: [...warningOfFault(situation, fault), ...dropped.map(warningOfLoss)] };
 }

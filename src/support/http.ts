@@ -47,3 +47,13 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
 function moduleFor(url: URL): typeof http | typeof https {
   return url.protocol === 'http:' ? http : https;
 }
+
+/** Reads an answer to its end. Node's own `text` iterates the stream, which takes several times the CPU. */
+export function textOf(response: IncomingMessage): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let text = '';
+    response.setEncoding('utf8');
+    response.on('data', (chunk: string) => (text += chunk));
+    response.on('end', () => resolve(text)).on('error', reject);
+  });
+}

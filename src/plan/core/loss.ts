@@ -3,6 +3,7 @@ import { type Ledger, readLedger, readSavedHistory } from '../../api/ledger.ts';
 import { HISTORY_ANNOTATION, LEDGER_ANNOTATION, temporalNameOf } from '../../api/names.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { Recovery } from '../../api/worker-deployment-status.ts';
+import { memoised } from '../../support/memo.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from './context.ts';
 import { isLeftBehind } from './place.ts';
@@ -18,10 +19,10 @@ type Known = Pick<
 /** A restore creates one kind after another, so an object and its children can come back this far apart. */
 export const RESTORE_MS = 10 * 60_000;
 
-export function ledgerOf({ metadata }: WorkerDeployment): Ledger | undefined {
+export const ledgerOf = memoised(({ metadata }: WorkerDeployment): Ledger | undefined => {
   const ledger = readLedger(metadata.annotations?.[LEDGER_ANNOTATION]);
   return ledger?.of === temporalNameOf(metadata) ? ledger : undefined;
-}
+});
 
 /** From the status or, when that is lost, from the annotation. */
 export function historyOf({ metadata, status }: WorkerDeployment): History | undefined {

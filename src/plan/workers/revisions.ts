@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { PodTemplateSpec } from 'kubernetes-types/core/v1';
 import { REVISION_FINALIZER } from '../../api/names.ts';
 import { controllerOf, isTerminating } from '../../kube/objects.ts';
 import { type Deployment, groupOf, type Revision } from '../../model/deployments.ts';
@@ -85,10 +86,14 @@ function planOwnership(context: Context, revision: Revision): void {
 }
 
 /** A Deployment's pod template as it is saved. */
-const savedFormOf = memoised((deployment: Deployment) => {
+function savedFormOf(deployment: Deployment) {
   const base = baseTemplateOf(deployment);
-  const template = base && withRestartMark(base, undefined);
-  return template ? [{ name: groupOf(deployment), template, digest: digestOf(template) }] : [];
+  return base ? [{ name: groupOf(deployment), ...withoutRestartMark(base) }] : [];
+}
+
+const withoutRestartMark = memoised((base: PodTemplateSpec) => {
+  const template = withRestartMark(base, undefined);
+  return { template, digest: digestOf(template) };
 });
 
 /** Undefined when the newest revision will do, or has yet to be read. */
