@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { runController } from '../controller/controller.ts';
+import { Crowd } from '../controller/crowd.ts';
 import { HttpKubeClient } from '../kube/client.ts';
 import { ClusterClock } from '../kube/cluster-clock.ts';
 import { loadClusterAccess } from '../kube/config.ts';
@@ -101,6 +102,7 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
     post,
     files: { read: readIfPresent, tokenPath: options.serviceAccountTokenPath },
     telemetry,
+    crowd: new Crowd(clock),
     clock: clusterClock,
     log,
     namespaces,

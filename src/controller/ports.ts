@@ -9,6 +9,7 @@ import type { Log } from '../support/log.ts';
 import type { Credentials } from '../temporal/credentials.ts';
 import type { TemporalGateway } from '../temporal/gateway.ts';
 import type { Endpoint } from '../temporal/model.ts';
+import type { Crowd } from './crowd.ts';
 
 /** What the controller tells its own metrics. */
 export interface Telemetry {
@@ -38,6 +39,8 @@ export interface Ports {
   post: Post;
   files: Files;
   telemetry: Telemetry;
+  /** How busy the whole process is. */
+  crowd: Pick<Crowd, 'noteChange' | 'patienceMs'>;
   /** The only ones that may be listed and watched. All when absent. */
   namespaces?: string[];
   temporal: { gatewayFor(endpoint: Endpoint, credentials: Credentials): TemporalGateway };

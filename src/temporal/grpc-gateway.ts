@@ -155,7 +155,9 @@ export class GrpcGateway extends WorkflowCalls implements TemporalGateway {
   setMetadata(version: VersionName, entries: Record<string, string>) {
     const request = { ...this.about(version), upsertEntries: mapValues(entries, jsonPayload) };
     // The last step of a rollout. As housekeeping it would be turned away whenever many roll out together.
-    return this.write(version.deploymentName, 'rollout', (api) => api.updateWorkerDeploymentVersionMetadata(request));
+    return this.spacer.run(version.deploymentName, async () => {
+      await this.call('note', 'rollout', (api) => api.updateWorkerDeploymentVersionMetadata(request));
+    });
   }
 
   async createVersion(version: VersionName, deploymentExists: boolean) {
@@ -185,7 +187,7 @@ export class GrpcGateway extends WorkflowCalls implements TemporalGateway {
 
   private async becomeManager(deploymentName: string, conflictToken: string): Promise<Uint8Array> {
     const request = { ...this.caller, deploymentName, self: true, conflictToken: Buffer.from(conflictToken, 'base64') };
-    return (await this.call('write', 'rollout', (api) => api.setWorkerDeploymentManager(request))).conflictToken;
+    return (await this.call('note', 'rollout', (api) => api.setWorkerDeploymentManager(request))).conflictToken;
   }
 
   /** Later servers are to leave `workersInfo` empty. Its successor has no slot counts, so each worker is then described. */

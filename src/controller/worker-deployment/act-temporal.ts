@@ -2,7 +2,7 @@ import type { TemporalStep } from '../../plan/core/actions.ts';
 import type { Situation } from '../../plan/core/context.ts';
 import { factKey } from '../../plan/core/facts.ts';
 import { faultOf } from '../../temporal/errors.ts';
-import type { Fault } from '../../temporal/model.ts';
+import type { Fault, VersionDetail } from '../../temporal/model.ts';
 import { readGateInput } from './gate-input.ts';
 import { gatewayOf } from './gateway.ts';
 import { moveWorkflows } from './move-workflows.ts';
@@ -20,8 +20,8 @@ export async function actOnTemporal(
   const { conflictToken } = temporal;
   const version = { deploymentName, buildID: 'buildID' in step ? step.buildID : '' };
   const faultIn = (call: Promise<void>) => call.then(() => undefined, faultOf);
-  // Even a write that fails may have happened.
-  memory.forgetReading();
+  // Even a write that fails may have happened. Metadata alone is no part of a reading.
+  if (step.kind !== 'setMetadata') memory.forgetReading();
 
   switch (step.kind) {
     case 'route': {
@@ -55,7 +55,7 @@ export async function actOnTemporal(
     case 'setMetadata': {
       const fault = await faultIn(gateway.setMetadata(version, step.entries));
       if (fault) memory.metadataFailedAt = memory.clock.now();
-      else memory.answers.delete(factKey('version', { buildID: step.buildID }));
+      else noteMetadata(memory, step.buildID, step.entries);
       return fault;
     }
     case 'probeRegistration': {
@@ -66,6 +66,16 @@ export async function actOnTemporal(
     case 'deleteVersion':
       return noteDeletion(memory, step.buildID, await faultIn(gateway.deleteVersion(version, step.skipDrainage)));
   }
+}
+
+/** Brings what is known of a version up to date with our own write, which spares reading it again. */
+function noteMetadata({ answers }: Pass['memory'], buildID: string, entries: Record<string, string>): void {
+  const key = factKey('version', { buildID });
+  const answer = answers.get(key);
+  const detail = answer?.fact.value as VersionDetail | undefined;
+  if (!answer || !detail) return void answers.delete(key);
+  const value = { ...detail, metadata: { ...detail.metadata, ...entries } };
+  answers.set(key, { ...answer, fact: { known: true, value } });
 }
 
 function noteDeletion(memory: Pass['memory'], buildID: string, fault: Fault | undefined): Fault | undefined {

@@ -8,6 +8,7 @@ import {
   needsPerson,
   type Routing,
 } from '../../temporal/model.ts';
+import type { WorkflowSigns } from '../../temporal/workflows/model.ts';
 import { WorkflowReader } from '../../temporal/workflows/reader.ts';
 import { lookForSigns } from '../../temporal/workflows/signs.ts';
 import type { Ports } from '../ports.ts';
@@ -70,12 +71,17 @@ async function checkRouting(
   };
   try {
     // An object's key is also its name in Temporal. Absence from the List proves nothing.
-    for (const summary of await temporal.gatewayFor(endpoint, credentials).listDeployments()) {
+    const listing = temporal.gatewayFor(endpoint, credentials).listDeployments();
+    const summaries = await listing.finally(() => {
+      for (const memory of members.values()) memory.isListed = false;
+    });
+    for (const summary of summaries) {
       const memory = members.get(summary.name);
       if (memory?.reading?.outcome !== 'read') continue;
       const drift = agrees(summary, memory.reading.state) ? '' : JSON.stringify(summary);
       if (drift && drift !== memory.lastDrift) lookAgain(summary.name, memory);
       memory.lastDrift = drift;
+      memory.isListed = !drift;
     }
     for (const memory of members.values()) memory.listRefused = false;
   } catch (error) {
@@ -102,9 +108,8 @@ async function checkWorkflows(
     const signsOf = await lookForSigns(reader, clock.now());
     for (const [key, memory] of members) {
       const signs = signsOf(key, memory.queues);
-      const isNews = (signs.open && !memory.signs?.open) || (signs.stuck && !memory.signs?.stuck);
+      if (isNews(signs, memory.signs)) wake(key);
       memory.signs = signs;
-      if (isNews) wake(key);
     }
   } catch (error) {
     const { kind, message } = faultOf(error);
@@ -112,6 +117,12 @@ async function checkWorkflows(
     // Each object then looks for itself, now and then.
     for (const memory of members.values()) memory.signs = { open: true, stuck: memory.signs?.stuck ?? false };
   }
+}
+
+function isNews(signs: WorkflowSigns, before: WorkflowSigns | undefined): boolean {
+  // Where the last look could not tell, any build may have lost its last workflow.
+  const mayHaveDrained = before?.open && (before.builds?.some((buildID) => !signs.builds?.includes(buildID)) ?? true);
+  return (signs.open && !before?.open) || (signs.stuck && !before?.stuck) || (!!signs.builds && !!mayHaveDrained);
 }
 
 function agrees({ routing, latestBuildID }: DeploymentSummary, state: DeploymentState): boolean {

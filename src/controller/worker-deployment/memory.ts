@@ -19,6 +19,10 @@ export class Memory {
   reading?: TemporalReading;
   /** Until then, and while the spec is the same, a pass caused by a Kubernetes event reuses the reading. */
   readingExpiresAt = 0;
+  /** Until then, an expired reading is renewed without a call if `isListed`. */
+  describeBy = 0;
+  /** Whether the namespace's latest List came after the reading, and agreed with it. */
+  isListed = false;
   readingGeneration?: number;
   readCount = 0;
   unreadableSince?: number;
@@ -42,6 +46,9 @@ export class Memory {
   repeats = 0;
   /** How many passes in a row have ended without a report. */
   startOvers = 0;
+
+  /** Since when a change of the status has been kept back. */
+  statusHeldSince?: number;
 
   noticesTold = new Set<string>();
   /** The last List entry that made us look. The List can lag for long, and one look is enough. */

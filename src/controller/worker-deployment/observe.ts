@@ -36,12 +36,14 @@ export async function observeAndPlan(pass: Pass, cached: ClusterView): Promise<P
 async function planFromFreshEnoughView(pass: Pass, cached: ClusterView): Promise<Plan | undefined> {
   const { cluster, memory, key } = pass;
   const { uid, generation } = cached.object.metadata;
-  const reusable =
-    memory.clock.now() < memory.readingExpiresAt && memory.readingGeneration === generation
-      ? memory.reading
-      : undefined;
+  const reusable = memory.readingGeneration === generation ? reusableReading(memory) : undefined;
   const reading = reusable ?? (await read(pass, cached));
   const first = await planWithFacts(pass, cached, reading);
+  if (reusable && first.wakeAt <= first.situation.now) {
+    // The plan finds the reading too old for what it now waits for.
+    memory.forgetReading();
+    return planFromFreshEnoughView(pass, cached);
+  }
   // In a deletion even an adoption can hurt: it could undo the garbage collector's `--cascade=orphan`.
   if (!first.actions.some((action) => first.situation.deletion || needsLiveView(action))) return first;
 
@@ -56,8 +58,20 @@ async function planFromFreshEnoughView(pass: Pass, cached: ClusterView): Promise
   return planWithFacts(pass, { ...live, connection: cached.connection }, fresh);
 }
 
+function reusableReading(memory: Memory): TemporalReading | undefined {
+  const { reading, clock } = memory;
+  if (clock.now() < memory.readingExpiresAt) return reading;
+  if (!memory.isListed || clock.now() >= memory.describeBy || reading?.outcome !== 'read') return undefined;
+  // The new serial makes the facts run out that a Describe would have.
+  memory.reading = { ...reading, serial: ++memory.readCount };
+  memory.readingExpiresAt = Infinity;
+  memory.isListed = false;
+  return memory.reading;
+}
+
 async function read({ ports, memory }: Pass, view: ClusterView): Promise<TemporalReading> {
   memory.reading = await readTemporal(ports, view, memory);
+  memory.isListed = false;
   memory.readingGeneration = view.object.metadata.generation;
   memory.readingExpiresAt = Infinity;
   return memory.reading;
@@ -71,10 +85,11 @@ async function planWithFacts(
   // One instant for all rounds, so that no answer can run out between two of them.
   const now = memory.clock.now();
   const skewMs = { cluster: ports.clock.skewMs ?? 0, temporal: memory.clock.skewMs };
+  const patienceMs = ports.crowd.patienceMs();
   let temporal = reading;
   for (;;) {
     const { answers } = memory;
-    const result = plan({ ...view, now, skewMs, settings, temporal, ...memory.forPlanner });
+    const result = plan({ ...view, now, skewMs, settings, temporal, patienceMs, ...memory.forPlanner });
     const questions = nextQuestions(result, !!memory.failure);
     if (questions.length === 0) {
       if (temporal.outcome === 'read') memory.unreadableSince = undefined;

@@ -14,6 +14,8 @@ import type { Memory } from './memory.ts';
 
 /** For how long "not found" is doubted of a deployment that had versions. */
 const DOUBT_MS = 30_000;
+/** A summary that has said Draining for less than this is not yet suspected of being stuck. */
+const SUMMARY_LAG_MS = 8_000;
 
 export async function readTemporal(ports: Ports, view: ClusterView, memory: Memory): Promise<TemporalReading> {
   const { clock } = memory;
@@ -36,7 +38,11 @@ export async function readTemporal(ports: Ports, view: ClusterView, memory: Memo
     return {
       outcome: 'read',
       serial: ++memory.readCount,
-      state: await withSummariesChecked(gateway, view, state, memory),
+      state: await withSummariesChecked(gateway, view, state, {
+        memory,
+        lagMs: SUMMARY_LAG_MS + ports.crowd.patienceMs(),
+      }),
+      at: clock.now(),
     };
   } catch (error) {
     return failedReading(faultOf(error), memory, clock.now());
@@ -53,7 +59,7 @@ async function withSummariesChecked(
   gateway: TemporalGateway,
   view: ClusterView,
   state: DeploymentState,
-  memory: Memory,
+  { memory, lagMs }: { memory: Memory; lagMs: number },
 ): Promise<DeploymentState> {
   if (!state.exists) return state;
   const deploymentName = temporalNameOf(view.object.metadata);
@@ -72,8 +78,9 @@ async function withSummariesChecked(
     const hasWorkflows = reported.some(
       ({ buildID, pinnedWorkflows }) => buildID === summary.buildID && pinnedWorkflows,
     );
+    const isOverdue = memory.clock.now() - (summary.deactivatedAt ?? 0) >= lagMs;
     const drainedAt =
-      summary.status === 'Draining' && !hasWorkflows
+      summary.status === 'Draining' && isOverdue && !hasWorkflows
         ? (await ownRecord(summary.buildID).catch(() => undefined))?.drainedAt
         : undefined;
     return drainedAt !== undefined && drainedAt >= (summary.deactivatedAt ?? 0)

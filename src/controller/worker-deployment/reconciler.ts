@@ -82,10 +82,10 @@ export class WorkerDeploymentReconciler {
     const outcome = await act(pass, plan);
     pass.memory.failure = outcome.failure;
     const nextPassAt = this.prepareNextPass(pass, plan);
-    const whyNotStored = await report(pass, plan, outcome);
+    const { whyNotStored, dueAt = Infinity } = await report(pass, plan, outcome);
     if (whyNotStored) return startOver(pass, view, whyNotStored);
     pass.memory.startOvers = 0;
-    return nextPassAt;
+    return Math.min(nextPassAt, dueAt);
   }
 
   private memoryFor(key: string, { object, connection }: ClusterView): Memory {
@@ -136,6 +136,7 @@ export class WorkerDeploymentReconciler {
     const retryAt =
       temporal.outcome === 'failed' ? now + Math.min(Math.max((now - temporal.since) / 4, 500), 10_000) : Infinity;
     memory.readingExpiresAt = Math.min(memory.readingExpiresAt, wakeAt, retryAt);
+    memory.describeBy = plan.describeBy;
 
     // Actions that fail, or that something keeps undoing, come up again and are tried less and less often.
     const signature = actions.map(({ why }) => why).join('\n');

@@ -1,7 +1,7 @@
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../../api/worker-deployment-status.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
-import { replacing } from '../../kube/merge-patch.ts';
+import { changing } from '../../kube/merge-patch.ts';
 import { isTerminating, type KubeObject } from '../../kube/objects.ts';
 import type { Notice } from '../../model/notice.ts';
 import { workerDeployments } from '../../model/resources.ts';
@@ -11,19 +11,24 @@ import { aboutRollout } from '../../status/notifications.ts';
 import { withOutbox } from '../../status/outbox.ts';
 import { statusOf } from '../../status/status.ts';
 import { transitions } from '../../status/transitions.ts';
+import { differsOnlyInProgress } from '../../status/urgency.ts';
 import { overallVerdict } from '../../status/verdict.ts';
 import { messageOf } from '../../support/errors.ts';
-import { asStored, isSameJson } from '../../support/json.ts';
+import { isSameJson } from '../../support/json.ts';
 import { announce } from '../announce.ts';
 import type { Outcome } from './act.ts';
 import type { Pass } from './observe.ts';
 
-/** Writes the Events, and the status if it changed. Resolves to why the status is not stored, unless it is. */
-export async function report(
-  { ports, cluster, notifier, memory, key }: Pass,
-  plan: Plan,
-  { view: { object }, notices, failure }: Outcome,
-): Promise<string | undefined> {
+interface Report {
+  /** Set when the status could not be stored. */
+  whyNotStored?: string;
+  /** Set when the status is kept back, to the time by which another pass must write it. */
+  dueAt?: number;
+}
+
+/** Writes the Events, and the status if it changed. In a crowd, a change that shows mere progress waits for the next. */
+export async function report(pass: Pass, plan: Plan, { view: { object }, notices, failure }: Outcome): Promise<Report> {
+  const { ports, cluster, notifier, memory, key } = pass;
   const { reported, now, rolloutStartedAt } = plan.situation;
   const verdict = overallVerdict(plan, failure);
   const { status, warnings } = withOutbox(plan.situation, statusOf(plan, verdict), notifier.deliveriesOf(key));
@@ -32,10 +37,21 @@ export async function report(
   const untold = standing.filter(({ id }) => !memory.noticesTold.has(id)).map(({ notice }) => notice);
   memory.noticesTold = new Set(standing.map(({ id }) => id));
   // Events first: a crash in between then repeats one, under the same name, instead of losing it.
-  for (const notice of [...notices, ...untold, ...transitions(reported, status, verdict), ...warnings])
+  const aboutStatus = [...untold, ...transitions(reported, status, verdict), ...warnings];
+  for (const notice of [...notices, ...aboutStatus])
     await announce(ports, object, { ...notice, about: notice.about ?? aboutRollout(status) }, now - rolloutStartedAt);
 
-  return writeStatus({ ports, cluster }, object, reported, status);
+  const heldSince = memory.statusHeldSince ?? now;
+  memory.statusHeldSince = undefined;
+  if (isSameJson(status, reported)) return {};
+  ports.crowd.noteChange(key);
+  const dueAt = heldSince + ports.crowd.patienceMs();
+  const isAllWell = !failure && aboutStatus.length === 0 && plan.asides.length === 0;
+  if (isAllWell && now < dueAt && differsOnlyInProgress(reported, status)) {
+    memory.statusHeldSince = heldSince;
+    return { dueAt };
+  }
+  return { whyNotStored: await writeStatus({ ports, cluster }, object, reported, status) };
 }
 
 /** Tells of an exception that ended a pass before its report. One that comes from an outage or a race passes by itself. */
@@ -65,12 +81,13 @@ async function writeStatus(
   status: WorkerDeploymentStatus,
 ): Promise<string | undefined> {
   const { namespace, name, resourceVersion, finalizers } = object.metadata;
-  if (isSameJson(status, reported) || (isTerminating(object) && !finalizers?.length)) return undefined;
+  if (isTerminating(object) && !finalizers?.length) return undefined;
   try {
-    const patch = { metadata: { resourceVersion }, status: replacing(reported, status) };
+    const patch = { metadata: { resourceVersion }, status: changing(reported, status) };
     const stored = await ports.kube.patch(workerDeployments, { namespace, name, subresource: 'status' }, patch);
     cluster.workerDeployments.record(stored);
-    const dropped = Object.keys(asStored(status) as object).find((field) => !(field in (stored.status ?? status)));
+    const kept = stored.status ?? status;
+    const dropped = Object.entries(status).find(([field, value]) => value !== undefined && !(field in kept))?.[0];
     if (!dropped) return undefined;
     const message = `Kubernetes drops status.${dropped}, so the CRDs are older than the controller. Apply those of this release`;
     await announce(ports, object, { type: 'Warning', reason: 'StatusRefused', message, occurrence: dropped });

@@ -1,6 +1,7 @@
 import type { ControllerRevision, DeploymentSpec, Deployment as KubernetesDeployment } from 'kubernetes-types/apps/v1';
 import type { Pod } from 'kubernetes-types/core/v1';
 import type { OwnerReference } from 'kubernetes-types/meta/v1';
+import { HOLD_METADATA } from '../../api/names.ts';
 import type { ConfigRef } from '../../api/old-build-status.ts';
 import type { RolloutCommandStatus } from '../../api/rollout-command.ts';
 import type { Gate } from '../../api/rollout-spec.ts';
@@ -95,6 +96,7 @@ export function isTemporalStep(action: Action): action is Action & TemporalStep 
 export function needsLiveView(action: Action): boolean {
   if (action.kind === 'updateDeployment')
     return !!action.change.guarded || action.change.spec?.replicas === 0 || action.change.spec?.template !== undefined;
+  if (action.kind === 'setMetadata') return HOLD_METADATA in action.entries;
   if (action.kind === 'updateRevision') return !!action.guarded;
   return !['createRevision', 'setLedger', 'answerCommand', 'removeCommandAnnotation'].includes(action.kind);
 }

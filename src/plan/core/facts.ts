@@ -186,6 +186,11 @@ export class FactSheet {
     return { known: false };
   }
 
+  /** The last answer, however old. It asks for nothing. */
+  lastKnown<K extends FactKind>(kind: K, about: FactTypes[K]['about']): FactTypes[K]['value'] | undefined {
+    return this.answers.get(factKey(kind, about))?.fact.value as FactTypes[K]['value'] | undefined;
+  }
+
   answeredAt<K extends FactKind>(kind: K, about: FactTypes[K]['about']): number | undefined {
     return this.answers.get(factKey(kind, about))?.at;
   }

@@ -31,7 +31,7 @@ export interface Settings {
 
 export type TemporalReading =
   /** `serial` tells one read from the next, so that a fact can be known to be no older than it. */
-  | { outcome: 'read'; serial: number; state: DeploymentState }
+  | { outcome: 'read'; serial: number; at?: number; state: DeploymentState }
   | { outcome: 'failed'; fault: Fault; since: number }
   /** There is no Connection, or Temporal is no longer our business. */
   | { outcome: 'skipped' };
@@ -110,6 +110,8 @@ export interface Snapshot {
   fieldWrites?: FieldWrites;
   sweep?: Sweep;
   signs?: WorkflowSigns;
+  /** How long what is not urgent may wait, because many other objects are in motion. */
+  patienceMs?: number;
   /** By the UID of an autoscaled Deployment. */
   trends?: ReadonlyMap<string, Trend>;
 }

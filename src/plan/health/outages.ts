@@ -5,9 +5,11 @@ import { type Deployment, groupOf, wantedPods } from '../../model/deployments.ts
 import { starvedQueueOf } from '../../model/format-1.ts';
 import { counted } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
+import type { TaskQueue } from '../../temporal/model.ts';
 import type { Context } from '../core/context.ts';
+import { isInLongDrain, periodOfPastFacts } from '../core/long-drain.ts';
 import { podTrouble } from '../core/pod-trouble.ts';
-import { isPolling } from '../core/pollers.ts';
+import { lookForPoller } from '../core/pollers.ts';
 import { lastingQueues } from '../core/private-queues.ts';
 import type { Progress } from '../core/verdict.ts';
 import { hasTemplates, type Version } from '../core/versions.ts';
@@ -119,12 +121,12 @@ function causeOf(context: Context, version: Version, hasPinned: boolean, graceMs
 }
 
 /** The loss of one group or worker hides behind the pollers of the others, until a task waits for it. */
-function findStarvedQueue(context: Context, version: Version, hasPinned: boolean, everyMs: number): string | undefined {
+function findStarvedQueue(context: Context, version: Version, hasPinned: boolean, graceMs: number): string | undefined {
   const { facts, temporal } = context;
   const { buildID, reported } = version;
   const lastFound = starvedQueueOf(reported);
   if (!temporal) return lastFound;
-  const load = facts.ask('load', { buildID }, { everyMs });
+  const load = facts.ask('load', { buildID }, { everyMs: periodOfLooks(context, version, graceMs) });
   if (!load.known) return lastFound;
   // A record made anew after an eviction lists only the queues polled since, so no backlog shows on the others.
   if (hasPinned && load.value?.every(({ type }) => type !== 'workflow')) return 'a workflow queue';
@@ -134,10 +136,9 @@ function findStarvedQueue(context: Context, version: Version, hasPinned: boolean
     ? lastingQueues(all, version)
     : all.filter(({ backlog, backlogAgeMs }) => backlog > 0 && backlogAgeMs >= GRACE_MS);
   for (const { name, type } of suspects) {
-    const pollers = facts.ask('pollers', { name, type }, { everyMs }).value;
-    if (!pollers) return lastFound;
-    if (!isPolling(context, pollers, buildID))
-      return `queue ${name} (${type}), where tasks ${temporal.serverBefore130 ? 'may be' : 'are'} waiting`;
+    const isServed = pollsQueue(context, version, { name, type }, graceMs);
+    if (isServed === undefined) return lastFound;
+    if (!isServed) return `queue ${name} (${type}), where tasks ${temporal.serverBefore130 ? 'may be' : 'are'} waiting`;
   }
   return undefined;
 }
@@ -165,16 +166,26 @@ function downSince(context: Context, { status, metadata }: Deployment): number {
 }
 
 /** Undefined when that cannot be told. */
-function isPolled(context: Context, { buildID, reported }: Version, everyMs: number): boolean | undefined {
-  const { facts, temporal, snapshot } = context;
+function isPolled(context: Context, version: Version, graceMs: number): boolean | undefined {
+  const { facts, temporal } = context;
+  const { buildID, reported } = version;
   // Without Temporal, what was last found stands.
   const lastFound = reported?.outage && !starvedQueueOf(reported) ? false : undefined;
   if (!temporal) return lastFound;
-  const queues = facts.ask('version', { buildID }, { everyMs: snapshot.settings.settledIntervalMs }).value?.taskQueues;
+  const queues = facts.ask('version', { buildID }, { everyMs: periodOfPastFacts(context, version) }).value?.taskQueues;
   for (const queue of queues ?? []) {
-    const pollers = facts.ask('pollers', queue, { everyMs }).value;
-    if (!pollers) return lastFound;
-    if (isPolling(context, pollers, buildID)) return true;
+    const isServed = pollsQueue(context, version, queue, graceMs);
+    if (isServed !== false) return isServed ?? lastFound;
   }
   return queues ? false : lastFound;
+}
+
+function periodOfLooks(context: Context, version: Version, graceMs: number): number {
+  return isInLongDrain(context, version) ? context.snapshot.settings.settledIntervalMs : graceMs;
+}
+
+/** Undefined when that cannot be told. An old list of pollers may show that a build polls, but not that it does not. */
+function pollsQueue(context: Context, version: Version, queue: TaskQueue, graceMs: number): boolean | undefined {
+  const look = (everyMs: number) => lookForPoller(context, queue, version.buildID, { everyMs });
+  return look(periodOfLooks(context, version, graceMs)) || look(graceMs);
 }

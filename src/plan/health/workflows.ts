@@ -7,6 +7,7 @@ import { type BuildCensus, IN_SERVICE, MOST_WORKFLOWS_LISTED, stuckOn } from '..
 import type { Context } from '../core/context.ts';
 import { culpritAmong, howToSee } from '../core/culprit.ts';
 import { periodAfter } from '../core/facts.ts';
+import { isInLongDrain } from '../core/long-drain.ts';
 import type { ConditionState } from '../core/verdict.ts';
 import { getsTraffic, retiredAt, type Version } from '../core/versions.ts';
 import type { Fate } from '../retirement/sunset.ts';
@@ -56,6 +57,7 @@ function countWorkflows(context: Context, fates: Map<Version, Fate>): BuildWorkf
     queues: workflowQueuesIn(reported),
     exceptIDPrefix: gateIDPrefix(temporalName),
     inspect: look.isClose,
+    glanceAt: look.glanceAt ?? [],
     suspects: last.flatMap(({ culprit }) => culprit?.workflowIDs ?? []).sort(),
   };
   const census = facts.ask('census', request, { everyMs: look.everyMs }).value;
@@ -71,17 +73,31 @@ function chooseLook(
   context: Context,
   fates: Map<Version, Fate>,
   last: BuildWorkflows[],
-): { everyMs: number; isClose: boolean } | undefined {
+): { everyMs: number; isClose: boolean; glanceAt?: string[] } | undefined {
   const { signs, settings } = context.snapshot;
   const closely = (everyMs: number) => ({ everyMs: Math.min(everyMs, settings.settledIntervalMs), isClose: true });
   if (warnOfWorkflowsGoingBack(context)) return closely(AFTER_GOING_BACK_MS);
   if (signs?.stuck || last.some(({ stuck }) => stuck > 0)) return closely(CLOSE_LOOK_MS);
-  const held = [...fates].flatMap(([version, { pinned }]) => (pinned ? retiredAt(version) : []));
-  if (held.length > 0 && signs?.open)
-    return closely(Math.max(periodAfter(context.now - Math.max(...held), Infinity), CLOSE_LOOK_MS));
+  const held = [...fates].flatMap(([version, { pinned }]) => (pinned ? version : []));
+  if (held.length > 0 && signs?.open) {
+    const everyMs = settings.settledIntervalMs;
+    if (!held.every((version) => isInLongDrain(context, version))) {
+      const heldMs = context.now - Math.max(...held.map(retiredAt));
+      return closely(Math.max(periodAfter(heldMs, Infinity), CLOSE_LOOK_MS));
+    }
+    if (held.some((version) => mayRunActivities(context, version))) return closely(everyMs);
+    return { everyMs, isClose: false, glanceAt: held.map(({ buildID }) => buildID) };
+  }
   if (!signs?.open && last.length === 0) return undefined;
   const areMany = last.reduce((sum, { open }) => sum + open, 0) > MOST_WORKFLOWS_LISTED;
   return { everyMs: settings.settledIntervalMs * (areMany ? CALLS_FOR_MANY : 1), isClose: false };
+}
+
+/** An activity that keeps retrying shows in the rates of its queue, unless it waits minutes between its attempts. */
+function mayRunActivities({ facts, snapshot }: Context, { buildID }: Version): boolean {
+  const queues = facts.ask('load', { buildID }, { everyMs: snapshot.settings.settledIntervalMs });
+  if (!queues.known) return !!queues.fault;
+  return (queues.value ?? []).some(({ type, backlog, addRate }) => type === 'activity' && (backlog > 0 || addRate > 0));
 }
 
 function entryOf({ buildID, open, autoUpgrade, marked, inspected }: BuildCensus): BuildWorkflows {

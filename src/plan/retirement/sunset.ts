@@ -5,6 +5,7 @@ import { counted } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
 import { type Fact, periodAfter } from '../core/facts.ts';
+import { isInLongDrain } from '../core/long-drain.ts';
 import {
   getsTraffic,
   hasDeployments,
@@ -199,7 +200,9 @@ export function hasLostItsRecord(context: Context, { missingSince }: Version): b
 /** Good enough to keep or bring back workers, and to report. Never to remove anything. */
 export function recentCount(context: Context, version: Version): Fact<number> {
   if (!context.temporal) return { known: false };
-  const likelyZero = version.status !== 'Draining' && !getsTraffic(version) && !version.reported?.pinnedWorkflows;
+  const mayStillWork =
+    getsTraffic(version) || (version.status === 'Draining' && context.snapshot.signs?.open !== false);
+  const likelyZero = !mayStillWork && !version.reported?.pinnedWorkflows;
   return context.facts.ask(
     'pinned',
     { buildID: version.buildID },
@@ -209,11 +212,13 @@ export function recentCount(context: Context, version: Version): Fact<number> {
 
 function countPeriod(context: Context, version: Version): number {
   const { now, snapshot, deletion, deletionRequestedAt = 0, versions } = context;
-  if (version.deployments.length === 0 && version.status !== 'Draining' && !deletion)
-    return snapshot.settings.settledIntervalMs;
+  const isGone = version.deployments.length === 0 && version.status !== 'Draining' && !deletion;
+  if (isGone || isInLongDrain(context, version)) return snapshot.settings.settledIntervalMs;
   const since = Math.max(retiredAt(version), deletionRequestedAt, fromTimestamp(version.reported?.supersededAt) ?? 0);
   // Any build may have workflows, and then costs a call of its own, so they take turns.
   const takingTurns = versions.filter(hasDeployments);
   const roundMs = 1000 * 2 ** Math.ceil(Math.log2(takingTurns.length / COUNTS_PER_SECOND));
-  return Math.max(periodAfter(now - since, LONGEST_COUNT_PERIOD_MS), roundMs);
+  // In a crowd, the looks start as far apart as they would be after a longer wait.
+  const waitedMs = Math.max(now - since, snapshot.patienceMs ?? 0);
+  return Math.max(periodAfter(waitedMs, LONGEST_COUNT_PERIOD_MS), roundMs);
 }

@@ -38,7 +38,7 @@ export function underDeadline(context: Context, target: Version, desired: Desire
   if (verdict.phase === 'Degraded') return { verdict, waitingSince, missed: late ? verdict.message : undefined };
 
   const cause =
-    late || advice || context.reached(waitingSince + DIAGNOSE_AFTER_MS)
+    late || advice || context.reached(waitingSince + DIAGNOSE_AFTER_MS + (snapshot.patienceMs ?? 0))
       ? podTrouble(context, target, now - waitingSince)
       : undefined;
   const explained = cause ? `${verdict.message}: ${cause}` : verdict.message;

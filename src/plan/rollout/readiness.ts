@@ -87,8 +87,10 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
   const build = `build ${target.buildID}`;
   const { current } = context;
   const queues = queuesOf(context, target);
-  const currentQueues = current ? queuesOf(context, current) : [];
   const registeredAt = Math.max(podsReadySince(context, target), target.record?.createdAt ?? 0);
+  // Going back is held only by Temporal's own check, when the routing is changed.
+  const mayDrop = desired.allowRemovedTaskQueues || goingBack;
+  const currentQueues = queuesToMatch(context, target, mayDrop ? 0 : registeredAt + IDLE_QUEUE_GRACE_MS);
   const stillRegistering = (message: string): Readiness => {
     pollSoon(context, registeredAt);
     return waiting(message);
@@ -98,8 +100,7 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
     return stillRegistering(`${build} is waiting for Temporal to list the task queues of the current build`);
 
   const dropped = queuesNotIn(currentQueues, queues).filter((queue) => !isSystemQueue(queue));
-  // Going back is held only by Temporal's own check, when the routing is changed.
-  const mustJudge = dropped.length > 0 && !desired.allowRemovedTaskQueues && !goingBack;
+  const mustJudge = dropped.length > 0 && !mayDrop;
   const drop = current && mustJudge ? checkDrop(context, target, current, dropped, registeredAt) : undefined;
   if (drop && 'verdict' in drop) return { ...drop, queues };
 
@@ -186,6 +187,19 @@ function queuesOf(context: Context, { buildID }: Version): TaskQueue[] | undefin
   return context.facts.ask('version', { buildID }, { essential: true }).value?.taskQueues;
 }
 
+/**
+ * The current build's queues. While the target lacks one that it has until `graceEnd` to register, an earlier look is
+ * enough to go on waiting. Only a fresh one lets it through.
+ */
+function queuesToMatch(context: Context, target: Version, graceEnd: number): TaskQueue[] | undefined {
+  const { current, facts, now } = context;
+  if (!current) return [];
+  const earlier = facts.lastKnown('version', { buildID: current.buildID })?.taskQueues ?? [];
+  const lacking = queuesNotIn(earlier, queuesOf(context, target) ?? []).filter((queue) => !isSystemQueue(queue));
+  const mustWait = target.status !== 'Ramping' && now < graceEnd && sharedQueues(lacking, current).length > 0;
+  return mustWait ? earlier : queuesOf(context, current);
+}
+
 /** A record outlasts its pollers: those of a build that comes back, and those that stop in the middle of a ramp. */
 function isKnownToPoll(context: Context, { buildID, status, record }: Version, queues: TaskQueue[]): boolean {
   if (status === 'Inactive' && record && context.now - record.createdAt < JUST_REGISTERED_MS) return true;
@@ -196,6 +210,10 @@ function isKnownToPoll(context: Context, { buildID, status, record }: Version, q
 
 /** Temporal has no watch. Looks often while the end of a wait is likely to be near, and less as it drags on. */
 export function pollSoon(context: Context, since: number): void {
+  const { temporal, patienceMs = 0 } = context.snapshot;
   const waitedMs = context.now - since;
-  context.wakeAt(context.now + (waitedMs > 120_000 ? 10_000 : Math.min(Math.max(waitedMs / 10, 250), 2_000)));
+  const intervalMs = waitedMs > 120_000 ? 10_000 : Math.min(Math.max(waitedMs / 10, 250), 2_000);
+  // A reading from before the wait began may be long out of date.
+  const lastLookAt = (temporal.outcome === 'read' && temporal.at) || context.now;
+  context.wakeAt(lastLookAt + Math.max(intervalMs, patienceMs / 10));
 }

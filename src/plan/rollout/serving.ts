@@ -17,7 +17,7 @@ import type { Context } from '../core/context.ts';
 import type { AskOptions } from '../core/facts.ts';
 import { REPLICAS } from '../core/field-writes.ts';
 import { podTrouble } from '../core/pod-trouble.ts';
-import { isPolling } from '../core/pollers.ts';
+import { hasJustPolledAll, lookForPoller } from '../core/pollers.ts';
 import { lastingQueues } from '../core/private-queues.ts';
 import { degraded, type PollerState, type Progress, rollingOut, type Verdict } from '../core/verdict.ts';
 import type { Version } from '../core/versions.ts';
@@ -126,6 +126,8 @@ function checkPollers(
     return { state: 'WaitingForPollers', trouble: "no worker of it has ever polled. Check the pods' logs" };
   }
 
+  if (hasJustPolledAll(context, target)) return { state: 'ActivePollers' };
+
   // While something is amiss every queue is checked, and often, so that recovery shows soon.
   const settled = lastState === 'ActivePollers';
   // A count of its open workflows takes the place of one queue.
@@ -135,10 +137,7 @@ function checkPollers(
     (_, index) => !settled || (((index - turn) % queues.length) + queues.length) % queues.length < size,
   );
   const everyMs = settled ? settledIntervalMs : Math.min(RECHECK_POLLERS_MS, settledIntervalMs);
-  const lookAt = (queue: TaskQueue, options: AskOptions) => {
-    const pollers = context.facts.ask('pollers', queue, options).value;
-    return pollers && isPolling(context, pollers, target.buildID, context.facts.answeredAt('pollers', queue));
-  };
+  const lookAt = (queue: TaskQueue, options: AskOptions) => lookForPoller(context, queue, target.buildID, options);
   const answers = sample.map((queue) => {
     const recently = lookAt(queue, { everyMs });
     // The list may have been read for another build, just before this one's first poll.

@@ -80,14 +80,15 @@ function countsOf(workflows: ListedWorkflow[]) {
 async function inspectSome(
   reader: WorkflowReader,
   workflows: ListedWorkflow[],
-  { inspect, suspects }: CensusRequest,
+  { inspect, glanceAt, suspects }: CensusRequest,
 ): Promise<BuildCensus['inspected']> {
   const marked = workflows.filter((workflow) => workflow.marked);
   const unmarked = workflows.filter((workflow) => !workflow.marked);
+  const glances = glanceAt.includes(workflows[0]?.version?.buildID ?? '') ? 1 : 0;
   const chosen = distinct([
     ...suspects.flatMap((id) => workflows.filter(({ workflowID }) => workflowID === id)),
     ...reader.sample(marked, MARKED_SAMPLE),
-    ...(inspect ? reader.sample(unmarked, SAMPLE_SIZE) : []),
+    ...reader.sample(unmarked, inspect ? SAMPLE_SIZE : glances),
   ]);
   const inspected = await reader.inspect(chosen);
   await reader.explain(inspected.filter((one) => stuckOn(one, IN_SERVICE) === 'task').slice(0, 1));

@@ -185,6 +185,8 @@ export interface CensusRequest {
   exceptIDPrefix: string;
   /** Whether to describe a sample, which alone shows an activity that retries. */
   inspect: boolean;
+  /** The builds of which one workflow is described even so. */
+  glanceAt: string[];
   suspects: string[];
 }
 
@@ -203,4 +205,6 @@ export interface BuildCensus {
 export interface WorkflowSigns {
   open: boolean;
   stuck: boolean;
+  /** The builds that have open workflows. Absent when the namespace has too many for the look to tell. */
+  builds?: string[];
 }

@@ -26,6 +26,8 @@ export async function lookForSigns(
   return (deploymentName, queues) => {
     const isOwn = ({ version, taskQueue }: ListedWorkflow) =>
       version ? version.deploymentName === deploymentName : queues.includes(taskQueue);
-    return { open: !!next || workflows.some(isOwn), stuck: stuck.some(isOwn) };
+    const own = workflows.filter(isOwn);
+    const builds = next ? undefined : [...new Set(own.flatMap(({ version }) => version?.buildID ?? []))];
+    return { open: !!next || own.length > 0, stuck: stuck.some(isOwn), builds };
   };
 }
