@@ -9,7 +9,8 @@ RUN npm ci --ignore-scripts --include=dev
 COPY . .
 RUN npm run bundle -- /bundle
 
-FROM $BASE
+# Without the flag, buildah 1.28 keeps the platform of the stage before.
+FROM --platform=$TARGETPLATFORM $BASE
 COPY --from=build /bundle /app
 # A number, so that Kubernetes can check runAsNonRoot.
 USER 65532:65532

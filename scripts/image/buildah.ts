@@ -19,6 +19,8 @@ export function buildImage({ name, architectures, base, labels = {} }: ImageBuil
   if (names.includes(name)) run(['buildah', 'manifest', 'rm', name]);
 
   const flags = Object.entries(labels).map(([key, value]) => `--label=${key}=${value}`);
+  // Debian 12's buildah leaves this empty, and would then run the build stage on the target's architecture.
+  flags.push(`--build-arg=BUILDPLATFORM=linux/${NATIVE}`);
   if (base) flags.push(`--build-arg=BASE=${base}`);
   if (base?.startsWith('localhost/')) flags.push('--pull-never');
   for (const architecture of architectures)

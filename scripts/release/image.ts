@@ -19,10 +19,10 @@ export function buildReleaseImage(release: Release, directory: string, base?: st
     'org.opencontainers.image.licenses': manifest.license,
   };
   buildImage({ name: localName(release), architectures: ARCHITECTURES, base, labels });
-  // Given a base of one architecture, buildah only warns, and labels the same files as another.
+  // buildah can label one architecture's base as another's, and such an image would fail only on its nodes.
   const bases = new Set(ARCHITECTURES.map((architecture) => baseLayerOf(localName(release), architecture)));
   if (bases.size < ARCHITECTURES.length)
-    throw new Error(`the base image must exist for ${ARCHITECTURES.join(' and ')}`);
+    throw new Error(`the images for ${ARCHITECTURES.join(' and ')} have the same base`);
 
   const container = containerOf(localName(release));
   const inImage = (...command: string[]) => outputOf(['buildah', 'run', container, '--', ...command]);
