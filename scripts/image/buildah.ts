@@ -14,10 +14,7 @@ export interface ImageBuild {
 
 /** Builds the Dockerfile into a manifest list of this name, in buildah's storage. */
 export function buildImage({ name, architectures, base, labels = {} }: ImageBuild): void {
-  // buildah would add to a list of an earlier build.
-  const names = outputOf(['buildah', 'images', '--format={{.Name}}:{{.Tag}}']).split('\n');
-  if (names.includes(name)) run(['buildah', 'manifest', 'rm', name]);
-
+  removeList(name);
   const flags = Object.entries(labels).map(([key, value]) => `--label=${key}=${value}`);
   // Debian 12's buildah leaves this empty, and would then run the build stage on the target's architecture.
   flags.push(`--build-arg=BUILDPLATFORM=linux/${NATIVE}`);
@@ -40,4 +37,10 @@ export function baseLayerOf(image: string, architecture: Architecture): string {
   } finally {
     outputOf(['buildah', 'rm', container]);
   }
+}
+
+/** Removes an earlier build's manifest list, to which buildah would otherwise add. */
+export function removeList(name: string): void {
+  const names = outputOf(['buildah', 'images', '--format={{.Name}}:{{.Tag}}']).split('\n');
+  if (names.includes(name) || names.includes(`${name}:latest`)) run(['buildah', 'manifest', 'rm', name]);
 }
