@@ -1,4 +1,4 @@
-# docs/guides/install.md explains these. The release's notes name each key that has no effect.
+# docs/guides/install.md and docs/reference/chart.md explain these. The release's notes name each key that has no effect.
 
 image:
   # No image is published. Build one, push it, and name it here.
