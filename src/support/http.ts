@@ -19,19 +19,25 @@ export async function agentFor(url: URL, proxy: URL | undefined, options: http.A
 }
 
 /** Sends one request, and resolves to its answer whatever the status. It follows no redirect. */
-export async function send(url: URL, { proxy, body, ...request }: HttpRequest): Promise<IncomingMessage> {
-  const { signal } = request;
+export async function send(url: URL, { proxy, body, signal, ...request }: HttpRequest): Promise<IncomingMessage> {
   const options = { ...request, agent: request.agent ?? (await agentFor(url, proxy)) };
   if (proxy && !isSocks(proxy) && url.protocol === 'http:') {
     const { proxyAuthorization } = await import('./tunnel.ts');
     options.path = url.origin + url.pathname + url.search;
     options.headers = { ...options.headers, ...proxyAuthorization(proxy) };
   }
-  // Node reports an abort only once the request has a socket, which a full pool or a silent proxy holds back.
-  return unlessAborted(
-    new Promise((resolve, reject) => moduleFor(url).request(url, options, resolve).on('error', reject).end(body)),
-    signal,
-  );
+  signal.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const call = moduleFor(url).request(url, options, resolve);
+    // Node would report an abort only once the request has a socket, which a full pool or a silent proxy holds back.
+    const abort = () => {
+      reject(signal.reason as Error);
+      call.destroy(signal.reason as Error);
+    };
+    signal.addEventListener('abort', abort);
+    call.on('close', () => signal.removeEventListener('abort', abort));
+    call.on('error', reject).end(body);
+  });
 }
 
 /** Rejects with the signal's reason as soon as it aborts, for work that would not notice. */

@@ -3,6 +3,7 @@ import { answerFrom, longestUnknownFirst } from '../../plan/core/facts.ts';
 import type { Settings, TemporalReading } from '../../plan/core/snapshot.ts';
 import { isHeldByOldWorker } from '../../plan/deprecated/succession.ts';
 import { nextQuestions, type Plan, plan } from '../../plan/plan.ts';
+import { isSameJson } from '../../support/json.ts';
 import type { Cluster, ClusterView } from '../cluster.ts';
 import type { Notifier } from '../notifications/notifier.ts';
 import type { Ports } from '../ports.ts';
@@ -55,7 +56,8 @@ async function planFromFreshEnoughView(pass: Pass, cached: ClusterView): Promise
   // The view leaves out Deployments that have just gone back to the deprecated kind, and the plan would replace them.
   if (cluster.deployments.indexed(key).some((child) => isHeldByOldWorker(child, live.object.metadata.name)))
     return undefined;
-  return planWithFacts(pass, { ...live, connection: cached.connection }, fresh);
+  const view = { ...live, connection: cached.connection };
+  return fresh === judged && isSameJson(view, cached) ? first : planWithFacts(pass, view, fresh);
 }
 
 function reusableReading(memory: Memory): TemporalReading | undefined {
