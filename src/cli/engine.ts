@@ -9,9 +9,12 @@ const FLAGS = [
   '--semi-space-growth-factor=1',
   // The old one would grow to as much as four times what is in use before it is collected.
   '--heap-growing-percent=30',
-  // The optimising compilers cost about 20 MB, and gain little for a program that mostly waits.
+  // It would also grow by at least 8 MB between two collections, and keep the pages that it has emptied.
+  '--optimize-for-size',
+  // The compilers cost about 20 MB. They save no CPU in a program whose code runs briefly between waits.
   '--no-opt',
   '--no-maglev',
+  '--no-sparkplug',
 ];
 
 /** Call it before loading much: the young generation keeps the size that it has reached. */

@@ -93,7 +93,8 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
     election.hold(stopping.signal).catch(onLeaseLost);
   };
 
-  const temporal = new TemporalPool(settings.identity, clock, telemetry.temporalCall);
+  const crowd = new Crowd(clock);
+  const temporal = new TemporalPool(settings.identity, clock, telemetry.temporalCall, () => crowd.patienceMs());
   const namespaces = watchNamespaces?.length ? watchNamespaces : undefined;
   const ports = {
     kube,
@@ -102,7 +103,7 @@ async function serve(options: RunOptions, log: Log): Promise<void> {
     post,
     files: { read: readIfPresent, tokenPath: options.serviceAccountTokenPath },
     telemetry,
-    crowd: new Crowd(clock),
+    crowd,
     clock: clusterClock,
     log,
     namespaces,

@@ -18,7 +18,8 @@ import { TemplateReconciler } from './templates/reconciler.ts';
 import { watchForDrift } from './worker-deployment/drift.ts';
 import { WorkerDeploymentReconciler } from './worker-deployment/reconciler.ts';
 
-const PASSES_PER_TEMPORAL_NAMESPACE = 48;
+/** With more at once, a fleet's rollouts only queue inside the server, and cost more calls and memory meanwhile. */
+const PASSES_PER_TEMPORAL_NAMESPACE = 24;
 const OTHER_PASSES = 8;
 
 /** Runs the reconcilers until the signal aborts, then lets the passes under way finish. None starts before `whenSynced` resolves. */

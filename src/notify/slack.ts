@@ -32,7 +32,8 @@ function plain(text: string, longest: number) {
 /** Slack's limits count the escapes, and one that is cut in two would show. */
 function escaped(text: string, longest: number): string {
   const whole = text.replace(/[&<>]/g, (character) => ENTITIES[character] ?? '');
-  return printable(whole, longest).replace(/&[a-z]*…$/, '…');
+  // A character beyond Latin-1 in a pattern would double the memory that the bundle's text takes.
+  return printable(whole, longest).replace(/&[a-z]*\u2026$/, '…');
 }
 
 function linkTo(url: string) {

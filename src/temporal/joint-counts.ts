@@ -19,6 +19,9 @@ interface Party {
 export class JointCounts {
   private readonly waiting = new Map<string, Party>();
 
+  /** `gather` lets a party wait for more members before it asks for the budget. */
+  constructor(private readonly gather: () => Promise<void> = async () => {}) {}
+
   /** Only callers with the same `access`, which stands for a namespace and credentials, share a call. */
   async count(access: string, versions: VersionName[], send: Count): Promise<number> {
     const open = this.waiting.get(access);
@@ -42,7 +45,9 @@ export class JointCounts {
       return members.flat();
     };
     // Sent only once the party is listed, so that closing it always finds it.
-    const total = Promise.resolve(close).then(send).finally(close);
+    const total = this.gather()
+      .then(() => send(close))
+      .finally(close);
     const party = { members, total };
     this.waiting.set(access, party);
     return party;

@@ -1,4 +1,4 @@
-import type { Clock } from '../support/clock.ts';
+import { type Clock, sleep } from '../support/clock.ts';
 import { Credentials } from './credentials.ts';
 import { type Channel, dial } from './dial.ts';
 import type { GatewayOptions } from './grpc-call.ts';
@@ -10,19 +10,26 @@ import type { Endpoint } from './model.ts';
 /** Longer than any call may wait and take. A connection that is in use carries a List twice a minute. */
 const IDLE_MS = 90_000;
 const SWEEP_MS = 30_000;
+/** In a crowd, a count that is probably zero waits this long for others to share its call. */
+const LONGEST_GATHER_MS = 700;
 
 /** One connection for each server and set of credentials, and one set of limits for each namespace on a server. */
 export class TemporalPool {
   private readonly connections = new Map<string, Channel & { usedAt: number }>();
   private readonly namespaces = new Map<string, { limits: NamespaceLimits; usedAt: number }>();
-  private readonly jointCounts = new JointCounts();
+  private readonly jointCounts: JointCounts;
   private cancelSweep = () => {};
 
   constructor(
     private readonly identity: string,
     private readonly clock: Clock,
     private readonly onCall: GatewayOptions['onCall'] = () => {},
+    patienceMs: () => number = () => 0,
   ) {
+    this.jointCounts = new JointCounts(async () => {
+      const gatherMs = Math.min(patienceMs(), LONGEST_GATHER_MS);
+      if (gatherMs > 0) await sleep(clock, gatherMs);
+    });
     this.sweep();
   }
 
