@@ -35,9 +35,9 @@ function hasNoRoomFor(world: World, buildID: string) {
 }
 
 /** A server before 1.31 cannot be asked for its cap, so the status can only name it as one of two causes. */
-function isAtUnstatedCap(world: World) {
+function isAtUnstatedCap(world: World, buildID: string) {
   const namesTheCap = world.object.status.message.includes('cap on versions');
-  return world.setup.server.release !== '1.31' && hasNoRoomFor(world, targetOf(world)) && namesTheCap;
+  return world.setup.server.release !== '1.31' && hasNoRoomFor(world, buildID) && namesTheCap;
 }
 
 function dropsAQueue(world: World, buildID: string) {
@@ -45,9 +45,23 @@ function dropsAQueue(world: World, buildID: string) {
   return own && current?.queues.some((queue) => !own.queues.some((found) => isSameQueue(found, queue)));
 }
 
+const isFlawed = ({ workloads }: World, buildID: string) =>
+  workloads.pods.some((pod) => pod.buildID === buildID && cannotServe(pod.tag));
+
+/** The build that is to get traffic next. By promise 9, the target waits for one whose routing Temporal has lost. */
+function nextInLine(world: World): string {
+  const { recovery, rollout } = world.object.status;
+  return recovery && rollout.promotedTo !== 'Full' ? recovery.buildID : targetOf(world);
+}
+
+function missesItsDeadline(world: World) {
+  const buildID = nextInLine(world);
+  const flawed = buildID === targetOf(world) ? cannotServe(world.intent.tag) : isFlawed(world, buildID);
+  return flawed || isAtUnstatedCap(world, buildID);
+}
+
 function cannotGoBackTo(world: World, buildID: string) {
-  const flawed = world.workloads.pods.some((pod) => pod.buildID === buildID && cannotServe(pod.tag));
-  return flawed || world.intent.replicas === 0 || hasNoRoomFor(world, buildID) || dropsAQueue(world, buildID);
+  return isFlawed(world, buildID) || world.intent.replicas === 0 || hasNoRoomFor(world, buildID) || dropsAQueue(world, buildID);
 }
 
 /** Each state in which an object may come to rest, with the facts that make it true. Any other is a stall. */
@@ -80,9 +94,9 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
       ({ pinnedBy, buildID, status }) =>
         pinnedBy === 'controller' && buildID === targetOf(world) && status !== 'Running' && status !== 'Completed',
     ),
-  'Degraded ProgressDeadlineExceeded': (world) => cannotServe(world.intent.tag) || isAtUnstatedCap(world),
+  'Degraded ProgressDeadlineExceeded': missesItsDeadline,
   'Degraded TaskQueuesMissing': (world) => dropsAQueue(world, targetOf(world)),
-  'Degraded VersionLimitReached': (world) => hasNoRoomFor(world, targetOf(world)),
+  'Degraded VersionLimitReached': (world) => hasNoRoomFor(world, nextInLine(world)),
   'Deleting Blocked': (world) =>
     hasForeignManager(world) || world.inTemporal?.versions.every(({ undeletable }) => undeletable),
 };
