@@ -58,7 +58,7 @@ export const ANNOTATION = {
   usersOwn: 'shiftboss/set-by-user',
   /** On a copy: the template that made it. It outlasts the owner reference, so that a released copy can be adopted. */
   copyOf: 'shiftboss/copy-of',
-  /** Tells our own scale-down from an autoscaler's. */
+  /** Tells our own scale-down from an autoscaler's. It is `true` after a count of zero, and `by-spec` under `replicas: 0`. */
   scaledDown: 'shiftboss/scaled-down',
   /** On a Deployment that `autoscaling` took to zero, and that must be woken if that stops watching it. */
   asleep: 'shiftboss/asleep',

@@ -40,8 +40,9 @@ export function fateOf(context: Context, version: Version, hurried: boolean): Fa
   return { ...fate, workers: 'leave', waitingFor, afterWait: 'ScaleDown', until: isLeaving ? undefined : until };
 }
 
-/** Whether we took its pods away on a count of zero. An autoscaler's zero says nothing of its workflows. */
-const isRetired = (live: Deployment) => wantedPods(live) === 0 && !!live.metadata.annotations?.[ANNOTATION.scaledDown];
+/** Whether we took its pods away on a count of zero. An autoscaler's zero, or the spec's, says nothing of its workflows. */
+const isRetired = (live: Deployment) =>
+  wantedPods(live) === 0 && live.metadata.annotations?.[ANNOTATION.scaledDown] === 'true';
 
 /** While the analysis watches its successor, the previous build must be able to take all the traffic back at once. */
 function isKeptForGoingBack({ rollout, target, deletion, recovering }: Context, { buildID }: Version): boolean {

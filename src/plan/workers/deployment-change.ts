@@ -83,20 +83,29 @@ function replicas(context: Context, live: Live): Part {
   const count = givesWay(context, live.deployment, REPLICAS, wanted) ? present : wanted;
   const found = decision && { decisions: [decision] };
   const awake = { [ANNOTATION.scaledDown]: null, [ANNOTATION.asleep]: null };
-  // One that somebody else took to zero relies on being woken just the same.
-  if (count === present)
-    return { found, annotations: present > 0 ? awake : decision && { [ANNOTATION.asleep]: 'true' } };
+  if (count === present) return { found, annotations: present > 0 ? awake : marksAtZero(live, !!decision) };
+  const stoppedBy = live.fate.workers === 'scaleDown' ? 'true' : 'by-spec';
+  const stopped = decision ? { [ANNOTATION.asleep]: 'true' } : { [ANNOTATION.scaledDown]: stoppedBy };
   return {
     found,
     spec: { replicas: count },
     annotations: {
       ...awake,
-      ...(count === 0 && { [decision ? ANNOTATION.asleep : ANNOTATION.scaledDown]: 'true' }),
+      ...(count === 0 && stopped),
       ...(present === 0 && { [ANNOTATION.wokenAt]: toTimestamp(context.now) }),
     },
     guarded: decision?.guarded,
     what: `from ${present} to ${counted(count, 'pod')}${decision ? ` (${groundsOf(decision)})` : ''}`,
   };
+}
+
+/** The annotations for a Deployment that stays at zero. */
+function marksAtZero({ deployment, fate }: Live, isAutoscaled: boolean): Part['annotations'] {
+  // One that somebody else took to zero relies on being woken just the same.
+  if (isAutoscaled) return { [ANNOTATION.asleep]: 'true' };
+  // A workflow has been pinned to it since it was retired, and only `replicas: 0` keeps its pods away.
+  const isNeededAgain = !!fate.pinned && deployment.metadata.annotations?.[ANNOTATION.scaledDown] === 'true';
+  return isNeededAgain ? { [ANNOTATION.scaledDown]: 'by-spec' } : undefined;
 }
 
 /** An inherited Deployment is taken to use its Secret as the Connection now says, so that only a later edit restarts it. */
