@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection } from '../../api/connection.ts';
 import { keyOf, parseKey } from '../../kube/objects.ts';
-import { workflowQueuesIn } from '../../model/builds.ts';
 import type { Settings } from '../../plan/core/snapshot.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { accessFindingOf } from '../../status/connection.ts';
@@ -126,7 +125,7 @@ export class WorkerDeploymentReconciler {
 
     const uids = new Set(situation.snapshot.deployments.map(({ metadata }) => metadata.uid));
     memory.fieldWrites = new Map([...memory.fieldWrites].filter(([uid]) => uids.has(uid)));
-    memory.queues = workflowQueuesIn(situation.reported);
+    memory.queues = plan.workflows.queues;
     memory.trends = new Map(
       workers.decisions.flatMap(({ deployment, trend }) => (trend ? [[deployment.metadata.uid, trend]] : [])),
     );

@@ -8,6 +8,7 @@ import type { Context } from '../core/context.ts';
 import { culpritAmong, howToSee } from '../core/culprit.ts';
 import { periodAfter } from '../core/facts.ts';
 import { isInLongDrain } from '../core/long-drain.ts';
+import { workflowQueuesOf } from '../core/private-queues.ts';
 import type { ConditionState } from '../core/verdict.ts';
 import { getsTraffic, retiredAt, type Version } from '../core/versions.ts';
 import type { Fate } from '../retirement/sunset.ts';
@@ -22,13 +23,16 @@ const TOLERANCE = 0.1;
 
 export interface WorkflowHealth {
   builds: BuildWorkflows[];
+  /** The task queues on which a workflow with no version counts as this object's. */
+  queues: string[];
   /** Null while none is stuck. */
   condition: ConditionState | null;
 }
 
 /** Counts each build's open workflows, and reports those that are stuck. */
 export function judgeWorkflowHealth(context: Context, fates: Map<Version, Fate>): WorkflowHealth {
-  const builds = context.isLettingGo ? [] : countWorkflows(context, fates);
+  const queues = queuesInService(context);
+  const builds = context.isLettingGo ? [] : countWorkflows(context, fates, queues);
   const troubles = builds
     .filter(({ stuck }) => stuck > 0)
     .map((entry) => {
@@ -41,20 +45,32 @@ export function judgeWorkflowHealth(context: Context, fates: Map<Version, Fate>)
       );
       return message;
     });
-  return { builds, condition: troubles.length > 0 ? [false, 'WorkflowsStuck', listed(troubles, 2, '; ')] : null };
+  const condition: ConditionState | null =
+    troubles.length > 0 ? [false, 'WorkflowsStuck', listed(troubles, 2, '; ')] : null;
+  return { builds, queues, condition };
+}
+
+/** The status has only the target's queues, and a target that does not start has none. */
+function queuesInService({ reported, versions, target, temporal, facts, snapshot }: Context): string[] {
+  const everyMs = snapshot.settings.settledIntervalMs;
+  const others = temporal ? versions.filter((version) => version !== target && getsTraffic(version)) : [];
+  const theirs = others.flatMap(({ buildID }) =>
+    workflowQueuesOf(facts.ask('version', { buildID }, { everyMs }).value),
+  );
+  return [...new Set([...workflowQueuesIn(reported), ...theirs])].sort();
 }
 
 const lastReported = ({ reported }: Context, { buildID }: { buildID?: string }) =>
   reported.workflows?.find((entry) => entry.buildID === buildID);
 
-function countWorkflows(context: Context, fates: Map<Version, Fate>): BuildWorkflows[] {
+function countWorkflows(context: Context, fates: Map<Version, Fate>, queues: string[]): BuildWorkflows[] {
   const { reported, temporal, facts, temporalName } = context;
   const last = reported.workflows ?? [];
   const look = temporal?.exists ? chooseLook(context, fates, last) : undefined;
   if (!look) return temporal ? [] : last;
   const request = {
     buildIDs: [...fates].flatMap(([version, { pinned }]) => (pinned || getsTraffic(version) ? version.buildID : [])),
-    queues: workflowQueuesIn(reported),
+    queues,
     exceptIDPrefix: gateIDPrefix(temporalName),
     inspect: look.isClose,
     glanceAt: look.glanceAt ?? [],
