@@ -107,7 +107,7 @@ export class WatchCache<T extends KubeObject> {
   }
 
   /** While a list is due, etcd may have been restored, and versions and generations be in use for a second time. */
-  private get isFollowing(): boolean {
+  get isFollowing(): boolean {
     return this.streams.every(({ position }) => position !== undefined);
   }
 

@@ -19,6 +19,8 @@ import { announce } from '../announce.ts';
 import type { Outcome } from './act.ts';
 import type { Pass } from './observe.ts';
 
+const CHANGED_MEANWHILE = 'it changed before its status was written';
+
 interface Report {
   /** Set when the status could not be stored. */
   whyNotStored?: string;
@@ -82,6 +84,7 @@ async function writeStatus(
 ): Promise<string | undefined> {
   const { namespace, name, resourceVersion, finalizers } = object.metadata;
   if (isTerminating(object) && !finalizers?.length) return undefined;
+  if (await isOfLostTime({ ports, cluster }, object)) return CHANGED_MEANWHILE;
   try {
     const patch = { metadata: { resourceVersion }, status: changing(reported, status) };
     const stored = await ports.kube.patch(workerDeployments, { namespace, name, subresource: 'status' }, patch);
@@ -93,10 +96,24 @@ async function writeStatus(
     await announce(ports, object, { type: 'Warning', reason: 'StatusRefused', message, occurrence: dropped });
     return message;
   } catch (error) {
-    if (hasStatus(error, 409) || hasStatus(error, 404)) return 'it changed before its status was written';
+    if (hasStatus(error, 409) || hasStatus(error, 404)) return CHANGED_MEANWHILE;
     if (hasStatus(error, 422)) await announce(ports, object, statusRefused(object, error));
     throw error;
   }
+}
+
+/** Whether a restore of etcd has given the object's resource version to another state of it, which no precondition catches. */
+async function isOfLostTime(
+  { ports, cluster }: Pick<Pass, 'ports' | 'cluster'>,
+  { metadata, spec, status }: WorkerDeployment,
+): Promise<boolean> {
+  if (cluster.workerDeployments.isFollowing) return false;
+  const live = await ports.kube.get(workerDeployments, { namespace: metadata.namespace, name: metadata.name });
+  if (live?.metadata.resourceVersion !== metadata.resourceVersion) return true;
+  return !isSameJson(
+    [live.metadata.uid, live.metadata.deletionTimestamp, live.spec, live.status],
+    [metadata.uid, metadata.deletionTimestamp, spec, status],
+  );
 }
 
 /** Before 1.33 the API server refuses the status of an object whose stored spec breaks a rule of the CRD. */

@@ -1,0 +1,112 @@
+import { describe, expect, test } from 'vitest';
+import { WatchCache } from '../../../src/kube/cache.ts';
+import { KubeError } from '../../../src/kube/errors.ts';
+import { controllerRevisions } from '../../../src/kube/resources.ts';
+import { ADDRESSES } from '../../simulation/manifests.ts';
+import { kubePort } from '../../simulation/process/kube-port.ts';
+import { Scenario } from '../../simulation/scenario.ts';
+import { pointConnectionAt } from '../../simulation/steps/neighbours.ts';
+import {
+  startUnpinnedWorkflow,
+  startUnversionedWorker,
+  wakeUnpinnedWorkflows,
+} from '../../simulation/steps/temporal.ts';
+import { standIn } from '../../support/specs.ts';
+
+// Each of these is a history in which the simulation once found a broken promise.
+
+const MINUTE = 60_000;
+
+test('after a restore of etcd, a live read is not answered from the cache because a resource version is used again', async () => {
+  const tenant = new Scenario();
+  const { api, process, clock } = tenant.world;
+  const ignore = () => {};
+  const cache = new WatchCache({
+    kube: kubePort(tenant.world, process),
+    clock,
+    log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
+    resource: controllerRevisions,
+    onChange: ignore,
+  });
+  void cache.run(new AbortController().signal);
+  await tenant.wait(1_000);
+  const restore = api.backUp();
+  const metadata = { namespace: 'shop', name: 'saved' };
+  const lost = api.create('ControllerRevision', { metadata, revision: 1 });
+  await tenant.wait(1_000);
+
+  process.endWatches(new KubeError(0, 'connection reset'));
+  restore();
+  const live = api.create('ControllerRevision', { metadata, revision: 2 });
+  expect(live.metadata.resourceVersion).toBe(lost.metadata.resourceVersion);
+  const reading = cache.readLive({ namespace: 'shop' });
+  await tenant.wait(1_000);
+  expect(await reading).toMatchObject([{ revision: 2 }]);
+});
+
+test('after a restore of etcd, a status is not written from the cache because a resource version is used again', async () => {
+  const tenant = new Scenario();
+  const { world } = tenant;
+  await tenant.ship(standIn('v1'));
+  await tenant.wait(MINUTE);
+  const restore = world.api.backUp();
+  await tenant.patch({ metadata: { labels: { lost: 'true' } } });
+  const lost = world.object;
+  await tenant.wait(1_000);
+
+  world.callListeners.add(({ name }) => (world.faults.refusedCalls = Number(name === 'list WorkerDeployment')));
+  world.process.endWatches(new KubeError(0, 'connection reset'));
+  restore();
+  tenant.delete();
+  expect(world.object.metadata.resourceVersion).toBe(lost.metadata.resourceVersion);
+  for (const pod of tenant.pods()) pod.stop();
+  await tenant.wait(MINUTE);
+  expect(tenant.statuses().map(({ phase }) => phase)).not.toContain('ScalingUp');
+});
+
+test('a stuck workflow with no version is reported while the target has registered no task queue', async () => {
+  const tenant = new Scenario();
+  const { world } = tenant;
+  startUnversionedWorker(world);
+  await tenant.wait(2_000);
+  startUnpinnedWorkflow(world, Infinity);
+  await tenant.ship(standIn('forgetful'));
+  await tenant.edit(standIn('mute'));
+  await tenant.wait(MINUTE);
+  wakeUnpinnedWorkflows(world);
+  await tenant.wait(10 * MINUTE);
+  expect(world.object.status.workflows).toMatchObject([{ open: 1, stuck: 1 }]);
+});
+
+describe('under replicas: 0, a Connection to another server does not cost a build its Deployment', () => {
+  const NO_PODS = { spec: { deployment: { replicas: 0 } } };
+  const sunset = { scaledownDelay: '0s', deleteDelay: '1h' };
+  async function replicasOnceMisdirected(tenant: Scenario, buildID: string) {
+    await tenant.wait(MINUTE);
+    pointConnectionAt(tenant.world, ADDRESSES.other);
+    await tenant.wait(10 * MINUTE);
+    return tenant.deployment(buildID)?.spec.replicas;
+  }
+
+  test('if it was current', async () => {
+    const tenant = new Scenario();
+    const v1 = await tenant.ship(standIn('v1'), { sunset });
+    tenant.hold(v1);
+    await tenant.patch(NO_PODS);
+    await tenant.wait(MINUTE);
+    await tenant.edit(standIn('v2'));
+    await tenant.patch(NO_PODS);
+    expect(await replicasOnceMisdirected(tenant, v1)).toBe(0);
+  });
+
+  test('if it was retired, and has got a workflow since', async () => {
+    const tenant = new Scenario();
+    const v1 = await tenant.ship(standIn('v1'), { sunset });
+    await tenant.ship(standIn('v2'));
+    await tenant.wait(MINUTE);
+    await tenant.patch(NO_PODS);
+    await tenant.wait(MINUTE);
+    tenant.hold(v1);
+    expect(await replicasOnceMisdirected(tenant, v1)).toBe(0);
+  });
+});
