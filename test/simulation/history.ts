@@ -26,6 +26,8 @@ export interface Setup extends Pick<Intent, 'grouped' | 'configured' | 'replicas
   skew?: { of: 'controller' | 'cluster'; ms: number };
   /** Whether calls draw on the controller's real budgets. */
   budgets?: boolean;
+  /** Whether the controller holds changes of status back, as when many objects change at once, until the faults stop. */
+  crowded?: boolean;
   /** Whether commands are RolloutCommands, and not the annotation. */
   commandObjects?: boolean;
   /** Whether the namespace subscribes to a destination. */
@@ -73,6 +75,7 @@ const setup = fc.record({
   neighbour: rarely(20),
   managerStays: rarely(3),
   pollersDieAtTheEnd: rarely(4),
+  crowded: rarely(5),
 });
 
 const cue = fc.oneof(

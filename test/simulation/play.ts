@@ -18,6 +18,7 @@ import { startRoutedWorkflows, startUnversionedWorker, wakeUnpinnedWorkflows } f
 import { type Call, World } from './world.ts';
 
 const LONGEST_CUE_MS = 20_000;
+const CROWDED_PATIENCE_MS = 30_000;
 /** Far more than any history needs. */
 const MOST_CALLS = 30_000;
 
@@ -33,6 +34,7 @@ async function playOn(world: World, { setup, steps }: History) {
   checkPromises(world);
   const wasOrphaned = followDeletions(world);
 
+  if (setup.crowded) world.faults.patienceMs = CROWDED_PATIENCE_MS;
   if (setup.firstDay) startUnversionedWorker(world);
   world.start();
   await world.advance(setup.headStartMs);

@@ -73,7 +73,7 @@ export class ControllerProcess {
       post: (request) => world.receiver.take(request),
       files: { read: async () => undefined },
       telemetry: this.telemetry(),
-      crowd: { noteChange() {}, patienceMs: () => 0 },
+      crowd: { noteChange() {}, patienceMs: () => world.faults.patienceMs },
       log: { debug: write, info: write, warn: write, error: write },
     };
   }

@@ -7,6 +7,8 @@ export class Faults {
   countsFailUntil = 0;
   /** By kind. */
   watchHeldUntil: Record<string, number> = {};
+  /** How long the controller may hold back a status that shows mere progress. */
+  patienceMs = 0;
   refusedCalls = 0;
   lostReplies = 0;
   /** The position of the item that the next such answer lacks. */
