@@ -2,6 +2,7 @@ import { FINALIZER } from '../../../src/api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
 import { reportedEntries } from '../../../src/model/builds.ts';
 import { ADDRESSES, IDENTITY, TEMPORAL_NAME, TENANT } from '../manifests.ts';
+import { isWrongAddress } from '../misdirection.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import { buildOf, type World } from '../world.ts';
 import { pendingVerbs } from './moments.ts';
@@ -61,7 +62,12 @@ function missesItsDeadline(world: World) {
 }
 
 function cannotGoBackTo(world: World, buildID: string) {
-  return isFlawed(world, buildID) || world.intent.replicas === 0 || hasNoRoomFor(world, buildID) || dropsAQueue(world, buildID);
+  return (
+    isFlawed(world, buildID) ||
+    world.intent.replicas === 0 ||
+    hasNoRoomFor(world, buildID) ||
+    dropsAQueue(world, buildID)
+  );
 }
 
 /** Each state in which an object may come to rest, with the facts that make it true. Any other is a stall. */
@@ -118,15 +124,27 @@ export function unfinishedWork(world: World, orphaned: boolean): string[] {
 /** A deletion cleans up the server that the Connection leads to. */
 const leadsElsewhere = ({ api }: World) => api.list('Connection', TENANT)[0]?.spec.hostPort === ADDRESSES.other;
 
+/** An object that has never run a worker or seen a version may go while Temporal does not answer. Its address may be a typo. */
+function knowsOfNothing(world: World, { status }: any) {
+  const { api, clock, deployments, revisions, lastCallFailedAt } = world;
+  const isUnanswered =
+    isWrongAddress(api.list('Connection', TENANT)[0]?.spec.hostPort) || clock.now() - lastCallFailedAt < 30_000;
+  return isUnanswered && !status.versionCount && deployments.length + revisions.length === 0;
+}
+
 /** Returns a function that tells whether the last deletion was entitled to leave things behind. */
 export function followDeletions(world: World) {
-  let orphaned = false;
+  let [orphaned, hasHadWorkers] = [false, false];
   // Until it has its finalizer, an object from Git can be deleted without the controller ever seeing it.
   world.lossListeners.add((loss) => {
     orphaned ||= loss === 'git';
   });
   world.api.listeners.add(({ kind, before, after }) => {
-    if (kind !== 'WorkerDeployment' || (after ?? before).metadata.namespace !== TENANT.namespace) return;
+    if ((after ?? before).metadata.namespace !== TENANT.namespace) return;
+    hasHadWorkers ||= kind === 'Deployment';
+    if (kind !== 'WorkerDeployment') return;
+    if (!before) hasHadWorkers = false;
+    if (!after) orphaned ||= !hasHadWorkers && knowsOfNothing(world, before);
     // What an earlier object left becomes the next one's business when that gets its finalizer.
     if (after && !isTerminating(after) && hasFinalizer(after, FINALIZER)) orphaned = false;
     else if (after && isTerminating(after))

@@ -27,9 +27,14 @@ export class Moments {
 
   /** Call it after the checks have subscribed, so that they see the world as it was before each change. */
   follow() {
-    const { api, temporal } = this.world;
+    const { api, temporal, lossListeners, clock } = this.world;
     api.listeners.add(({ kind }) => KINDS.includes(kind) && this.moveOn());
     temporal.listeners.add(({ kind }) => kind === 'route' && this.moveOn());
+    // A restore changes the routing or the objects, and tells neither system's listeners.
+    lossListeners.add(() => {
+      this.moveOn();
+      clock.after(0, () => this.moveOn());
+    });
   }
 
   get passStartedAt() {

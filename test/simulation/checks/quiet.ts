@@ -4,6 +4,8 @@ import { causeOf, conditionOf } from './reports.ts';
 
 const MINUTE = 60_000;
 const CHECK_MS = 200;
+/** What the namespace's List does not show, such as the manager, is read at only every fourth check of a settled object. */
+const CATCHES_UP_WITHIN_MS = 4 * SETTLED_INTERVAL_MS + MINUTE;
 const SHARED_BY_NAMESPACE = ['listDeployments', 'listNamespace'];
 
 /** An object is not held to promise 8 while it has old builds, open workflows or a record that cannot be pruned. */
@@ -19,15 +21,9 @@ export function isSettled({ object }: World) {
   );
 }
 
-/** Promise 8. The first interval lets the status catch up with what the controller looks at only that often. */
+/** Promise 8. The status first gets the time to catch up with whatever changed last. */
 export async function checkQuiet(world: World, mayStartOver = true): Promise<void> {
-  // Pods that have stopped polling, or were scaled away, are rightly reported, and may take the whole 10 minutes.
-  const lacksPollers =
-    ['mute', 'narrow'].includes(world.intent.tag) || world.deployments.some(({ spec }) => spec.replicas === 0);
-  // So is the end of unversioned workers.
-  await world.advance(
-    lacksPollers || world.object.status.rollout?.replacesUnversioned ? 10 * MINUTE : SETTLED_INTERVAL_MS,
-  );
+  await world.advance(CATCHES_UP_WITHIN_MS);
   const giveUpAt = world.clock.now() + 20 * MINUTE;
   // Each command is deleted once, ten minutes after its answer by the clock of the cluster.
   while (world.commands.length > 0 && !world.violation && world.clock.now() < giveUpAt) await world.advance(MINUTE);

@@ -1,4 +1,5 @@
 import { isTerminating } from '../../../src/kube/objects.ts';
+import { TENANT } from '../manifests.ts';
 import { buildOf, type World } from '../world.ts';
 import { mayLieAsleep, workflowsInOurCare } from './stranding.ts';
 
@@ -53,9 +54,12 @@ export function expectOutageToShow(world: World) {
   const { clock, faults } = world;
   const [startedAt, until, uid] = [clock.now(), faults.downUntil.temporal, world.object?.metadata.uid];
   if (until - startedAt <= OUTAGE_SHOWS_WITHIN_MS) return;
+  // A new address has its own minute of patience.
+  const connectionEdits = () => world.api.list('Connection', TENANT)[0]?.metadata.generation;
+  const editsAtStart = connectionEdits();
   clock.after(OUTAGE_SHOWS_WITHIN_MS, () => {
     const { object } = world;
-    const lasted = world.faults.downUntil.temporal === until;
+    const lasted = world.faults.downUntil.temporal === until && connectionEdits() === editsAtStart;
     if (!lasted || world.disturbedUntil >= startedAt || !object || object.metadata.uid !== uid) return;
     world.count('long outages checked');
     if (!isTerminating(object) && conditionOf(object.status, 'ConnectionHealthy')?.status !== 'False')
