@@ -117,7 +117,9 @@ function templatesToSave(context: Context, version: Version, doomed: Version | u
 }
 
 /** Builds that have no workers, are known to need none, and are beyond the history limit. */
-function expiredHistory({ desired, deletion }: Context, fates: Map<Version, Fate>): Set<Version> {
+function expiredHistory({ desired, deletion, temporal }: Context, fates: Map<Version, Fate>): Set<Version> {
+  // They may be the only sign that a deletion has something to remove from Temporal.
+  if (deletion && !temporal) return new Set();
   const limit = deletion === 'Immediate' ? 0 : (desired?.revisionHistoryLimit ?? Infinity);
   const unneeded = [...fates].filter(([version, { workers, pinned }]) => {
     if (version.revisions.length === 0 || hasDeployments(version)) return false;

@@ -5,6 +5,7 @@ import { controllerRevisions } from '../../../src/kube/resources.ts';
 import { ADDRESSES } from '../../simulation/manifests.ts';
 import { kubePort } from '../../simulation/process/kube-port.ts';
 import { Scenario } from '../../simulation/scenario.ts';
+import { rebuildCluster } from '../../simulation/steps/losses.ts';
 import { pointConnectionAt } from '../../simulation/steps/neighbours.ts';
 import {
   startUnpinnedWorkflow,
@@ -109,4 +110,18 @@ describe('under replicas: 0, a Connection to another server does not cost a buil
     tenant.hold(v1);
     expect(await replicasOnceMisdirected(tenant, v1)).toBe(0);
   });
+});
+
+test('an Immediate deletion of a restored object waits out an outage of Temporal, and removes its versions', async () => {
+  const tenant = new Scenario();
+  const { world } = tenant;
+  await tenant.ship(standIn('v1'), { deletionPolicy: 'Immediate' });
+  world.faults.downUntil.temporal = world.clock.now() + 5 * MINUTE;
+  rebuildCluster(world, 'backup');
+  await tenant.wait(MINUTE);
+  tenant.delete();
+  await tenant.wait(3 * MINUTE);
+  expect([tenant.pods(), world.object?.status.message]).toEqual([[], expect.stringContaining('unreadable')]);
+  await tenant.untilGone();
+  expect(tenant.routing()).toBeUndefined();
 });
