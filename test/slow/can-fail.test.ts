@@ -56,8 +56,8 @@ const WITHOUT: Record<string, Mutation & { breaks: string; matters?: (setup: Set
   },
   'the check for an unchanged status': {
     file: 'src/controller/worker-deployment/report.ts',
-    from: 'if (isSameJson(status, reported) ||',
-    to: 'if (',
+    from: 'if (isSameJson(status, reported)) return {};',
+    to: '',
     breaks: 'promise 8',
   },
   'the memory of the current build': {
