@@ -37,7 +37,7 @@ jobs:
         env:
           TOKEN: ${{ github.token }}
         run: |
-          buildah login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
+          buildah login --username "$GITHUB_ACTOR" --password-stdin ghcr.io <<< "$TOKEN"
           helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
           npm run release -- push "$TAG"
       - name: Create the GitHub release
