@@ -75,7 +75,6 @@ const setup = fc.record({
   neighbour: rarely(20),
   managerStays: rarely(3),
   pollersDieAtTheEnd: rarely(4),
-  crowded: rarely(5),
 });
 
 const cue = fc.oneof(
@@ -97,6 +96,6 @@ const kinds = fc.record(Object.fromEntries(Object.keys(STEPS).map((name) => [nam
 export const histories = fc
   .tuple(setup, fc.array(step, { maxLength: 36, size: 'max' }), fc.noShrink(kinds))
   .map(([setup, steps, kept]) => ({
-    setup,
+    setup: { ...setup, crowded: setup.seed % 5 === 0 },
     steps: steps.filter(([, name]) => name === 'ship' || kept[name]),
   })) as fc.Arbitrary<History>;
