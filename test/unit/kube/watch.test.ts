@@ -221,3 +221,26 @@ test('a watch that ends at any byte, cleanly or not, delivers only whole events 
     expect(received).toEqual(sent.slice(0, clean ? whole : Math.min(whole, received.length)));
   }
 });
+
+test.for([
+  ['shares specs', true, [true, false]],
+  ['does not', false, [false, false]],
+] as const)('the spec through a change of status and an edit, in a cache that %s', async ([, sharesSpec, same]) => {
+  const version = (resourceVersion: number, generation: number) => ({
+    metadata: { ...pod('a', resourceVersion).metadata, generation },
+    spec: {},
+  });
+  const { kube } = await scripted(
+    page([version(1, 1)], { resourceVersion: '1' }),
+    stream(['MODIFIED', version(2, 1)], ['MODIFIED', version(3, 2)]),
+  );
+  const kept: boolean[] = [];
+  const onChange = (before: any, after: any) => before && kept.push(before.spec === after.spec);
+  const ports = { kube, clock: systemClock, log: createLog('silent') };
+  const stopping = new AbortController();
+  const running = new WatchCache({ ...ports, resource: pods, sharesSpec, onChange }).run(stopping.signal);
+  await eventually('both changes', () => kept.length === 2);
+  stopping.abort();
+  await running;
+  expect(kept).toEqual(same);
+});
