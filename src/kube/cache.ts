@@ -103,12 +103,13 @@ export class WatchCache<T extends KubeObject> {
   /** What it holds of the object, if that is this very version. */
   heldVersion(metadata: StoredMeta): T | undefined {
     const held = this.objects.get(keyOf(metadata));
-    return this.isFollowing && held?.metadata.resourceVersion === metadata.resourceVersion ? held : undefined;
+    const isSame = held?.metadata.resourceVersion === metadata.resourceVersion;
+    return isSame && this.isFollowing(metadata.namespace) ? held : undefined;
   }
 
   /** While a list is due, etcd may have been restored, and versions and generations be in use for a second time. */
-  get isFollowing(): boolean {
-    return this.streams.every(({ position }) => position !== undefined);
+  isFollowing(namespace: string | undefined): boolean {
+    return this.streams.some((stream) => covers(stream, namespace) && stream.position !== undefined);
   }
 
   /** The objects as the API server has them now. Only those that the cache lacks in that version are read whole. */
@@ -221,7 +222,7 @@ export class WatchCache<T extends KubeObject> {
     const key = keyOf(object.metadata);
     const held = this.objects.get(key);
     if (held && !isNewer(object.metadata.resourceVersion, held.metadata.resourceVersion)) return;
-    const sharesSpec = this.options.sharesSpec && this.isFollowing;
+    const sharesSpec = this.options.sharesSpec && this.isFollowing(object.metadata.namespace);
     this.replace(key, this.slimmed(sharesSpec ? withSpecOf(held, object) : object));
   }
 

@@ -6,11 +6,10 @@ import { workerSecretFault } from './core/access.ts';
 import type { Action } from './core/actions.ts';
 import { Context, type Situation } from './core/context.ts';
 import type { Question } from './core/facts.ts';
-import { CHECKS_PER_RARE_READ, isInLongDrain } from './core/long-drain.ts';
-import { foreignManager } from './core/routing.ts';
+import { nextDescribeAt } from './core/rest.ts';
 import type { Snapshot } from './core/snapshot.ts';
 import type { ConditionState, Progress, Verdict } from './core/verdict.ts';
-import { hasDeployments, type Version } from './core/versions.ts';
+import type { Version } from './core/versions.ts';
 import { planDeletion } from './deletion/deletion.ts';
 import { planOwnFinalizer } from './deletion/finalizers.ts';
 import { judgeAutoscaling, type ScalingFindings } from './health/autoscaling.ts';
@@ -127,9 +126,10 @@ export function plan(snapshot: Snapshot): Plan {
     asides: context.asides,
     questions: [...context.facts.open.values()],
     factsUsed: context.facts.used,
-    describeBy: isSettled(context, decided)
-      ? context.facts.endOfPeriod(snapshot.settings.settledIntervalMs * CHECKS_PER_RARE_READ)
-      : context.now,
+    describeBy: nextDescribeAt(
+      context,
+      decided.progress?.verdict.phase === 'Running' && decided.blockers?.length === 0,
+    ),
   };
 }
 
@@ -152,16 +152,6 @@ function isAtRest({ progress, workers }: Decided): boolean {
   const isServing = ['Running', 'ScalingUp', 'ScalingDown'].includes(progress?.verdict.phase ?? '');
   return isServing && workers.unsettled.length === 0;
 }
-
-/** Whether it waits for nothing that only a Describe would show: the manager, the drainage, or the old records. */
-function isSettled(context: Context, decided: Decided): boolean {
-  const isQuiet = (version: Version) =>
-    version === context.target || isInLongDrain(context, version) || isGoneForGood(version);
-  const isRunning = decided.progress?.verdict.phase === 'Running' && decided.blockers?.length === 0;
-  return isRunning && !context.hasActions() && !foreignManager(context) && context.versions.every(isQuiet);
-}
-
-const isGoneForGood = (version: Version) => !hasDeployments(version) && version.status !== 'Draining';
 
 function planDying(context: Context): Decided {
   const { fates, workers, verdict } = planDeletion(context);

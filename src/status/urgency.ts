@@ -6,7 +6,9 @@ import { asStored, isSameJson } from '../support/json.ts';
  * change may be written a little later, together with the next. Every field that is not named here is written at once.
  */
 export function differsOnlyInProgress(before: WorkerDeploymentStatus, after: WorkerDeploymentStatus): boolean {
-  return isSameJson(withoutProgress(before), withoutProgress(after));
+  // The deadline counts from the start of a wait, which only the status remembers.
+  const startsWait = ![undefined, before.rollout?.waitingSince].includes(after.rollout?.waitingSince);
+  return !startsWait && isSameJson(withoutProgress(before), withoutProgress(after));
 }
 
 function withoutProgress(status: WorkerDeploymentStatus): unknown {

@@ -37,11 +37,12 @@ export async function observeAndPlan(pass: Pass, cached: ClusterView): Promise<P
 async function planFromFreshEnoughView(pass: Pass, cached: ClusterView): Promise<Plan | undefined> {
   const { cluster, memory, key } = pass;
   const { uid, generation } = cached.object.metadata;
-  const reusable = memory.readingGeneration === generation ? reusableReading(memory) : undefined;
+  const hasExpired = memory.clock.now() >= memory.readingExpiresAt;
+  const reusable = memory.readingGeneration === generation ? reusableReading(memory, hasExpired) : undefined;
   const reading = reusable ?? (await read(pass, cached));
   const first = await planWithFacts(pass, cached, reading);
-  if (reusable && first.wakeAt <= first.situation.now) {
-    // The plan finds the reading too old for what it now waits for.
+  if (reusable && Math.min(first.wakeAt, hasExpired ? first.describeBy : Infinity) <= first.situation.now) {
+    // The plan finds the reading too old for what it now waits for, or finds that the List will not do.
     memory.forgetReading();
     return planFromFreshEnoughView(pass, cached);
   }
@@ -60,9 +61,9 @@ async function planFromFreshEnoughView(pass: Pass, cached: ClusterView): Promise
   return fresh === judged && isSameJson(view, cached) ? first : planWithFacts(pass, view, fresh);
 }
 
-function reusableReading(memory: Memory): TemporalReading | undefined {
+function reusableReading(memory: Memory, hasExpired: boolean): TemporalReading | undefined {
   const { reading, clock } = memory;
-  if (clock.now() < memory.readingExpiresAt) return reading;
+  if (!hasExpired) return reading;
   if (!memory.isListed || clock.now() >= memory.describeBy || reading?.outcome !== 'read') return undefined;
   // The new serial makes the facts run out that a Describe would have.
   memory.reading = { ...reading, serial: ++memory.readCount };

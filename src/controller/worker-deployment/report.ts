@@ -107,7 +107,7 @@ async function isOfLostTime(
   { ports, cluster }: Pick<Pass, 'ports' | 'cluster'>,
   { metadata, spec, status }: WorkerDeployment,
 ): Promise<boolean> {
-  if (cluster.workerDeployments.isFollowing) return false;
+  if (cluster.workerDeployments.isFollowing(metadata.namespace)) return false;
   const live = await ports.kube.get(workerDeployments, { namespace: metadata.namespace, name: metadata.name });
   if (live?.metadata.resourceVersion !== metadata.resourceVersion) return true;
   return !isSameJson(

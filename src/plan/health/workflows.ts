@@ -3,7 +3,13 @@ import type { BuildWorkflows } from '../../api/workflow-status.ts';
 import { workflowQueuesIn } from '../../model/builds.ts';
 import { describeCulprit } from '../../model/culprit.ts';
 import { counted, listed } from '../../support/text.ts';
-import { type BuildCensus, IN_SERVICE, MOST_WORKFLOWS_LISTED, stuckOn } from '../../temporal/workflows/model.ts';
+import {
+  type BuildCensus,
+  type CensusRequest,
+  IN_SERVICE,
+  MOST_WORKFLOWS_LISTED,
+  stuckOn,
+} from '../../temporal/workflows/model.ts';
 import type { Context } from '../core/context.ts';
 import { culpritAmong, howToSee } from '../core/culprit.ts';
 import { periodAfter } from '../core/facts.ts';
@@ -16,6 +22,8 @@ import { warnOfWorkflowsGoingBack } from './going-back.ts';
 
 const AFTER_GOING_BACK_MS = 16_000;
 const CLOSE_LOOK_MS = 64_000;
+/** In a long drain with no sign of activities, the other checks describe a single workflow. */
+const CHECKS_PER_WHOLE_SAMPLE = 4;
 /** Workflows that one list cannot hold take about this many calls to count, so they are counted that much more rarely. */
 const CALLS_FOR_MANY = 6;
 /** While nothing else happens, a count that has changed by less than this share is not worth a write. */
@@ -73,7 +81,7 @@ function countWorkflows(context: Context, fates: Map<Version, Fate>, queues: str
     queues,
     exceptIDPrefix: gateIDPrefix(temporalName),
     inspect: look.isClose,
-    glanceAt: look.glanceAt ?? [],
+    glance: look.glance,
     suspects: last.flatMap(({ culprit }) => culprit?.workflowIDs ?? []).sort(),
   };
   const census = facts.ask('census', request, { everyMs: look.everyMs }).value;
@@ -89,7 +97,7 @@ function chooseLook(
   context: Context,
   fates: Map<Version, Fate>,
   last: BuildWorkflows[],
-): { everyMs: number; isClose: boolean; glanceAt?: string[] } | undefined {
+): { everyMs: number; isClose: boolean; glance?: CensusRequest['glance'] } | undefined {
   const { signs, settings } = context.snapshot;
   const closely = (everyMs: number) => ({ everyMs: Math.min(everyMs, settings.settledIntervalMs), isClose: true });
   if (warnOfWorkflowsGoingBack(context)) return closely(AFTER_GOING_BACK_MS);
@@ -101,15 +109,16 @@ function chooseLook(
       const heldMs = context.now - Math.max(...held.map(retiredAt));
       return closely(Math.max(periodAfter(heldMs, Infinity), CLOSE_LOOK_MS));
     }
-    if (held.some((version) => mayRunActivities(context, version))) return closely(everyMs);
-    return { everyMs, isClose: false, glanceAt: held.map(({ buildID }) => buildID) };
+    const isItsTurn = context.facts.periodNumber(everyMs) % CHECKS_PER_WHOLE_SAMPLE === 0;
+    const isWhole = isItsTurn || held.some((version) => mayRunActivities(context, version));
+    return { everyMs, isClose: false, glance: { buildIDs: held.map(({ buildID }) => buildID), isWhole } };
   }
   if (!signs?.open && last.length === 0) return undefined;
   const areMany = last.reduce((sum, { open }) => sum + open, 0) > MOST_WORKFLOWS_LISTED;
   return { everyMs: settings.settledIntervalMs * (areMany ? CALLS_FOR_MANY : 1), isClose: false };
 }
 
-/** An activity that keeps retrying shows in the rates of its queue, unless it waits minutes between its attempts. */
+/** An activity that keeps retrying often shows in the rates of its queue, which cover half a minute. */
 function mayRunActivities({ facts, snapshot }: Context, { buildID }: Version): boolean {
   const queues = facts.ask('load', { buildID }, { everyMs: snapshot.settings.settledIntervalMs });
   if (!queues.known) return !!queues.fault;

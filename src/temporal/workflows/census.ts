@@ -80,15 +80,16 @@ function countsOf(workflows: ListedWorkflow[]) {
 async function inspectSome(
   reader: WorkflowReader,
   workflows: ListedWorkflow[],
-  { inspect, glanceAt, suspects }: CensusRequest,
+  { inspect, glance, suspects }: CensusRequest,
 ): Promise<BuildCensus['inspected']> {
   const marked = workflows.filter((workflow) => workflow.marked);
   const unmarked = workflows.filter((workflow) => !workflow.marked);
-  const glances = glanceAt.includes(workflows[0]?.version?.buildID ?? '') ? 1 : 0;
+  const isGlancedAt = !!glance?.buildIDs.includes(workflows[0]?.version?.buildID ?? '');
+  const size = inspect || (isGlancedAt && glance?.isWhole) ? SAMPLE_SIZE : Number(isGlancedAt);
   const chosen = distinct([
     ...suspects.flatMap((id) => workflows.filter(({ workflowID }) => workflowID === id)),
     ...reader.sample(marked, MARKED_SAMPLE),
-    ...reader.sample(unmarked, inspect ? SAMPLE_SIZE : glances),
+    ...reader.sample(unmarked, size),
   ]);
   const inspected = await reader.inspect(chosen);
   await reader.explain(inspected.filter((one) => stuckOn(one, IN_SERVICE) === 'task').slice(0, 1));

@@ -185,8 +185,8 @@ export interface CensusRequest {
   exceptIDPrefix: string;
   /** Whether to describe a sample, which alone shows an activity that retries. */
   inspect: boolean;
-  /** The builds of which one workflow is described even so. */
-  glanceAt: string[];
+  /** The builds of which a sample is described even so: a whole one, or a single workflow. */
+  glance?: { buildIDs: string[]; isWhole: boolean };
   suspects: string[];
 }
 

@@ -35,6 +35,7 @@ test.for([
   ['the generation', { observedGeneration: 3 }, false],
   ['a condition that flips', { conditions: [{ type: 'Ready', status: 'True' }] }, false],
   ['a decision', { rollout: { buildID: 'v2', paused: true } }, false],
+  ['the start of a wait', { rollout: { buildID: 'v2', waitingSince: '2026-01-01T00:00:00Z' } }, false],
   ['an outage', { deprecatedVersions: [{ buildID: 'v0', pinnedWorkflows: 3, outage: 'no pod' }] }, false],
   ['a build that is gone', { deprecatedVersions: undefined }, false],
   ['a field that is not listed', { lastCommand: { nonce: 'n' } }, false],

@@ -7,6 +7,7 @@ const MINUTE = 60_000;
 const INTERVAL_MS = 384_000;
 /** More than the look at a namespace lists, so that it cannot tell which builds have workflows. */
 const MANY = 120;
+const RETRYING = { type: 'charge', attempt: 9, timedOut: false, errorType: 'AuthError' };
 
 /** The calls to Temporal during that time, without the lists that a whole namespace shares. */
 async function callsDuring(tenant: Scenario, ms: number) {
@@ -29,6 +30,16 @@ describe('a settled object', () => {
     expect(countOf(calls, 'describeDeployment')).toBe(2);
     expect(countOf(calls, 'pollers')).toBe(16);
     expect(calls).toHaveLength(26);
+  });
+
+  test('is described at its next check if its version contradicts the List', async () => {
+    const tenant = new Scenario();
+    await tenant.ship(standIn('v1'));
+    await tenant.wait(INTERVAL_MS);
+    while (!(await callsDuring(tenant, MINUTE)).includes('describeDeployment'));
+    // The List keeps the routing, and only the version itself says otherwise.
+    tenant.world.inTemporal!.versions[0]!.record.status = 'Inactive';
+    expect(await callsDuring(tenant, INTERVAL_MS)).toContain('describeDeployment');
   });
 
   test('shows a new manager, which the List does not, within four checks', async () => {
@@ -81,9 +92,20 @@ describe('a build in a long drain', () => {
     );
   });
 
+  test('has one retrying activity among 20 workflows reported within four checks', async () => {
+    const { tenant, v1, held } = await longDrain(0);
+    for (let count = 1; count < 20; count++) tenant.hold(v1);
+    await tenant.wait(1_000);
+    for (let count = 0; count < MANY; count++) startUnpinnedWorkflow(tenant.world, Infinity);
+    await tenant.wait(MINUTE);
+    held.workflow.retrying = RETRYING;
+    await tenant.wait(4 * INTERVAL_MS + 1_000);
+    expect(tenant.world.object.status.message).toContain(`of build ${v1} is stuck: activity charge`);
+  });
+
   test('has a retrying activity reported within 10 minutes, among many newer workflows', async () => {
     const { tenant, v1, held } = await longDrain(MANY);
-    held.workflow.retrying = { type: 'charge', attempt: 9, timedOut: false, errorType: 'AuthError' };
+    held.workflow.retrying = RETRYING;
     await tenant.wait(10 * MINUTE);
     expect(tenant.world.object.status.message).toContain(`of build ${v1} is stuck: activity charge`);
   });
