@@ -103,6 +103,9 @@ function planAborted(context: Context, desired: Desired, workers: WorkerChanges)
     };
   // Clearing a ramp must not depend on any read about the earlier build.
   if (context.routeChange) return { verdict: abortedVerdict(context, 'clearing the ramp') };
+  // With no group to wait for, it would count as ready.
+  if (!hasTemplates(wanted))
+    return { verdict: abortedVerdict(context, `build ${wanted.buildID} has no workers and no saved pod templates`) };
   const { verdict, waitingSince } = planRollout(context, wanted, asItRan(wanted, desired), workers);
   if (verdict.phase === 'Degraded') {
     const occurrence = `${context.rollout.startedAt} ${verdict.reason}`;

@@ -62,6 +62,7 @@ function missesItsDeadline(world: World) {
 }
 
 function cannotGoBackTo(world: World, buildID: string) {
+  if (![...world.deployments, ...world.revisions].map(buildOf).includes(buildID)) return true;
   return (
     isFlawed(world, buildID) ||
     world.intent.replicas === 0 ||

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { WatchCache } from '../../../src/kube/cache.ts';
 import { KubeError } from '../../../src/kube/errors.ts';
 import { controllerRevisions } from '../../../src/kube/resources.ts';
-import { ADDRESSES } from '../../simulation/manifests.ts';
+import { ADDRESSES, ROLLOUTS } from '../../simulation/manifests.ts';
 import { kubePort } from '../../simulation/process/kube-port.ts';
 import { Scenario } from '../../simulation/scenario.ts';
 import { rebuildCluster } from '../../simulation/steps/losses.ts';
@@ -124,4 +124,15 @@ test('an Immediate deletion of a restored object waits out an outage of Temporal
   expect([tenant.pods(), world.object?.status.message]).toEqual([[], expect.stringContaining('unreadable')]);
   await tenant.untilGone();
   expect(tenant.routing()).toBeUndefined();
+});
+
+test('a build that fails its watch does not hand the traffic back to one that a rebuild from Git has lost', async () => {
+  const tenant = new Scenario();
+  await tenant.ship(standIn('v1'), { rollout: ROLLOUTS.watched });
+  await tenant.wait(MINUTE);
+  rebuildCluster(tenant.world, 'git');
+  await tenant.edit(standIn('failing'));
+  const { targetVersion } = await tenant.untilPhase('Degraded', /has no workers and no saved pod templates/);
+  await tenant.wait(10 * MINUTE);
+  expect(tenant.routing()?.current).toBe(targetVersion.buildID);
 });
