@@ -4,16 +4,16 @@ import { delimiter, join, resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Supervisor } from '../../src/sandbox/supervisor.ts';
 import { eventually } from '../support/eventually.ts';
-import { codeBlocks } from '../support/code-blocks.ts';
+import { blocksOf } from '../support/markdown.ts';
 
 const END_OF_STEP = '--- end of step ---';
 
 /** Each block of commands on the page, with the output that the page shows for it. */
 function stepsOfTutorial() {
-  const blocks = codeBlocks('docs/tutorial.md');
-  return blocks.flatMap(({ language, code }, index) => {
+  const blocks = blocksOf(readFileSync('docs/tutorial.md', 'utf8'));
+  return blocks.flatMap(({ language, text }, index) => {
     const next = blocks[index + 1];
-    return language === 'sh' ? [{ commands: code, shown: next?.language === 'text' ? next.code : '' }] : [];
+    return language === 'sh' ? [{ commands: text, shown: next?.language === 'text' ? next.text : '' }] : [];
   });
 }
 

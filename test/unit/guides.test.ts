@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { lintSources } from '../../src/plugin/lint/lint.ts';
-import { codeBlocks } from '../support/code-blocks.ts';
+import { anchorsOf, blocksOf, linksOf } from '../support/markdown.ts';
 
 const read = (path: string) => readFileSync(path, 'utf8');
 
@@ -14,8 +14,10 @@ function essence(code: string): string {
 }
 
 // A snippet's source is the last file that the text links to before it.
-const snippets = codeBlocks('docs/workers.md').map(({ language, code, lead }) => {
-  const link = [...lead.matchAll(/\]\((\.\.\/[^)]+)\)/g)].at(-1)?.[1];
+const workersPage = read('docs/workers.md');
+const snippets = blocksOf(workersPage).map(({ language, text: code, line }) => {
+  const above = workersPage.split('\n').slice(0, line - 1);
+  const link = linksOf(above.join('\n')).findLast((target) => target.startsWith('../'));
   return { language, code, source: join('docs', link ?? 'no link to a source') };
 });
 
@@ -36,7 +38,7 @@ test('the tutorial installs the Python SDK that the other tests run', () => {
 });
 
 test('the manifest for production has no errors and no warnings', () => {
-  const sources = codeBlocks('docs/guides/production.md').map(({ code }) => ({ file: 'manifest', text: code }));
+  const sources = blocksOf(read('docs/guides/production.md')).map(({ text }) => ({ file: 'manifest', text }));
   expect(lintSources(sources)).toMatchObject({ checked: 2, findings: [] });
 });
 
@@ -44,7 +46,6 @@ const alerts: any[] = parse(read('charts/shiftboss/files/alerts.yaml')).groups.f
 
 test.each(alerts)('$alert leads to a section of the runbook that names it', ({ alert, annotations }) => {
   const [page, anchor] = annotations.runbook.split('#');
-  const anchorOf = (section: string) => section.split('\n')[0]!.toLowerCase().replaceAll(' ', '-');
   const sections = read(page).split(/^## /m);
-  expect(sections.find((section) => anchorOf(section) === anchor)).toContain(`\`${alert}\``);
+  expect(sections.find((section) => anchorsOf(`## ${section}`)[0] === anchor)).toContain(`\`${alert}\``);
 });
