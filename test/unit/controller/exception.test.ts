@@ -20,7 +20,7 @@ async function failing(error: Error, status: object) {
     }),
   };
   const cluster = {
-    workerDeployments: { get: () => object, record: (written: any) => (object = written) },
+    workerDeployments: { get: () => object, record: (written: any) => (object = written), isFollowing: () => true },
     revisions: { indexed: () => [] },
     catchUpOnConnection: async () => {},
     cachedView() {
