@@ -1,16 +1,21 @@
 import { defineConfig } from 'vitest/config';
 
-/** These mostly wait out restarts and delays, and would take CI past 25 minutes. They run with the slow tests. */
+/** These would take CI past 25 minutes. They run with the slow tests. */
 const LONG_END_TO_END = [
   'autoscaling',
   'backlog',
+  'kubectl-yaml',
   'neighbours',
   'old-builds',
   'older-servers',
+  'oldest-kubernetes',
+  'pods',
   'replay-command',
+  'replicas',
   'restarts',
   'restores',
   'sandbox-lifetime',
+  'template-json',
 ].map((name) => `test/e2e/${name}.test.ts`);
 
 export default defineConfig({
