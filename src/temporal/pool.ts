@@ -10,8 +10,9 @@ import type { Endpoint } from './model.ts';
 /** Longer than any call may wait and take. A connection that is in use carries a List twice a minute. */
 const IDLE_MS = 90_000;
 const SWEEP_MS = 30_000;
-/** In a crowd, a count that is probably zero waits this long for others to share its call. */
-const LONGEST_GATHER_MS = 700;
+/** A count that is probably zero waits this long for others to share its call. Settled objects are checked in batches. */
+const GATHER_MS = 50;
+const GATHER_IN_CROWD_MS = 700;
 
 /** One connection for each server and set of credentials, and one set of limits for each namespace on a server. */
 export class TemporalPool {
@@ -26,10 +27,7 @@ export class TemporalPool {
     private readonly onCall: GatewayOptions['onCall'] = () => {},
     patienceMs: () => number = () => 0,
   ) {
-    this.jointCounts = new JointCounts(async () => {
-      const gatherMs = Math.min(patienceMs(), LONGEST_GATHER_MS);
-      if (gatherMs > 0) await sleep(clock, gatherMs);
-    });
+    this.jointCounts = new JointCounts(() => sleep(clock, patienceMs() > 0 ? GATHER_IN_CROWD_MS : GATHER_MS));
     this.sweep();
   }
 

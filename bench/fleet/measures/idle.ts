@@ -6,11 +6,12 @@ import type { Testbed } from '../testbed.ts';
 
 const CPU_PERCENTAGE_BY_SIZE: Record<number, number> = { 100: 0.5, 300: 1 };
 const WORKFLOWS_PER_BUILD = 5;
-/** A drain lasts hours or weeks. Its first minutes belong to the rollout, and are left out. */
-const START_OF_DRAIN_MS = 4 * 60_000;
+/** The minutes after a rollout are left out: a new build costs less then, and a draining one more. */
+const AFTER_ROLLOUT_MS = 3 * 60_000;
 
 export async function measureIdle(bed: Testbed): Promise<Row[]> {
   const fleet = bed.fleet.size;
+  await bed.fleet.pause(AFTER_ROLLOUT_MS);
   const reading = await watchAtRest(bed, 'idle');
   return [
     { measure: 'Settled: Temporal calls a minute for each', ...atMost(callsEach(reading, fleet), 0.6, '', 2) },
@@ -43,7 +44,7 @@ export async function measureDraining(bed: Testbed): Promise<Row[]> {
   await fleet.edit(fleet.names);
   await fleet.until('roll out', fleet.names, fleet.isRolledOut);
   await openOnCurrentBuilds();
-  await fleet.pause(START_OF_DRAIN_MS);
+  await fleet.pause(AFTER_ROLLOUT_MS);
   const reading = await watchAtRest(bed, 'draining');
   if (fleet.names.some(fleet.hasOnePod)) throw new Error('a build with open workflows has lost its pods');
   const writesAndCpu = `${total(reading.writes)}, ${cpuPercentage(reading).toFixed(2)}%`;
