@@ -20,11 +20,11 @@ export function isPolling(context: Context, pollers: Poller[], buildID: string |
   return pollersOf(context, pollers, buildID).some((poller) => isRecent(poller, at));
 }
 
-/** Whether a build polled a queue when that was last looked at. Undefined while that is unknown. */
+/** Whether a build, or with no build ID an unversioned worker, polled a queue at the last look. Undefined if unknown. */
 export function lookForPoller(
   context: Context,
   queue: TaskQueue,
-  buildID: string,
+  buildID: string | undefined,
   options: AskOptions,
 ): boolean | undefined {
   const pollers = context.facts.ask('pollers', queue, options).value;

@@ -3,7 +3,7 @@ import { queuesNotIn, type TaskQueue } from '../../temporal/model.ts';
 import type { WorkflowSelection } from '../../temporal/workflows/model.ts';
 import type { Context } from '../core/context.ts';
 import type { AskOptions } from '../core/facts.ts';
-import { isPolling } from '../core/pollers.ts';
+import { lookForPoller } from '../core/pollers.ts';
 import { lastingQueues } from '../core/private-queues.ts';
 import { planRouteChange } from '../core/routing.ts';
 import type { Version } from '../core/versions.ts';
@@ -16,13 +16,10 @@ const RECHECK_MS = 32_000;
 
 /** Undefined until the pollers of each queue are known. */
 function pollingOf(context: Context, version: Version, queues: TaskQueue[], options: AskOptions) {
-  const { facts } = context;
   const shared = lastingQueues(queues, version).filter(({ type }) => type !== 'nexus');
-  const lists = shared.map((queue) => ({ queue, pollers: facts.ask('pollers', queue, options).value }));
-  if (lists.some(({ pollers }) => !pollers)) return undefined;
-  const polled = lists
-    .filter(({ queue, pollers = [] }) => isPolling(context, pollers, undefined, facts.answeredAt('pollers', queue)))
-    .map(({ queue }) => queue);
+  const looks = shared.map((queue) => ({ queue, isPolled: lookForPoller(context, queue, undefined, options) }));
+  if (looks.some(({ isPolled }) => isPolled === undefined)) return undefined;
+  const polled = looks.filter(({ isPolled }) => isPolled).map(({ queue }) => queue);
   return { polled, unpolled: queuesNotIn(shared, polled) };
 }
 
