@@ -11,21 +11,28 @@ interface RouteChange {
 
 /** Promise 5: whatever is lost in a crash, a build still gets traffic only as its rollout allows. */
 export function checkTrials(world: World, moments: Moments) {
+  // Temporal's own record of these does not outlast a loss of its data.
+  const onceCurrent = new Set<string | undefined>();
   world.temporal.listeners.add((change) => {
-    if (!world.controllerIsActing || change.kind !== 'route' || !change.buildID) return;
+    if (change.kind !== 'route' || !change.buildID) return;
+    // A deletion brings the last current build back for auto-upgrade workflows.
+    const isComeback = onceCurrent.has(change.buildID) && moments.some(({ object }) => isBeingDeleted(object));
+    if (change.percentage === undefined) onceCurrent.add(change.buildID);
+    if (!world.controllerIsActing || isComeback) return;
     if (moments.some(({ object }) => object && !objectionTo(change, object, world))) return;
     const objection = world.object ? objectionTo(change, world.object, world) : 'the object is gone';
     world.violate('promise 5', `build ${change.buildID} gets ${change.percentage ?? 100}%, although ${objection}`);
   });
 }
 
-function objectionTo(change: RouteChange, { metadata, spec, status }: any, world: World) {
+const isBeingDeleted = (object: any) => !!object?.metadata.deletionTimestamp;
+
+function objectionTo(change: RouteChange, { spec, status }: any, world: World) {
   const { deployment, buildID } = change;
   const state = status.rollout?.buildID === buildID ? status.rollout : {};
   const { record } = deployment.versions.find((version) => version.record.buildID === buildID)!;
   const wasCurrent = record.lastCurrentAt !== undefined;
-  // A deletion brings the last current build back for auto-upgrade workflows.
-  if (status.rollout?.aborted?.heldOn === buildID || (metadata.deletionTimestamp && wasCurrent)) return undefined;
+  if (status.rollout?.aborted?.heldOn === buildID) return undefined;
   if (state.aborted) return 'its rollout is aborted';
   if (status.recovery?.buildID === buildID) return undefined;
   if (state.paused || spec.rollout.paused) return 'its rollout is paused';
