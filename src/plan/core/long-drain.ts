@@ -4,7 +4,7 @@ import { getsTraffic, retiredAt, type Version } from './versions.ts';
 /** Temporal itself first looks this long after a build has lost its traffic, and only that often from then on. */
 const LONG_DRAIN_AFTER_MS = 3 * 60_000;
 /** What is not expected to change any more is read at only one in this many checks. */
-const CHECKS_PER_RARE_READ = 16;
+export const CHECKS_PER_RARE_READ = 16;
 
 /**
  * Whether an old build has nothing to do but wait for its workflows, which may take weeks. It is then looked at only as

@@ -5,7 +5,7 @@ import { counted } from '../../support/text.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from '../core/context.ts';
 import { type Fact, periodAfter } from '../core/facts.ts';
-import { isInLongDrain } from '../core/long-drain.ts';
+import { CHECKS_PER_RARE_READ, isInLongDrain } from '../core/long-drain.ts';
 import {
   getsTraffic,
   hasDeployments,
@@ -213,7 +213,11 @@ export function recentCount(context: Context, version: Version): Fact<number> {
 function countPeriod(context: Context, version: Version): number {
   const { now, snapshot, deletion, deletionRequestedAt = 0, versions } = context;
   const isGone = version.deployments.length === 0 && version.status !== 'Draining' && !deletion;
-  if (isGone || isInLongDrain(context, version)) return snapshot.settings.settledIntervalMs;
+  const { settledIntervalMs } = snapshot.settings;
+  // The look at the whole namespace would see a workflow that is pinned to it anew, and wake the object.
+  if (isGone && snapshot.signs?.open === false && !version.reported?.pinnedWorkflows)
+    return settledIntervalMs * CHECKS_PER_RARE_READ;
+  if (isGone || isInLongDrain(context, version)) return settledIntervalMs;
   const since = Math.max(retiredAt(version), deletionRequestedAt, fromTimestamp(version.reported?.supersededAt) ?? 0);
   // Any build may have workflows, and then costs a call of its own, so they take turns.
   const takingTurns = versions.filter(hasDeployments);

@@ -32,6 +32,19 @@ describe('a settled object', () => {
     expect(calls).toHaveLength(26);
   });
 
+  test('has its retired builds counted rarely, until the namespace shows a workflow', async () => {
+    const tenant = new Scenario();
+    const v1 = await tenant.ship(standIn('v1'), { sunset: NO_DELAYS });
+    await tenant.ship(standIn('v2'), { sunset: NO_DELAYS });
+    await tenant.wait(2 * INTERVAL_MS);
+    expect(tenant.pods(v1)).toHaveLength(0);
+    expect(countOf(await callsDuring(tenant, 16 * INTERVAL_MS), 'countPinned')).toBe(1);
+
+    tenant.hold(v1);
+    await tenant.wait(INTERVAL_MS + MINUTE, () => tenant.pods(v1).length > 0);
+    expect(tenant.pods(v1)).not.toHaveLength(0);
+  });
+
   test('is described at its next check if its version contradicts the List', async () => {
     const tenant = new Scenario();
     await tenant.ship(standIn('v1'));
