@@ -4,6 +4,8 @@ import { controllerCalls, type Round } from './edit.ts';
 const MEGABYTES_BY_SIZE: Record<number, number> = { 30: 130, 300: 175 };
 /** Each round leaves one more old build of every object to keep in mind, and a garbage collector has moods. */
 const FLAT_PERCENTAGE = 10;
+/** An object keeps ten past rollouts, and by default ten old templates. */
+const ROUNDS_TO_FILL_HISTORIES = 11;
 
 export interface FleetHistory {
   size: number;
@@ -14,15 +16,21 @@ export interface FleetHistory {
 
 export function memoryRows({ size, rounds, peakMegabytes }: FleetHistory): Row[] {
   const peak = { measure: 'RSS: peak', fleet: size, ...atMost(peakMegabytes, MEGABYTES_BY_SIZE[size], ' MB', 0) };
-  const highest = rounds.map(({ highestMegabytes }) => highestMegabytes);
   // The first round has no old builds to retire, so it is lighter work.
-  const [, second, ...later] = highest;
+  const filling = rounds.slice(1, ROUNDS_TO_FILL_HISTORIES);
+  const full = rounds.slice(ROUNDS_TO_FILL_HISTORIES - 1);
+  return [peak, ...riseRows(size, filling, 'as histories fill'), ...riseRows(size, full, 'with full histories')];
+}
+
+/** How much more memory the last of the rounds took than the first. */
+function riseRows(fleet: number, rounds: Round[], when: string): Row[] {
+  const highest = rounds.map(({ highestMegabytes }) => highestMegabytes);
+  const [first, ...later] = highest;
   const last = later.at(-1);
-  if (second === undefined || last === undefined) return [peak];
-  const rise = atMost(100 * (last / second - 1), FLAT_PERCENTAGE, '%', 1);
+  if (first === undefined || last === undefined) return [];
+  const rise = atMost(100 * (last / first - 1), FLAT_PERCENTAGE, '%', 1);
   const figure = `${rise.figure} (${highest.map((megabytes) => megabytes.toFixed(0)).join(', ')} MB)`;
-  const measure = `RSS over ${size * rounds.length} rollouts: rise after the second round`;
-  return [peak, { measure, fleet: size, ...rise, figure }];
+  return [{ measure: `RSS: rise over ${fleet * later.length} rollouts, ${when}`, fleet, ...rise, figure }];
 }
 
 /** Whether the cost of editing every object at once grows faster than the fleet. */
