@@ -33,7 +33,10 @@ export async function runController(
   const queues: WorkQueue[] = [];
   const queueFor = (
     name: string,
-    { concurrency = OTHER_PASSES, ...options }: Pick<QueueOptions, 'run' | 'laneOf'> & { concurrency?: number },
+    {
+      concurrency = OTHER_PASSES,
+      ...options
+    }: Pick<QueueOptions, 'run' | 'laneOf' | 'priorityOf'> & { concurrency?: number },
   ) => {
     const onError = (key: string, error: unknown) =>
       log.warn({ controller: name, object: key, error: messageOf(error) }, 'pass failed; retrying');
@@ -51,6 +54,7 @@ export async function runController(
     workerDeployment: queueFor('workerdeployment', {
       run: (key) => (succession.isDue(key) ? succession.run(key) : workers.reconcile(key)),
       concurrency: PASSES_PER_TEMPORAL_NAMESPACE,
+      priorityOf: (key) => workers.priorityOf(key),
       // A server that hangs then ties up only its own objects.
       laneOf(key) {
         const object = cluster.workerDeployments.get(key);

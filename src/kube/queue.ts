@@ -9,6 +9,8 @@ export interface QueueOptions {
   concurrency: number;
   /** Keys that depend on the same slow thing share a lane, so that they cannot take the places of other keys. */
   laneOf?(key: string): string;
+  /** When keys must wait, a higher one goes first. It is asked each time that the key is added. */
+  priorityOf?(key: string): number;
   observer?: QueueObserver;
 }
 
@@ -18,16 +20,33 @@ export interface QueueObserver {
   finished(tookMs: number, result: 'success' | 'requeue_after' | 'error'): void;
 }
 
-interface Lane {
-  waiting: Set<string>;
-  running: number;
+interface Turn {
+  key: string;
+  priority: number;
+  since: number;
 }
 
-/** Runs each key once at a time. Adding a key that waits changes nothing; adding one that runs makes it run again. */
+interface Lane {
+  /** In the order of their arrival. */
+  waiting: Set<Turn>;
+  running: number;
+  started: number;
+}
+
+/** One run in this many goes to the key that has waited longest, so that no priority can starve it. */
+const RUNS_PER_OLDEST = 8;
+
+function nextTurnIn({ waiting, started }: Lane): Turn | undefined {
+  let [next] = waiting;
+  if (!next || started % RUNS_PER_OLDEST === RUNS_PER_OLDEST - 1) return next;
+  for (const turn of waiting) if (turn.priority > next.priority) next = turn;
+  return next;
+}
+
+/** Runs each key once at a time. Adding a key that waits keeps its place; adding one that runs makes it run again. */
 export class WorkQueue {
   private readonly lanes = new Map<string, Lane>();
-  /** With the time since when each has. */
-  private readonly waiting = new Map<string, number>();
+  private readonly waiting = new Map<string, Turn>();
   private readonly running = new Map<string, Promise<void>>();
   private readonly addedWhileRunning = new Set<string>();
   private readonly timers = new Map<string, () => void>();
@@ -37,22 +56,28 @@ export class WorkQueue {
   constructor(private readonly options: QueueOptions) {}
 
   add(key: string): void {
-    if (this.state === 'stopped' || this.waiting.has(key)) return;
+    if (this.state === 'stopped') return;
+    const waiting = this.waiting.get(key);
+    if (waiting) {
+      waiting.priority = this.priorityOf(key);
+      return;
+    }
     if (this.running.has(key)) {
       this.addedWhileRunning.add(key);
       return;
     }
     this.timers.get(key)?.();
     this.timers.delete(key);
-    this.waiting.set(key, 0);
-    if (this.state === 'started') this.enterLane(key);
+    const turn = { key, priority: 0, since: 0 };
+    this.waiting.set(key, turn);
+    if (this.state === 'started') this.enterLane(turn);
   }
 
   /** Until now keys only collect. */
   start(): void {
     if (this.state !== 'new') return;
     this.state = 'started';
-    for (const key of this.waiting.keys()) this.enterLane(key);
+    for (const turn of this.waiting.values()) this.enterLane(turn);
   }
 
   /** Starts nothing more, and resolves when the runs under way have ended. */
@@ -62,24 +87,32 @@ export class WorkQueue {
     await Promise.all(this.running.values());
   }
 
-  private enterLane(key: string): void {
-    const name = this.options.laneOf?.(key) ?? '';
-    const lane = this.lanes.get(name) ?? { waiting: new Set(), running: 0 };
+  private priorityOf(key: string): number {
+    return this.options.priorityOf?.(key) ?? 0;
+  }
+
+  private enterLane(turn: Turn): void {
+    const name = this.options.laneOf?.(turn.key) ?? '';
+    const lane = this.lanes.get(name) ?? { waiting: new Set(), running: 0, started: 0 };
     this.lanes.set(name, lane);
-    lane.waiting.add(key);
+    lane.waiting.add(turn);
+    turn.priority = this.priorityOf(turn.key);
     // Counted from here, so that a standby does not look like a queue that is stuck.
-    this.waiting.set(key, this.options.clock.now());
+    turn.since = this.options.clock.now();
     this.options.observer?.added();
     this.fill(name, lane);
   }
 
   private fill(name: string, lane: Lane): void {
-    for (const key of lane.waiting) {
-      if (this.state === 'stopped' || lane.running >= this.options.concurrency) return;
-      this.options.observer?.started(this.options.clock.now() - (this.waiting.get(key) ?? 0));
-      lane.waiting.delete(key);
+    while (this.state !== 'stopped' && lane.running < this.options.concurrency) {
+      const turn = nextTurnIn(lane);
+      if (!turn) break;
+      const { key, since } = turn;
+      this.options.observer?.started(this.options.clock.now() - since);
+      lane.waiting.delete(turn);
       this.waiting.delete(key);
       lane.running++;
+      lane.started++;
       const run = this.attempt(key).then((nextRunAt) => {
         this.running.delete(key);
         lane.running--;

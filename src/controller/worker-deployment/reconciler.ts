@@ -11,6 +11,7 @@ import type { Ports } from '../ports.ts';
 import { act } from './act.ts';
 import { Memory } from './memory.ts';
 import { observeAndPlan, type Pass } from './observe.ts';
+import { priorityOf } from './priority.ts';
 import { report, reportException } from './report.ts';
 import { startOver } from './start-over.ts';
 import { releaseStrayRevisions } from './stray-revisions.ts';
@@ -37,6 +38,15 @@ export class WorkerDeploymentReconciler {
     this.cluster = cluster;
     this.keyring = keyring;
     this.notifier = notifier;
+  }
+
+  priorityOf(key: string): number {
+    const object = this.cluster.workerDeployments.get(key);
+    if (!object) return 0;
+    return priorityOf(object, {
+      hasPendingCommand: !!this.cluster.steering.viewFor(object).commands?.length,
+      isTemporalUnreadable: this.memories.get(key)?.unreadableSince !== undefined,
+    });
   }
 
   /** Makes one pass, and resolves to the time of the next. */

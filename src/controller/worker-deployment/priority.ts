@@ -1,0 +1,30 @@
+import { COMMAND_ANNOTATION, readCommand } from '../../api/command.ts';
+import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+
+const PRIORITY = { routine: 0, underWay: 1, command: 2 };
+
+interface Circumstances {
+  hasPendingCommand: boolean;
+  isTemporalUnreadable: boolean;
+}
+
+/**
+ * Which object gets its pass first when there are more than can run. In the order of arrival, a fleet-wide edit would put
+ * every step of every rollout, and every abort, behind the whole fleet.
+ */
+export function priorityOf(
+  object: WorkerDeployment,
+  { hasPendingCommand, isTemporalUnreadable }: Circumstances,
+): number {
+  // Its retries would hold up the objects that have yet to report the outage.
+  if (isTemporalUnreadable) return PRIORITY.routine;
+  if (hasPendingCommand || hasUnansweredAnnotation(object)) return PRIORITY.command;
+  const { phase = 'Running' } = object.status ?? {};
+  return phase === 'Running' ? PRIORITY.routine : PRIORITY.underWay;
+}
+
+function hasUnansweredAnnotation({ metadata, status }: WorkerDeployment): boolean {
+  const annotation = metadata.annotations?.[COMMAND_ANNOTATION];
+  const nonce = annotation && readCommand(annotation).command?.nonce;
+  return !!nonce && nonce !== status?.lastCommand?.nonce && nonce !== status?.answeredAnnotation;
+}
