@@ -13,6 +13,8 @@ export class TemporalClock implements Clock {
   private readonly lastPolls = new Map<string, { polledAt: number; askedAt: number }>();
   private routingChangedAt = 0;
   private ownRouteSentAt?: number;
+  /** When we first tried to change the routing, since its last change. */
+  private firstTryAt?: number;
 
   constructor(
     private readonly cluster: Clock,
@@ -26,14 +28,18 @@ export class TemporalClock implements Clock {
 
   /** A change of routing that we make is timed after we sent it. Nothing as sure can be said of somebody else's. */
   beginRoute(): () => void {
-    const sentAt = this.cluster.now();
+    // A try that timed out may still go through, and the next then succeeds without changing anything.
+    this.firstTryAt ??= this.cluster.now();
     return () => {
-      this.ownRouteSentAt = sentAt;
+      this.ownRouteSentAt = this.firstTryAt;
     };
   }
 
   noteDeployment({ routingChangedAt = 0, versions }: DeploymentState): void {
-    if (routingChangedAt > this.routingChangedAt) this.note(routingChangedAt, this.ownRouteSentAt);
+    if (routingChangedAt > this.routingChangedAt) {
+      this.note(routingChangedAt, this.ownRouteSentAt);
+      this.firstTryAt = undefined;
+    }
     this.note(Math.max(0, ...versions.map(({ createdAt }) => createdAt)));
     this.routingChangedAt = routingChangedAt;
     this.ownRouteSentAt = undefined;
