@@ -90,7 +90,7 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
   const registeredAt = Math.max(podsReadySince(context, target), target.record?.createdAt ?? 0);
   // Going back is held only by Temporal's own check, when the routing is changed.
   const mayDrop = desired.allowRemovedTaskQueues || goingBack;
-  const currentQueues = queuesToMatch(context, target, mayDrop ? 0 : registeredAt + IDLE_QUEUE_GRACE_MS);
+  const currentQueues = queuesToMatch(context, target, mayDrop ? 0 : endOfIdleGrace(context, registeredAt));
   const stillRegistering = (message: string): Readiness => {
     pollSoon(context, registeredAt);
     return waiting(message);
@@ -166,7 +166,7 @@ function checkDrop(
     return waiting(`${build} is waiting for its workers to poll ${namesOf(queues)}, which the current build serves`);
   };
   const expected = target.status === 'Ramping' ? [] : sharedQueues(dropped, current);
-  if (expected.length > 0 && !context.reached(registeredAt + IDLE_QUEUE_GRACE_MS)) return awaiting(expected);
+  if (expected.length > 0 && !context.reached(endOfIdleGrace(context, registeredAt))) return awaiting(expected);
 
   const { stranded, takenOver, doubt } = judgeDrop(context, current, dropped, registeredAt);
   if (stranded.length === 0 && !doubt) return { takenOver };
@@ -180,6 +180,11 @@ function checkDrop(
   const wait = { ...awaiting(lacking), overdue };
   // Queues register one by one, so at first this is no fault.
   return context.reached(registeredAt + QUEUE_GRACE_MS) ? { ...wait, verdict: overdue } : wait;
+}
+
+/** A server that is registering a crowd of builds takes longer over each queue. */
+function endOfIdleGrace({ snapshot }: Context, registeredAt: number): number {
+  return registeredAt + IDLE_QUEUE_GRACE_MS + (snapshot.patienceMs ?? 0);
 }
 
 /** Undefined until fetched, and when the server does not find the version: that must not read as having no queues. */
@@ -215,5 +220,5 @@ export function pollSoon(context: Context, since: number): void {
   const intervalMs = waitedMs > 120_000 ? 10_000 : Math.min(Math.max(waitedMs / 10, 250), 2_000);
   // A reading from before the wait began may be long out of date.
   const lastLookAt = (temporal.outcome === 'read' && temporal.at) || context.now;
-  context.wakeAt(lastLookAt + Math.max(intervalMs, patienceMs / 10));
+  context.wakeAt(lastLookAt + Math.max(intervalMs, patienceMs / 4));
 }

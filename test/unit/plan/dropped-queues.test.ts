@@ -34,6 +34,13 @@ describe('a build that drops a queue', () => {
     expect(asked.map(({ kind }) => kind)).not.toContain('queuesInUse');
   });
 
+  test('gives it longer while a crowd of builds keeps the server busy', () => {
+    const crowded = { snapshot: { patienceMs: 30_000 } };
+    expect(routeOf(dropping({}, {}, 15_000))).toBeDefined();
+    expect(routeOf(dropping({}, crowded, 15_000))).toBeUndefined();
+    expect(routeOf(dropping({}, crowded, 45_000))).toBeDefined();
+  });
+
   test('gives many queues longer, however few have registered so far', () => {
     const queues = ['orders', ...Array.from({ length: 49 }, (_, index) => `queue-${index}`)];
     const early = dropping({ queues }, {}, 15_000);
