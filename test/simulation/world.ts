@@ -71,7 +71,7 @@ export class World {
   earlierIntent: Intent;
   /** Each verb that an operator has sent. */
   readonly commandsSent: string[] = [];
-  /** Builds of which a person deleted a Deployment before there was any copy of its template. */
+  /** Builds that lost a Deployment, to a person or a foreground deletion, before there was any copy of its template. */
   readonly lostUnsaved = new Set<string>();
   /** When the controller last lost its memory or its way to Kubernetes, or will get them back. */
   disturbedUntil = 0;

@@ -55,6 +55,10 @@ export function checkStranding(world: World, moments: Moments) {
     }
   };
   api.listeners.add(({ kind, before, after }) => {
+    if (kind !== 'Deployment' || after || isTerminating(before) || world.controllerIsActing || !world.object) return;
+    if (!world.revisions.map(buildOf).includes(buildOf(before))) world.lostUnsaved.add(buildOf(before));
+  });
+  api.listeners.add(({ kind, before, after }) => {
     if (!world.controllerIsActing || before?.metadata.namespace !== TENANT.namespace) return;
     if (kind === 'Deployment' && !isMisdirected(before)) checkDeployment(before, after);
     if (kind === 'WorkerDeployment' && isHeld(before) && !isHeld(after)) {

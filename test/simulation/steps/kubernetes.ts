@@ -123,11 +123,9 @@ export const KUBERNETES_STEPS = {
     send(world, { verb: 'unpin', buildID: nth(moved, index)?.buildID });
   }),
 
-  deleteDeployment: step(2, position, ({ api, deployments, revisions, lostUnsaved }, index) => {
+  deleteDeployment: step(2, position, ({ api, deployments }, index) => {
     const deployment = nth(deployments, index);
-    if (!deployment) return;
-    if (!revisions.map(buildOf).includes(buildOf(deployment))) lostUnsaved.add(buildOf(deployment));
-    api.delete('Deployment', deployment.metadata);
+    if (deployment) api.delete('Deployment', deployment.metadata);
   }),
   scaleDeploymentToZero: step(1, position, ({ api, deployments }, index) => {
     const deployment = nth(deployments, index);
