@@ -87,7 +87,8 @@ export interface FactTypes {
   saved: { about: { name: string; uid: string }; value: BuildTemplates };
   /** Who last set a field of a Deployment, if that was not us. */
   fieldManager: { about: { name: string; path: string[] }; value: string | undefined };
-  pods: { about: null; value: PodFacts[] };
+  /** `availableDeployments` makes the answer run out when that count changes. */
+  pods: { about: { availableDeployments: number }; value: PodFacts[] };
   replayPods: { about: null; value: ReplayPodFacts[] };
   heldObjects: { about: null; value: HeldObject[] };
   namespaceTerminating: { about: null; value: boolean };

@@ -4,6 +4,7 @@ import { connectionHash } from '../../render/connection.ts';
 import { injectedValue } from '../../render/pod-template.ts';
 import { fromTimestamp } from '../../support/time.ts';
 import type { FactSheet } from './facts.ts';
+import { podsIn } from './pod-trouble.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Version } from './versions.ts';
 
@@ -37,7 +38,7 @@ export function otherPlaceOf(snapshot: Snapshot, facts: FactSheet, version: Vers
   const isAtOtherServer = (deployment: Deployment) =>
     differs(placeOf(deployment).address, snapshot.connection?.endpoint.hostPort) &&
     !isSameServer(snapshot, version, deployment) &&
-    !arePodsListed(facts, version);
+    !arePodsListed(snapshot, facts, version);
   const away = version.deployments.find((live) => hasOtherNames(snapshot, live) || isAtOtherServer(live));
   if (!away) return undefined;
   const { address, namespace, deploymentName } = placeOf(away);
@@ -72,11 +73,11 @@ function isSameServer(snapshot: Snapshot, version: Version, deployment: Deployme
 }
 
 /** Every SDK puts the host's name into a worker's identity, unless it is given another. */
-function arePodsListed(facts: FactSheet, { buildID, record }: Version): boolean {
+function arePodsListed(snapshot: Snapshot, facts: FactSheet, { buildID, record }: Version): boolean {
   if (!record) return false;
   const options = { everyMs: RECHECK_MS };
   const [queue] = facts.ask('version', { buildID }, options).value?.taskQueues ?? [];
   const pollers = (queue && facts.ask('pollers', queue, options).value) ?? [];
-  const pods = facts.ask('pods', null, options).value?.filter((pod) => pod.buildID === buildID) ?? [];
+  const pods = podsIn(snapshot, facts, RECHECK_MS).filter((pod) => pod.buildID === buildID);
   return pollers.some(({ identity }) => pods.some(({ name }) => identity.includes(name)));
 }

@@ -1,7 +1,9 @@
 import { conditionOf } from '../../model/conditions.ts';
+import { hasAvailablePods } from '../../model/deployments.ts';
 import { listed } from '../../support/text.ts';
 import type { Context } from './context.ts';
-import { type PodFacts, periodAfter } from './facts.ts';
+import { type FactSheet, type PodFacts, periodAfter } from './facts.ts';
+import type { Snapshot } from './snapshot.ts';
 import type { Version } from './versions.ts';
 
 export function podTrouble(context: Context, { buildID, deployments }: Version, waitedMs: number): string | undefined {
@@ -19,5 +21,10 @@ export function podTrouble(context: Context, { buildID, deployments }: Version, 
 
 /** The object's pods, looked at less often as a wait for them drags on. None while they cannot be read. */
 export function podsAfter(context: Context, waitedMs: number): PodFacts[] {
-  return context.facts.ask('pods', null, { everyMs: periodAfter(waitedMs, 32_000) }).value ?? [];
+  return podsIn(context.snapshot, context.facts, periodAfter(waitedMs, 32_000));
+}
+
+export function podsIn({ deployments }: Snapshot, facts: FactSheet, everyMs: number): PodFacts[] {
+  const availableDeployments = deployments.filter(hasAvailablePods).length;
+  return facts.ask('pods', { availableDeployments }, { everyMs }).value ?? [];
 }

@@ -9,7 +9,9 @@ import type { Version } from '../core/versions.ts';
 /** Says what Temporal has lost, in the pass that first sees it, and has the rollout begin again. */
 export function noticeLoss(context: Context): void {
   const { temporal, reported, deletion, notices, rolloutState } = context;
-  if (!temporal || deletion || reported.recovery || hasMovedAway(context)) return;
+  if (!temporal || deletion || reported.recovery) return;
+  // Giving a build its traffic back is always told, and stored first.
+  if (!context.recovery && hasMovedAway(context)) return;
   const lost = whatWasLost(context);
   if (lost) {
     rolloutState.startAgain();

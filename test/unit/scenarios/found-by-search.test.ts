@@ -5,7 +5,7 @@ import { controllerRevisions } from '../../../src/kube/resources.ts';
 import { ADDRESSES, ROLLOUTS } from '../../simulation/manifests.ts';
 import { kubePort } from '../../simulation/process/kube-port.ts';
 import { Scenario } from '../../simulation/scenario.ts';
-import { rebuildCluster } from '../../simulation/steps/losses.ts';
+import { rebuildCluster, restoreTemporal } from '../../simulation/steps/losses.ts';
 import { pointConnectionAt } from '../../simulation/steps/neighbours.ts';
 import {
   startUnpinnedWorkflow,
@@ -135,4 +135,29 @@ test('a build that fails its watch does not hand the traffic back to one that a 
   const { targetVersion } = await tenant.untilPhase('Degraded', /has no workers and no saved pod templates/);
   await tenant.wait(10 * MINUTE);
   expect(tenant.routing()?.current).toBe(targetVersion.buildID);
+});
+
+test('a loss in Temporal is told, although an old build still has an earlier address of the server', async () => {
+  const tenant = new Scenario();
+  const { world } = tenant;
+  const v1 = await tenant.ship(standIn('v1'));
+  await tenant.edit(standIn('mute'));
+  await tenant.wait(5_000);
+  await tenant.edit(standIn('v1'));
+  pointConnectionAt(world, ADDRESSES.alias);
+  await tenant.wait(1_000);
+  world.faults.downUntil.temporal = world.clock.now() + 2 * MINUTE;
+  restoreTemporal(world);
+  rebuildCluster(world, 'backup');
+  await tenant.eventually('the traffic to come back', () => tenant.routing()?.current === v1);
+  expect(await tenant.events('Warning')).toContainEqual(expect.objectContaining({ reason: 'RoutingLost' }));
+});
+
+test('pods that have become ready are no longer said to fail their readiness probe', async () => {
+  const tenant = new Scenario();
+  await tenant.ship(standIn('slow'));
+  const messages = tenant.statuses().map(({ message }) => message);
+  const aboutProbe = messages.filter((message) => message.includes('readiness probe'));
+  expect(aboutProbe).not.toHaveLength(0);
+  for (const message of aboutProbe) expect(message).toContain('is waiting for available pods');
 });
