@@ -28,6 +28,8 @@ const FRUGAL = {
   'metrics.breakdownByTaskQueue': false,
   'metrics.breakdownByPartition': false,
   'metrics.breakdownByBuildID': false,
+  // Beyond the default of 1,200 open polls, the server turns away even its own worker, which runs the deployments.
+  'frontend.namespaceCount': 10_000,
 };
 
 export interface Testbed {
