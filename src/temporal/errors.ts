@@ -58,6 +58,10 @@ const DEADLINE_EXCEEDED = 4;
 /** gRPC, in Node and in Go, gives a message that is too large the same code as a rate limit. */
 const TOO_LARGE = /message .*larger than/;
 
+/** The server's words read as if the user's worker were down. */
+const OWN_WORKER =
+  "this is Temporal's own worker: its worker service is down, or the namespace has more open polls than frontend.namespaceCount allows";
+
 /** gRPC calls every failed handshake "unavailable". Only OpenSSL's words tell them from an outage. */
 const HANDSHAKE_FAULTS: [FaultKind, RegExp][] = [
   [
@@ -92,6 +96,7 @@ export function fromGrpc(error: unknown, redact = (text: string) => text, proxy?
   if (kind === 'refused' && details.includes('conflict token mismatch')) return new TemporalError('conflict', details);
   if (kind === 'refused' && details.includes('missing active task queues'))
     return new TemporalError('queuesMissing', details);
+  if (details.includes('no poller seen for task queue')) return new TemporalError(kind, `${details} (${OWN_WORKER})`);
   if (/maximum number of versions|reached maximum deployments/.test(details))
     return new TemporalError('limit', details);
   return new TemporalError(kind, details);
