@@ -44,6 +44,8 @@ interface Stream {
   trouble?: string;
   /** While a list is under way, the version that `record` was last given of each key. Those may be newer than the list. */
   recorded?: Map<string, string>;
+  /** Ends the latest watch. */
+  watching?: AbortController;
 }
 
 const SHORTEST_WATCH_SECONDS = 45;
@@ -126,6 +128,11 @@ export class WatchCache<T extends KubeObject> {
     return (await Promise.all(reading)).filter((object) => object !== undefined);
   }
 
+  /** Makes it list again. A watch from a version that a restore of etcd has taken back may neither fail nor deliver. */
+  distrustWatches(): void {
+    for (const { watching } of this.streams) watching?.abort();
+  }
+
   /** Lists and watches until the signal aborts, retrying for ever. */
   async run(signal: AbortSignal): Promise<void> {
     await Promise.all(this.streams.map((stream) => this.keepUp(stream, signal)));
@@ -193,18 +200,24 @@ export class WatchCache<T extends KubeObject> {
     if (this.streams.every((one) => one.state === 'listed')) this.markSynced();
   }
 
-  private follow(stream: Stream, resourceVersion: string, signal: AbortSignal): Promise<void> {
+  private async follow(stream: Stream, resourceVersion: string, signal: AbortSignal): Promise<void> {
     const { kube, clock, resource, selection } = this.options;
     const timeoutSeconds = Math.round(SHORTEST_WATCH_SECONDS * (1 + clock.random()));
     const onEvent = (event: WatchEvent<T>) => this.apply(stream, event);
-    return kube.watch(resource, {
-      ...selection,
-      namespace: stream.namespace,
-      resourceVersion,
-      timeoutSeconds,
-      signal,
-      onEvent,
-    });
+    const watching = new AbortController();
+    stream.watching = watching;
+    const end = () => watching.abort();
+    if (signal.aborted) end();
+    signal.addEventListener('abort', end);
+    const from = { ...selection, namespace: stream.namespace, resourceVersion };
+    try {
+      await kube.watch(resource, { ...from, timeoutSeconds, signal: watching.signal, onEvent });
+    } catch (error) {
+      if (!watching.signal.aborted) throw error;
+    } finally {
+      signal.removeEventListener('abort', end);
+    }
+    if (watching.signal.aborted && !signal.aborted) stream.position = undefined;
   }
 
   private apply(stream: Stream, { type, object }: WatchEvent<T>): void {

@@ -7,12 +7,20 @@ const FIRST_WAIT_MS = 200;
 const LONGEST_WAIT_MS = 15_000;
 /** A burst of edits accounts for a few. */
 const TIMES_WITHOUT_BACKOFF = 3;
+/** By then the caches may be the cause. */
+const TIMES_BEFORE_LISTING = 9;
 const TIMES_BEFORE_WARNING = 10;
 
 /** Ends a pass whose view was overtaken. Resolves to the time of the next. The status cannot tell, so an Event does. */
-export async function startOver({ ports, memory }: Pass, { object }: ClusterView, because: string): Promise<number> {
+export async function startOver(
+  { ports, cluster, memory }: Pass,
+  { object }: ClusterView,
+  because: string,
+): Promise<number> {
   memory.forgetReading();
   const times = ++memory.startOvers;
+  if (times === TIMES_BEFORE_LISTING)
+    for (const cache of [...cluster.caches, ...cluster.steering.caches]) cache.distrustWatches();
   if (times === TIMES_BEFORE_WARNING) {
     const message = `the status may be out of date: the controller has had to start over ${times} times in a row, the last because ${because}. Look for something that keeps writing to the object, or else restart the controller`;
     const occurrence = `${object.metadata.generation} ${object.status?.message}`;

@@ -91,9 +91,11 @@ function follow(world: World, process: ControllerProcess, kind: string, watch: W
     };
     api.listeners.add(forward);
     for (const change of api.changes.slice(Number(watch.resourceVersion))) forward(change);
-    process.watches.push((error) => {
+    const end = (error?: Error) => {
       api.listeners.delete(forward);
       if (error) reject(error);
-    });
+    };
+    process.watches.push(end);
+    watch.signal?.addEventListener('abort', () => end(new KubeError(0, 'cancelled')));
   });
 }

@@ -161,3 +161,20 @@ test('pods that have become ready are no longer said to fail their readiness pro
   expect(aboutProbe).not.toHaveLength(0);
   for (const message of aboutProbe) expect(message).toContain('is waiting for available pods');
 });
+
+test('after a restore of etcd that ends no watch, the controller finds its way back by itself', async () => {
+  const tenant = new Scenario();
+  const { api, faults, clock } = tenant.world;
+  await tenant.ship(standIn('v1'));
+  await tenant.wait(MINUTE);
+  const restore = api.backUp();
+  for (const count of ['1', '2', '3']) await tenant.patch({ metadata: { labels: { count } } });
+  await tenant.wait(1_000);
+  restore();
+  // The API server holds back whatever is older than the version that a watch has reached.
+  faults.watchHeldUntil.WorkerDeployment = clock.now() + 60 * MINUTE;
+  for (const pod of tenant.pods()) pod.stop();
+  await tenant.edit(standIn('v2'));
+  await tenant.wait(5 * MINUTE);
+  expect(tenant.world.object.status.currentVersion.buildID).toMatch(/^v2-/);
+});
