@@ -71,7 +71,7 @@ export class World {
   earlierIntent: Intent;
   /** Each verb that an operator has sent. */
   readonly commandsSent: string[] = [];
-  /** Builds that lost a Deployment, to a person or a foreground deletion, before there was any copy of its template. */
+  /** Builds that may have lost a Deployment, to a person or the garbage collector, with no copy of its template left. */
   readonly lostUnsaved = new Set<string>();
   /** When the controller last lost its memory or its way to Kubernetes, or will get them back. */
   disturbedUntil = 0;

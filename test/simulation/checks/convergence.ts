@@ -1,8 +1,8 @@
 import { FINALIZER } from '../../../src/api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
 import { reportedEntries } from '../../../src/model/builds.ts';
-import { ADDRESSES, IDENTITY, TEMPORAL_NAME, TENANT } from '../manifests.ts';
-import { isWrongAddress } from '../misdirection.ts';
+import { IDENTITY, TEMPORAL_NAME, TENANT } from '../manifests.ts';
+import { isWrongAddress, leadsElsewhere } from '../misdirection.ts';
 import { isSameQueue } from '../model/pollers.ts';
 import { buildOf, type World } from '../world.ts';
 import { pendingVerbs } from './moments.ts';
@@ -71,6 +71,12 @@ function cannotGoBackTo(world: World, buildID: string) {
   );
 }
 
+/** With no record, nothing shows that another address is the same server. */
+function isLeftToAPerson(world: World, buildID: string) {
+  const entry = reportedEntries(world.object.status).find((one) => one.buildID === buildID);
+  return !versionOf(world, buildID) && !!entry?.pollsElsewhere;
+}
+
 /** Each state in which an object may come to rest, with the facts that make it true. Any other is a stall. */
 const RESTING_STATES: Record<string, (world: World) => unknown> = {
   'Running ActivePollers': isServing,
@@ -104,6 +110,7 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
   'Degraded ProgressDeadlineExceeded': missesItsDeadline,
   'Degraded TaskQueuesMissing': (world) => dropsAQueue(world, targetOf(world)),
   'Degraded VersionLimitReached': (world) => hasNoRoomFor(world, nextInLine(world)),
+  'Deleting WaitingForWorkflows': (world) => world.deployments.some((one) => isLeftToAPerson(world, buildOf(one))),
   'Deleting Blocked': (world) =>
     hasForeignManager(world) || world.inTemporal?.versions.every(({ undeletable }) => undeletable),
 };
@@ -122,9 +129,6 @@ export function unfinishedWork(world: World, orphaned: boolean): string[] {
     : [...untruths(world), ...unretired(world)];
 }
 
-/** A deletion cleans up the server that the Connection leads to. */
-const leadsElsewhere = ({ api }: World) => api.list('Connection', TENANT)[0]?.spec.hostPort === ADDRESSES.other;
-
 /** An object that has never run a worker or seen a version may go while Temporal does not answer. Its address may be a typo. */
 function knowsOfNothing(world: World, { status }: any) {
   const { api, clock, deployments, revisions, lastCallFailedAt } = world;
@@ -136,9 +140,11 @@ function knowsOfNothing(world: World, { status }: any) {
 /** Returns a function that tells whether the last deletion was entitled to leave things behind. */
 export function followDeletions(world: World) {
   let [orphaned, hasHadWorkers] = [false, false];
-  // Until it has its finalizer, an object from Git can be deleted without the controller ever seeing it.
   world.lossListeners.add((loss) => {
+    // Until it has its finalizer, an object from Git can be deleted without the controller ever seeing it.
     orphaned ||= loss === 'git';
+    // A restore brings back the records that a finished deletion had removed.
+    orphaned ||= loss === 'temporal' && !world.object;
   });
   world.api.listeners.add(({ kind, before, after }) => {
     if ((after ?? before).metadata.namespace !== TENANT.namespace) return;
@@ -148,6 +154,7 @@ export function followDeletions(world: World) {
     if (!after) orphaned ||= !hasHadWorkers && knowsOfNothing(world, before);
     // What an earlier object left becomes the next one's business when that gets its finalizer.
     if (after && !isTerminating(after) && hasFinalizer(after, FINALIZER)) orphaned = false;
+    // A deletion cleans up the server that the Connection leads to.
     else if (after && isTerminating(after))
       orphaned ||= isOrphaning(after, [...world.deployments, ...world.revisions]) || leadsElsewhere(world);
   });
@@ -186,17 +193,13 @@ function unretired(world: World) {
     recovery,
   } = object.status;
   const needed = [current, ramp?.buildID, aborted ? aborted.heldOn : targetOf(world), recovery?.buildID];
-  // With no record, nothing shows that another address is the same server.
-  const isLeftToAPerson = (buildID: string) =>
-    !versionOf(world, buildID) &&
-    reportedEntries(object.status).some((entry) => entry.buildID === buildID && entry.pollsElsewhere);
   const keep = object.spec.sunset.minVersionsToKeep ?? Infinity;
   const prunable = (inTemporal?.versions ?? []).filter(
     ({ record: { buildID }, undeletable }) => !needed.includes(buildID) && buildID !== targetOf(world) && !undeletable,
   );
   return [
     ...deployments
-      .filter((deployment) => !needed.includes(buildOf(deployment)) && !isLeftToAPerson(buildOf(deployment)))
+      .filter((deployment) => !needed.includes(buildOf(deployment)) && !isLeftToAPerson(world, buildOf(deployment)))
       .map(({ metadata }) => `Deployment ${metadata.name} is not retired`),
     ...(prunable.length > keep && !hasForeignManager(world) ? [`${prunable.length} old records are not pruned`] : []),
   ];

@@ -11,8 +11,19 @@ import { groupsOf, type Moment, type Moments, pendingVerbs, wantsNoPods } from '
 /** The longest that the controller relies on one look at a queue's workflows, and the visibility store's lag. */
 const WORK_SHOWS_WITHIN_MS = 64_000 + 8_000;
 
+/** By the UID of a Deployment. */
+type PodCounts = Map<string, number>;
+
+const saysAvailable = (status: any) =>
+  status?.conditions?.some(({ type, status: holds }: any) => type === 'Available' && holds === 'True');
+
 /** Promises 2 and 6: traffic goes only to a build that can serve it, and never against a person's word. */
 export function checkRouting(world: World, moments: Moments) {
+  const podsWhenAvailable: PodCounts = new Map();
+  world.api.listeners.add(({ kind, after }) => {
+    if (kind === 'Deployment' && saysAvailable(after?.status))
+      podsWhenAvailable.set(after.metadata.uid, after.status.availableReplicas || Infinity);
+  });
   world.temporal.listeners.add((change) => {
     if (!world.controllerIsActing) return;
     const { manager } = change.deployment;
@@ -23,7 +34,8 @@ export function checkRouting(world: World, moments: Moments) {
     if (change.kind !== 'route' || !change.buildID) return;
 
     const { buildID } = change;
-    const lack = lackOf(buildID, change.deployment, moments, world);
+    const isAvailable = moments.some((moment) => hasEveryGroupAvailable(buildID, moment, podsWhenAvailable));
+    const lack = isAvailable ? lackOf(buildID, change.deployment, moments, world) : 'not every group is available';
     if (lack) world.violate('promise 2', `build ${buildID} gets traffic, but ${lack}`);
   });
 
@@ -42,7 +54,6 @@ export function checkRouting(world: World, moments: Moments) {
 
 function lackOf(buildID: string, { versions, routing }: Deployment, moments: Moments, world: World) {
   const queuesOf = (wanted?: string) => versions.find(({ record }) => record.buildID === wanted)?.queues ?? [];
-  if (!moments.some((moment) => hasEveryGroupAvailable(buildID, moment))) return 'not every group is available';
   if (queuesOf(buildID).length === 0) return 'it has registered no task queue';
   const dropped = queuesOf(routing.current).find((queue) => !queuesOf(buildID).some((own) => isSameQueue(own, queue)));
   if (!dropped || moments.some(({ object }) => object?.spec.rollout.allowRemovedTaskQueues)) return undefined;
@@ -60,7 +71,8 @@ function lackOf(buildID: string, { versions, routing }: Deployment, moments: Mom
     : undefined;
 }
 
-function hasEveryGroupAvailable(buildID: string, { object, deployments }: Moment) {
+/** A Deployment that has only been made larger since it was available can still serve. */
+function hasEveryGroupAvailable(buildID: string, { object, deployments }: Moment, podsWhenAvailable: PodCounts) {
   const isAvailable = (group: string) =>
     deployments.some(
       ({ metadata, status }) =>
@@ -69,7 +81,7 @@ function hasEveryGroupAvailable(buildID: string, { object, deployments }: Moment
         !metadata.deletionTimestamp &&
         status?.observedGeneration === metadata.generation &&
         status.availableReplicas > 0 &&
-        status.conditions.some(({ type, status: holds }: any) => type === 'Available' && holds === 'True'),
+        (saysAvailable(status) || status.availableReplicas >= (podsWhenAvailable.get(metadata.uid) ?? Infinity)),
     );
   return object && groupsOf(object).every(([group, { replicas }]) => replicas === 0 || isAvailable(group));
 }
@@ -78,9 +90,10 @@ function hasEveryGroupAvailable(buildID: string, { object, deployments }: Moment
 export function unwantedRamp({ object, inTemporal, intent }: World) {
   const buildID = inTemporal?.routing.ramp?.buildID;
   if (!buildID || !object || (inTemporal.manager && inTemporal.manager !== IDENTITY)) return [];
-  const { targetVersion, rollout } = object.status;
+  const { targetVersion, rollout, recovery } = object.status;
   const isAborted = !!rollout?.aborted && rollout.buildID === buildID;
   const isForeign = intent.rollout !== 'manual' && !intent.invalid && buildID !== targetVersion?.buildID;
-  const unwanted = !isTerminating(object) && (isAborted || (isForeign && buildID !== rollout?.aborted?.heldOn));
+  const isComingBack = [rollout?.aborted?.heldOn, recovery?.buildID].includes(buildID);
+  const unwanted = !isTerminating(object) && (isAborted || (isForeign && !isComingBack));
   return unwanted ? [`the ramp to build ${buildID} is not cleared`] : [];
 }

@@ -1,8 +1,8 @@
-import { FINALIZER } from '../../../src/api/names.ts';
+import { ANNOTATION, FINALIZER } from '../../../src/api/names.ts';
 import { controllerOf, hasFinalizer, isTerminating } from '../../../src/kube/objects.ts';
 import { isAsleep } from '../../../src/model/deployments.ts';
 import { TENANT } from '../manifests.ts';
-import { isMisdirected } from '../misdirection.ts';
+import { isMisdirected, leadsElsewhere } from '../misdirection.ts';
 import type { Workflow } from '../model/workflows.ts';
 import { buildOf, type World } from '../world.ts';
 import { isAutoscaled, type Moments, wantsNoPods } from './moments.ts';
@@ -46,6 +46,9 @@ export function checkStranding(world: World, moments: Moments) {
   const checkDeployment = (before: any, after: any) => {
     const { name } = before.metadata;
     const deleted = !after || (isTerminating(after) && !isTerminating(before));
+    // Its pods went on a true count. After a move to another server, nothing could ever count for it again.
+    const wasRetired = before.spec.replicas === 0 && before.metadata.annotations?.[ANNOTATION.scaledDown] === 'true';
+    if (deleted && wasRetired && leadsElsewhere(world)) return;
     if (deleted) forbid(`Deployment ${name} is deleted`, buildOf(before));
     else if (before.spec.replicas > 0 && after.spec.replicas === 0) {
       const canWake = world.setup.server.release !== '1.29' && moments.some(({ object }) => isAutoscaled(object));

@@ -31,7 +31,9 @@ function objectionTo(change: RouteChange, { spec, status }: any, world: World) {
   const { deployment, buildID } = change;
   const state = status.rollout?.buildID === buildID ? status.rollout : {};
   const { record } = deployment.versions.find((version) => version.record.buildID === buildID)!;
-  const wasCurrent = record.lastCurrentAt !== undefined;
+  // A build that was current while the Connection led elsewhere looks like one whose routing Temporal has lost.
+  const elsewhere = world.otherTemporal.version({ deploymentName: deployment.name, buildID })?.record;
+  const wasCurrent = (record.lastCurrentAt ?? elsewhere?.lastCurrentAt) !== undefined;
   if (status.rollout?.aborted?.heldOn === buildID) return undefined;
   if (state.aborted) return 'its rollout is aborted';
   if (status.recovery?.buildID === buildID) return undefined;

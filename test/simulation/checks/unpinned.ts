@@ -22,10 +22,12 @@ export function checkUnpinned(world: World, moments: Moments) {
   };
 
   let lastCurrent: string | undefined;
+  let routedByHandAt = -Infinity;
   temporal.listeners.add((change) => {
     if (change.kind !== 'route' || change.percentage !== undefined) return;
     if (world.controllerIsActing && !change.buildID) forbid('the current build is taken away');
     lastCurrent = change.buildID || lastCurrent;
+    if (!world.controllerIsActing && change.buildID) routedByHandAt = world.clock.now();
   });
   api.listeners.add(({ kind, before, after }) => {
     if (!world.controllerIsActing) return;
@@ -35,6 +37,7 @@ export function checkUnpinned(world: World, moments: Moments) {
     const isDrainedAway = stops && world.object && isTerminating(world.object) && !wantsNoPods(world.object);
     if (
       isDrainedAway &&
+      routedByHandAt < moments.passStartedAt &&
       buildOf(before) === lastCurrent &&
       temporal.version({ deploymentName: world.inTemporal?.name ?? '', buildID: lastCurrent })
     )

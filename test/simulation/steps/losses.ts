@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { KubeError } from '../../../src/kube/errors.ts';
 import { isTerminating } from '../../../src/kube/objects.ts';
 import { TENANT } from '../manifests.ts';
-import type { Loss, World } from '../world.ts';
+import { buildOf, type Loss, type World } from '../world.ts';
 import { disturb } from './faults.ts';
 import { edit } from './kubernetes.ts';
 import { nothing, step } from './step.ts';
@@ -21,6 +21,7 @@ export function rebuildCluster(world: World, loss: 'backup' | 'stale owners' | '
   announce(world, loss);
   process.kill();
   const children = [...world.revisions, ...world.deployments];
+  for (const revision of world.revisions.filter(isTerminating)) world.lostUnsaved.add(buildOf(revision));
   for (const one of [object, ...children]) api.wipe(one);
   for (const { metadata } of loss === 'git' ? api.list('ConfigMap') : [])
     api.patch('ConfigMap', metadata, { metadata: { finalizers: [] } });
