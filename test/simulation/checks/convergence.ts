@@ -189,10 +189,12 @@ function unretired(world: World) {
   const { object, inTemporal, deployments } = world;
   const { current, ramp } = inTemporal?.routing ?? {};
   const {
-    rollout: { aborted },
+    rollout: { aborted, watch },
     recovery,
   } = object.status;
   const needed = [current, ramp?.buildID, aborted ? aborted.heldOn : targetOf(world), recovery?.buildID];
+  // A watch cannot end before its build has the traffic back.
+  if (recovery && watch) needed.push(watch.previous);
   const keep = object.spec.sunset.minVersionsToKeep ?? Infinity;
   const prunable = (inTemporal?.versions ?? []).filter(
     ({ record: { buildID }, undeletable }) => !needed.includes(buildID) && buildID !== targetOf(world) && !undeletable,

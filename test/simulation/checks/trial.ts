@@ -27,20 +27,22 @@ export function checkTrials(world: World, moments: Moments) {
 
 const isBeingDeleted = (object: any) => !!object?.metadata.deletionTimestamp;
 
+/** A build that was current while the Connection led elsewhere looks like one whose routing Temporal has lost. */
+function wasCurrent({ deployment, buildID }: RouteChange, { temporal, otherTemporal }: World) {
+  const name = { deploymentName: deployment.name, buildID };
+  return [temporal, otherTemporal].some((server) => server.version(name)?.record.lastCurrentAt !== undefined);
+}
+
 function objectionTo(change: RouteChange, { spec, status }: any, world: World) {
-  const { deployment, buildID } = change;
+  const { buildID } = change;
   const state = status.rollout?.buildID === buildID ? status.rollout : {};
-  const { record } = deployment.versions.find((version) => version.record.buildID === buildID)!;
-  // A build that was current while the Connection led elsewhere looks like one whose routing Temporal has lost.
-  const elsewhere = world.otherTemporal.version({ deploymentName: deployment.name, buildID })?.record;
-  const wasCurrent = (record.lastCurrentAt ?? elsewhere?.lastCurrentAt) !== undefined;
   if (status.rollout?.aborted?.heldOn === buildID) return undefined;
   if (state.aborted) return 'its rollout is aborted';
   if (status.recovery?.buildID === buildID) return undefined;
   if (state.paused || spec.rollout.paused) return 'its rollout is paused';
   if (spec.rollout.strategy === 'Manual' && !state.promotedTo) return 'nobody has promoted it';
 
-  const mayGoBack = wasCurrent && spec.rollout.rollbackWindow !== '0s';
+  const mayGoBack = wasCurrent(change, world) && spec.rollout.rollbackWindow !== '0s';
   if (state.promotedTo === 'Full' || mayGoBack) return undefined;
   const passedGate = world.temporal.workflows.all.some(
     (run) => run.pinnedBy === 'controller' && run.buildID === buildID && run.status === 'Completed',
