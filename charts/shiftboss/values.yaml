@@ -12,7 +12,7 @@ image:
 replicas: 2
 terminationGracePeriodSeconds: 10
 
-# Enough for 300 WorkerDeployments. See docs/contributing/benchmarks.md.
+# Enough for 1,000 WorkerDeployments. See docs/contributing/benchmarks.md.
 resources:
   requests: { cpu: 50m, memory: 192Mi }
   limits: { memory: 256Mi }
