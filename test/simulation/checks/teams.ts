@@ -14,9 +14,9 @@ export function checkTeams(world: World, moments: Moments) {
 function checkFreeze(world: World, moments: Moments) {
   world.temporal.listeners.add((change) => {
     if (!world.controllerIsActing || change.kind !== 'route' || !change.buildID) return;
-    const mayMove = moments.some(({ isFrozen, object }) => {
+    const mayMove = moments.some(({ isFrozen, object, routing }) => {
       const { rollout, recovery, history, currentVersion } = object?.status ?? {};
-      if (rejectionOf(history, currentVersion?.buildID)) return true;
+      if ([currentVersion?.buildID, routing.current].some((buildID) => rejectionOf(history, buildID))) return true;
       // Going back, and mending what Temporal has lost, are no rollouts.
       return !isFrozen || !object || isTerminating(object) || rollout?.aborted || recovery || !object.status.freeze;
     });
