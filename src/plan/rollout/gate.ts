@@ -12,7 +12,7 @@ import type { Context } from '../core/context.ts';
 import { culpritIn, howToSee } from '../core/culprit.ts';
 import { degraded, rollingOut, type Verdict } from '../core/verdict.ts';
 import type { Version } from '../core/versions.ts';
-import { pollSoon, QUEUE_GRACE_MS, type Ready } from './readiness.ts';
+import { pollSoon, QUEUE_GRACE_MS, type Ready, wantsPods } from './readiness.ts';
 
 /** Memo key for what a run checked. The workflow ID is fixed, and names only the build and the queue. */
 const CHECKED = 'shiftboss/gate';
@@ -42,6 +42,10 @@ export function planGate(
   const queues = [...new Set(gate.taskQueues ?? polled)];
   const unpolled = queues.filter((name) => !polled.includes(name));
   if (queues.length === 0 || unpolled.length > 0) {
+    if (!wantsPods(desired)) {
+      const message = `build ${buildID} has replicas: 0, so no worker can register a queue for gate ${gate.workflowType}; raise replicas`;
+      return { runs: [], verdict: rollingOut('WaitingForPollers', message) };
+    }
     pollSoon(context, ready.readySince);
     const message =
       unpolled.length > 0

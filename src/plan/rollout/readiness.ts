@@ -80,7 +80,7 @@ export function checkReadiness(
   );
 }
 
-const wantsPods = ({ groups }: Desired) => groups.some(({ replicas }) => replicas !== 0);
+export const wantsPods = ({ groups }: Desired) => groups.some(({ replicas }) => replicas !== 0);
 
 /** Whether a build that has registered polls the task queues that it should. */
 function checkQueues(context: Context, target: Version, desired: Desired, goingBack: boolean): Readiness {

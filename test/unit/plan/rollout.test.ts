@@ -194,3 +194,15 @@ test('new code under a custom build ID ends a promote --full', () => {
   expect(stepsOf({ ...scene, status: { rollout: promoted } })).toEqual(['route v2 current']);
   expect(stepsOf({ ...scene, status: { rollout: { ...promoted, templateHash: 'older' } } })).toEqual(['route v2 10']);
 });
+
+test('a gate that lacks a queue under replicas: 0 has not failed, and asks for replicas', () => {
+  const { verdict } = decide({
+    target: 'v2',
+    builds: [{ id: 'v2', status: 'Inactive', pods: 0 }],
+    spec: {
+      deployment: { replicas: 0, template: standIn('v1') },
+      rollout: { gate: { workflowType: 'Check', taskQueues: ['refunds'] } },
+    },
+  });
+  expect(verdict).toMatchObject({ phase: 'RollingOut', message: expect.stringMatching(/gate Check; raise replicas/) });
+});
