@@ -19,7 +19,7 @@ import { deletionPolicyOf } from './deletion-policy.ts';
 import { FactSheet } from './facts.ts';
 import { freezeOf } from './freeze.ts';
 import { findRecovery, historyOf, ledgerOf } from './loss.ts';
-import { otherPlaceOf } from './place.ts';
+import { otherPlaceOf, placeOfSweptWorkers } from './place.ts';
 import { ReplayChecks } from './replay-checks.ts';
 import { RolloutState } from './rollout-state.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -91,7 +91,7 @@ export class Context {
       adopted?.buildID ?? (desired ? chooseBuildID(snapshot, desired) : this.reported.targetVersion?.buildID);
     this.versions = collectVersions(snapshot, this.temporal, targetID).map((version) => ({
       ...version,
-      elsewhere: otherPlaceOf(snapshot, this.facts, version),
+      elsewhere: otherPlaceOf(snapshot, this.facts, version) ?? placeOfSweptWorkers(this, version),
     }));
     this.target = this.versionNamed(targetID);
     this.specProblem = problem ?? (desired && this.target && conflictWithRunning(snapshot, this.target, desired));

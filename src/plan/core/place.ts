@@ -3,6 +3,7 @@ import { type Deployment, hasAvailablePods } from '../../model/deployments.ts';
 import { connectionHash } from '../../render/connection.ts';
 import { injectedValue } from '../../render/pod-template.ts';
 import { fromTimestamp } from '../../support/time.ts';
+import type { Context } from './context.ts';
 import type { FactSheet } from './facts.ts';
 import { podsIn } from './pod-trouble.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -11,6 +12,8 @@ import type { Version } from './versions.ts';
 // A count of zero proves nothing unless it comes from the place that the build's own pods poll.
 
 const RECHECK_MS = 64_000;
+/** The garbage collector races with our first pass over a foreground deletion, and may be this far behind it. */
+const SWEEP_MS = 30_000;
 
 export function placeOf({ spec }: Deployment) {
   return {
@@ -45,6 +48,23 @@ export function otherPlaceOf(snapshot: Snapshot, facts: FactSheet, version: Vers
   const isRenamed = differs(deploymentName, temporalNameOf(snapshot.object.metadata));
   return `namespace ${namespace} at ${address}${isRenamed ? `, as deployment ${deploymentName}` : ''}`;
 }
+
+/**
+ * Where the pods polled that a foreground deletion has swept away, if this server does not know their build. A person
+ * who deletes such Deployments says that no workflow needs them. The garbage collector does not, so they must come back.
+ */
+export function placeOfSweptWorkers(context: Deleting, version: Version): string | undefined {
+  const { deletion, deletionRequestedAt = 0, reported: status, now } = context;
+  const { deployments, savedGroups, record, missingSince, reported } = version;
+  if (deletion !== 'Drain' || record || deployments.length > 0 || savedGroups.length === 0) return undefined;
+  const haveJustGone = !!(reported?.deployment ?? reported?.workerGroups);
+  if (!haveJustGone) return reported?.pollsElsewhere;
+  const isSweeping = status.phase !== 'Deleting' || now < deletionRequestedAt + SWEEP_MS;
+  if (!isSweeping) return undefined;
+  return reported?.pollsElsewhere ?? (missingSince === undefined ? undefined : 'what may be another server');
+}
+
+type Deleting = Pick<Context, 'deletion' | 'deletionRequestedAt' | 'reported' | 'now'>;
 
 /** Whether the object has been pointed elsewhere since the build's pods were made. Temporal has then lost nothing. */
 export function isLeftBehind(snapshot: Snapshot, { elsewhere, deployments }: Version): boolean {

@@ -19,11 +19,12 @@ export function fateOf(context: Context, version: Version, hurried: boolean): Fa
     until: undefined,
   });
 
-  if (version.elsewhere && !version.deployments.every(isRetired)) {
+  const wereSwept = version.deployments.length === 0;
+  if (version.elsewhere && (wereSwept || !version.deployments.every(isRetired))) {
     const waitingFor = `you to delete its Deployments once no workflow needs them: they poll ${version.elsewhere}, where the controller cannot count`;
     // Asleep, it would not notice a task there.
     return {
-      workers: version.deployments.some(isAsleep) ? 'drain' : 'leave',
+      workers: wereSwept || version.deployments.some(isAsleep) ? 'drain' : 'leave',
       waitingFor,
       supersededAt: fate.supersededAt,
     };

@@ -332,6 +332,23 @@ describe('a count is believed only where the pods poll', () => {
     expect(oldVersion(tenant.world.object.status, v1).waitingFor).toContain('where the controller cannot count');
   });
 
+  test.each([0, 5 * MINUTE])(
+    'so a foreground deletion, %i ms after the Connection has moved, brings the workers back and waits',
+    async (sinceMove) => {
+      const { tenant, v1, workflow } = await draining();
+      await tenant.patch({ spec: { deletionPolicy: 'Drain' } });
+      pointConnectionAt(tenant.world, ADDRESSES.other);
+      await tenant.wait(sinceMove);
+      tenant.delete('Foreground');
+      await tenant.wait(30 * MINUTE);
+      expect(tenant.world.object?.status.message).toContain(`they poll namespace default at ${TENANT.hostPort}`);
+      expect(await workflow.release()).toBe(v1);
+
+      for (const { metadata } of tenant.world.deployments) tenant.world.api.delete('Deployment', metadata);
+      await tenant.untilGone();
+    },
+  );
+
   test('and another address of the same server holds nothing up', async () => {
     const { tenant, v1, workflow } = await draining();
     pointConnectionAt(tenant.world, ADDRESSES.alias);
