@@ -40,6 +40,8 @@ interface Stream {
   /** How far list and watch have got. Undefined when a list is due. */
   position?: string;
   state?: StreamState;
+  /** When the latest list was asked for. */
+  listedAt?: number;
   /** Why the last list or watch failed, until the next list. */
   trouble?: string;
   /** While a list is under way, the version that `record` was last given of each key. Those may be newer than the list. */
@@ -128,9 +130,12 @@ export class WatchCache<T extends KubeObject> {
     return (await Promise.all(reading)).filter((object) => object !== undefined);
   }
 
-  /** Makes it list again. A watch from a version that a restore of etcd has taken back may neither fail nor deliver. */
-  distrustWatches(): void {
-    for (const { watching } of this.streams) watching?.abort();
+  /**
+   * Makes it list again, unless it has since that time. A watch from a version that a restore of etcd has taken back may
+   * neither fail nor deliver.
+   */
+  distrustWatches(since: number): void {
+    for (const { watching, listedAt = 0 } of this.streams) if (listedAt <= since) watching?.abort();
   }
 
   /** Lists and watches until the signal aborts, retrying for ever. */
@@ -167,8 +172,9 @@ export class WatchCache<T extends KubeObject> {
   }
 
   private async relist(stream: Stream, signal: AbortSignal): Promise<string> {
-    const { kube, resource, selection } = this.options;
+    const { kube, clock, resource, selection } = this.options;
     const recorded = new Map<string, string>();
+    stream.listedAt = clock.now();
     stream.recorded = recorded;
     const listing = { ...selection, namespace: stream.namespace, signal, slim: (object: T) => this.slimmed(object) };
     const { items, resourceVersion } = await kube.list(resource, listing);

@@ -46,6 +46,8 @@ export class Memory {
   repeats = 0;
   /** How many passes in a row have ended without a report. */
   startOvers = 0;
+  /** When the first of those ended, on our own clock. */
+  firstStartOverAt = 0;
 
   /** Since when a change of the status has been kept back. */
   statusHeldSince?: number;

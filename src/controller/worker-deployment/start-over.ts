@@ -19,8 +19,10 @@ export async function startOver(
 ): Promise<number> {
   memory.forgetReading();
   const times = ++memory.startOvers;
+  if (times === 1) memory.firstStartOverAt = ports.clock.now();
+  // One list serves all the objects that the same restore has upset.
   if (times === TIMES_BEFORE_LISTING)
-    for (const cache of [...cluster.caches, ...cluster.steering.caches]) cache.distrustWatches();
+    for (const cache of [...cluster.caches, ...cluster.steering.caches]) cache.distrustWatches(memory.firstStartOverAt);
   if (times === TIMES_BEFORE_WARNING) {
     const message = `the status may be out of date: the controller has had to start over ${times} times in a row, the last because ${because}. Look for something that keeps writing to the object, or else restart the controller`;
     const occurrence = `${object.metadata.generation} ${object.status?.message}`;
