@@ -1,7 +1,8 @@
-import { type Command, type CommandReading, parseCommand } from '../api/command.ts';
+import { COMMAND_ANNOTATION, type Command, type CommandReading, parseCommand, readCommand } from '../api/command.ts';
 import type { Requester } from '../api/history.ts';
 import type { RolloutCommand, RolloutCommandStatus } from '../api/rollout-command.ts';
 import type { LastCommand } from '../api/rollout-status.ts';
+import type { WorkerDeployment } from '../api/worker-deployment.ts';
 import type { WorkerDeploymentStatus } from '../api/worker-deployment-status.ts';
 import { commandsIn } from './history.ts';
 
@@ -43,6 +44,17 @@ export function answerIn(object: RolloutCommand): LastCommand | undefined {
 /** The answer that a WorkerDeployment still holds for that command. */
 export function answerTo(nonce: string, status: WorkerDeploymentStatus | undefined): LastCommand | undefined {
   return [status?.lastCommand, ...commandsIn(status?.history)].find((answer) => answer?.nonce === nonce);
+}
+
+/** The annotation's command, until the controller answers it. One without a nonce has no sender waiting, and does not count. */
+export function unansweredAnnotation(object: WorkerDeployment): { nonce: string; verb?: string } | undefined {
+  const annotation = object.metadata.annotations?.[COMMAND_ANNOTATION];
+  if (annotation === undefined) return undefined;
+  const reading = readCommand(annotation);
+  const nonce = reading.command ? reading.command.nonce : reading.nonce;
+  if (nonce === undefined || nonce === object.status?.answeredAnnotation || answerTo(nonce, object.status))
+    return undefined;
+  return { nonce, verb: reading.command?.verb };
 }
 
 export const describeExpiry = ({ spec }: RolloutCommand) =>

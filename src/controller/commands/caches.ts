@@ -59,12 +59,16 @@ export class Steering {
       .sort((a, b) => (isNewer(a.metadata.resourceVersion, b.metadata.resourceVersion) ? 1 : -1));
   }
 
+  hasCommandFor({ metadata: { namespace = '', name } }: WorkerDeployment): boolean {
+    return this.commands.indexed(namespace).some((command) => isWaitingFor(name, command));
+  }
+
   viewFor({
     metadata: { namespace = '', name },
     status,
   }: WorkerDeployment): Pick<Snapshot, 'commands' | 'freezes' | 'lastThaw'> {
     const all = this.commandsIn(namespace);
-    const waiting = all.filter((command) => isPending(command) && command.spec.workerDeployment === name);
+    const waiting = all.filter((command) => isWaitingFor(name, command));
     const endsFreeze = (command: RolloutCommand) =>
       command.spec.verb === 'thaw' &&
       !isRefused(command) &&
@@ -76,3 +80,6 @@ export class Steering {
     };
   }
 }
+
+const isWaitingFor = (name: string, command: RolloutCommand) =>
+  isPending(command) && command.spec.workerDeployment === name;

@@ -1,5 +1,5 @@
-import { COMMAND_ANNOTATION, readCommand } from '../../api/command.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
+import { unansweredAnnotation } from '../../model/commands.ts';
 
 const PRIORITY = { routine: 0, underWay: 1, command: 2 };
 
@@ -18,13 +18,7 @@ export function priorityOf(
 ): number {
   // Its retries would hold up the objects that have yet to report the outage.
   if (isTemporalUnreadable) return PRIORITY.routine;
-  if (hasPendingCommand || hasUnansweredAnnotation(object)) return PRIORITY.command;
+  if (hasPendingCommand || unansweredAnnotation(object)) return PRIORITY.command;
   const { phase = 'Running' } = object.status ?? {};
   return phase === 'Running' ? PRIORITY.routine : PRIORITY.underWay;
-}
-
-function hasUnansweredAnnotation({ metadata, status }: WorkerDeployment): boolean {
-  const annotation = metadata.annotations?.[COMMAND_ANNOTATION];
-  const nonce = annotation && readCommand(annotation).command?.nonce;
-  return !!nonce && nonce !== status?.lastCommand?.nonce && nonce !== status?.answeredAnnotation;
 }

@@ -44,7 +44,7 @@ export class WorkerDeploymentReconciler {
     const object = this.cluster.workerDeployments.get(key);
     if (!object) return 0;
     return priorityOf(object, {
-      hasPendingCommand: !!this.cluster.steering.viewFor(object).commands?.length,
+      hasPendingCommand: this.cluster.steering.hasCommandFor(object),
       isTemporalUnreadable: this.memories.get(key)?.unreadableSince !== undefined,
     });
   }

@@ -1,27 +1,16 @@
 import { COMMAND_ANNOTATION, readCommand } from '../../api/command.ts';
 import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import { isObserved } from '../../model/builds.ts';
-import { answerTo, isChecked } from '../../model/commands.ts';
+import { isChecked, unansweredAnnotation } from '../../model/commands.ts';
 
 // The command annotation holds one command at a time.
 
 export const NOT_OBSERVED = 'the controller has not seen the latest spec';
 
-/** The command that the controller has yet to answer. One without a nonce has no sender waiting, and does not count. */
-export function unanswered(object: WorkerDeployment): { nonce: string; verb?: string } | undefined {
-  const annotation = object.metadata.annotations?.[COMMAND_ANNOTATION];
-  if (annotation === undefined) return undefined;
-  const reading = readCommand(annotation);
-  const nonce = reading.command ? reading.command.nonce : reading.nonce;
-  if (nonce === undefined || nonce === object.status?.answeredAnnotation || answerTo(nonce, object.status))
-    return undefined;
-  return { nonce, verb: reading.command?.verb };
-}
-
 /** Why a command cannot be sent yet. */
 export function obstacleTo(object: WorkerDeployment): string | undefined {
   if (!isObserved(object)) return NOT_OBSERVED;
-  const other = unanswered(object);
+  const other = unansweredAnnotation(object);
   // One that waits for a replay check can take minutes, and must not keep an abort waiting. It gives way.
   if (
     object.status?.replay?.checks?.some(({ purpose }) => purpose === 'Undo' || purpose === 'Move') &&

@@ -4,11 +4,11 @@ import type { WorkerDeployment } from '../../api/worker-deployment.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import type { ObjectName } from '../../kube/objects.ts';
-import { answerTo } from '../../model/commands.ts';
+import { answerTo, unansweredAnnotation } from '../../model/commands.ts';
 import { workerDeployments } from '../../model/resources.ts';
 import { sleep, systemClock } from '../../support/clock.ts';
 import { messageOf } from '../../support/errors.ts';
-import { obstacleTo, patchOf, unanswered } from './annotation.ts';
+import { obstacleTo, patchOf } from './annotation.ts';
 import { follow } from '../follow.ts';
 import { notFound } from '../lookup.ts';
 
@@ -74,7 +74,7 @@ class Delivery {
 
   private isDelivered(object: WorkerDeployment): boolean {
     const nonce = this.command?.nonce;
-    return nonce !== undefined && (unanswered(object)?.nonce === nonce || !!answerTo(nonce, object.status));
+    return nonce !== undefined && (unansweredAnnotation(object)?.nonce === nonce || !!answerTo(nonce, object.status));
   }
 
   private async awaitTurn(): Promise<WorkerDeployment | undefined> {
@@ -104,7 +104,7 @@ class Delivery {
       from,
       onState: (object) => {
         if (object?.metadata.uid !== from.metadata.uid) return 'the WorkerDeployment was deleted before it answered';
-        if (unanswered(object)?.nonce === nonce) return undefined;
+        if (unansweredAnnotation(object)?.nonce === nonce) return undefined;
         return (
           answerTo(nonce, object.status) ??
           `the ${verb} command was removed or replaced before an answer was seen. ${this.whereToLook()}`
@@ -144,7 +144,7 @@ class Delivery {
       try {
         const object = await this.kube.get(workerDeployments, this.name);
         if (!object) return 'absent';
-        if (unanswered(object)?.nonce !== nonce) return answerTo(nonce, object.status) ?? 'absent';
+        if (unansweredAnnotation(object)?.nonce !== nonce) return answerTo(nonce, object.status) ?? 'absent';
         await this.kube.patch(workerDeployments, this.name, patchOf(object, null));
         return 'withdrawn';
       } catch (error) {
