@@ -17,9 +17,9 @@ export interface FleetHistory {
 export function memoryRows({ size, rounds, peakMegabytes }: FleetHistory): Row[] {
   const peak = { measure: 'RSS: peak', fleet: size, ...atMost(peakMegabytes, MEGABYTES_BY_SIZE[size], ' MB', 0) };
   // The first round has no old builds to retire, so it is lighter work.
-  const filling = rounds.slice(1, ROUNDS_TO_FILL_HISTORIES);
+  const all = rounds.slice(1);
   const full = rounds.slice(ROUNDS_TO_FILL_HISTORIES - 1);
-  return [peak, ...riseRows(size, filling, 'as histories fill'), ...riseRows(size, full, 'with full histories')];
+  return [peak, ...riseRows(size, all, 'from the second round'), ...riseRows(size, full, 'with full histories')];
 }
 
 /** How much more memory the last of the rounds took than the first. */
