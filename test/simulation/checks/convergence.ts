@@ -139,7 +139,10 @@ function knowsOfNothing(world: World, { status }: any) {
 
 /** Returns a function that tells whether the last deletion was entitled to leave things behind. */
 export function followDeletions(world: World) {
-  let [orphaned, hasHadWorkers] = [false, false];
+  let orphaned = false;
+  const buildsThatRan = new Set<string>();
+  // A Deployment that was taken away before its template was saved leaves no trace in the cluster.
+  const hasHadWorkers = () => [...buildsThatRan].some((buildID) => !world.lostUnsaved.has(buildID));
   world.lossListeners.add((loss) => {
     // Until it has its finalizer, an object from Git can be deleted without the controller ever seeing it.
     orphaned ||= loss === 'git';
@@ -148,10 +151,10 @@ export function followDeletions(world: World) {
   });
   world.api.listeners.add(({ kind, before, after }) => {
     if ((after ?? before).metadata.namespace !== TENANT.namespace) return;
-    hasHadWorkers ||= kind === 'Deployment';
+    if (kind === 'Deployment') buildsThatRan.add(buildOf(after ?? before));
     if (kind !== 'WorkerDeployment') return;
-    if (!before) hasHadWorkers = false;
-    if (!after) orphaned ||= !hasHadWorkers && knowsOfNothing(world, before);
+    if (!before) buildsThatRan.clear();
+    if (!after) orphaned ||= !hasHadWorkers() && knowsOfNothing(world, before);
     // What an earlier object left becomes the next one's business when that gets its finalizer.
     if (after && !isTerminating(after) && hasFinalizer(after, FINALIZER)) orphaned = false;
     // A deletion cleans up the server that the Connection leads to.

@@ -20,6 +20,7 @@ export class Moments {
   private past: (Moment & { endedAt: number })[] = [];
   /** Kubernetes tells of a change after it, and Temporal before, so only Kubernetes' side has to be remembered. */
   private present: Omit<Moment, 'routing'>;
+  private readonly handRoutings = new Map<string, number>();
 
   constructor(private readonly world: World) {
     this.present = this.look();
@@ -29,7 +30,11 @@ export class Moments {
   follow() {
     const { api, temporal, lossListeners, clock } = this.world;
     api.listeners.add(({ kind }) => KINDS.includes(kind) && this.moveOn());
-    temporal.listeners.add(({ kind }) => kind === 'route' && this.moveOn());
+    temporal.listeners.add((change) => {
+      if (change.kind !== 'route') return;
+      if (!this.world.controllerIsActing) this.handRoutings.set(change.buildID, clock.now());
+      this.moveOn();
+    });
     // A restore changes the routing or the objects, and tells neither system's listeners.
     lossListeners.add(() => {
       this.moveOn();
@@ -39,6 +44,12 @@ export class Moments {
 
   get passStartedAt() {
     return this.world.process?.passes[0] ?? this.world.clock.now();
+  }
+
+  /** When a person sent traffic to that build, if they have since the pass began. */
+  routedByHandAt(buildID: string) {
+    const routedAt = this.handRoutings.get(buildID) ?? -Infinity;
+    return routedAt >= this.passStartedAt ? routedAt : undefined;
   }
 
   some(holds: (moment: Moment) => unknown) {

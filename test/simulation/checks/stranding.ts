@@ -25,10 +25,8 @@ export function checkStranding(world: World, moments: Moments) {
   const cameTooLate = ({ pinnedBy, startedAt, left }: Workflow) =>
     pinnedBy === 'override' && left.length === 0 && startedAt + temporal.workflows.lagMs >= moments.passStartedAt;
   // Nor one that follows a routing which a person has changed since the pass began.
-  const routedByHandAt = new Map<string, number>();
   const followsLateRouting = ({ pinnedBy, buildID, startedAt }: Workflow) => {
-    const routedAt = routedByHandAt.get(buildID) ?? -Infinity;
-    return pinnedBy === 'routing' && routedAt >= moments.passStartedAt && startedAt >= routedAt;
+    return pinnedBy === 'routing' && startedAt >= (moments.routedByHandAt(buildID) ?? Infinity);
   };
   const forbid = (what: string, buildID: string | undefined) => {
     if (moments.some(({ object }) => isDeletedWith('Immediate', object))) return;
@@ -40,7 +38,6 @@ export function checkStranding(world: World, moments: Moments) {
   };
 
   temporal.listeners.add((change) => {
-    if (change.kind === 'route' && !world.controllerIsActing) routedByHandAt.set(change.buildID, world.clock.now());
     if (change.kind === 'delete' && world.controllerIsActing) forbid('the record is deleted', change.buildID);
   });
   const checkDeployment = (before: any, after: any) => {

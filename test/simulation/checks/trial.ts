@@ -1,4 +1,5 @@
 import { parseDuration } from '../../../src/api/duration.ts';
+import { isTerminating } from '../../../src/kube/objects.ts';
 import type { Deployment } from '../model/temporal-server.ts';
 import type { World } from '../world.ts';
 import type { Moments } from './moments.ts';
@@ -16,7 +17,7 @@ export function checkTrials(world: World, moments: Moments) {
   world.temporal.listeners.add((change) => {
     if (change.kind !== 'route' || !change.buildID) return;
     // A deletion brings the last current build back for auto-upgrade workflows.
-    const isComeback = onceCurrent.has(change.buildID) && moments.some(({ object }) => isBeingDeleted(object));
+    const isComeback = onceCurrent.has(change.buildID) && moments.some(({ object }) => object && isTerminating(object));
     if (change.percentage === undefined) onceCurrent.add(change.buildID);
     if (!world.controllerIsActing || isComeback) return;
     if (moments.some(({ object }) => object && !objectionTo(change, object, world))) return;
@@ -24,8 +25,6 @@ export function checkTrials(world: World, moments: Moments) {
     world.violate('promise 5', `build ${change.buildID} gets ${change.percentage ?? 100}%, although ${objection}`);
   });
 }
-
-const isBeingDeleted = (object: any) => !!object?.metadata.deletionTimestamp;
 
 /** A build that was current while the Connection led elsewhere looks like one whose routing Temporal has lost. */
 function wasCurrent({ deployment, buildID }: RouteChange, { temporal, otherTemporal }: World) {

@@ -1,4 +1,5 @@
 import { isTerminating } from '../../../src/kube/objects.ts';
+import { isMisdirected } from '../misdirection.ts';
 import { buildOf, type World } from '../world.ts';
 import { type Moments, wantsNoPods } from './moments.ts';
 
@@ -22,12 +23,10 @@ export function checkUnpinned(world: World, moments: Moments) {
   };
 
   let lastCurrent: string | undefined;
-  let routedByHandAt = -Infinity;
   temporal.listeners.add((change) => {
     if (change.kind !== 'route' || change.percentage !== undefined) return;
     if (world.controllerIsActing && !change.buildID) forbid('the current build is taken away');
     lastCurrent = change.buildID || lastCurrent;
-    if (!world.controllerIsActing && change.buildID) routedByHandAt = world.clock.now();
   });
   api.listeners.add(({ kind, before, after }) => {
     if (!world.controllerIsActing) return;
@@ -37,8 +36,9 @@ export function checkUnpinned(world: World, moments: Moments) {
     const isDrainedAway = stops && world.object && isTerminating(world.object) && !wantsNoPods(world.object);
     if (
       isDrainedAway &&
-      routedByHandAt < moments.passStartedAt &&
       buildOf(before) === lastCurrent &&
+      !isMisdirected(before) &&
+      moments.routedByHandAt(buildOf(before)) === undefined &&
       temporal.version({ deploymentName: world.inTemporal?.name ?? '', buildID: lastCurrent })
     )
       forbid(`the last current build is stopped`);
