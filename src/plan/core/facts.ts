@@ -118,6 +118,8 @@ export interface Answer {
   serial: number | undefined;
   /** Since when every attempt has failed. */
   failingSince?: number;
+  /** For a version: how many task queues it last had, and when that number was last seen to rise. */
+  queues?: { count: number; grewAt?: number };
 }
 
 export type Answers = ReadonlyMap<string, Answer>;
@@ -131,15 +133,25 @@ export function answerFrom(
   at: number,
   serial: number | undefined,
 ): Answer {
-  if (!fact.fault) return { fact, at, serial };
+  const queues = queuesAfter(fact, earlier, at);
+  if (!fact.fault) return { fact, at, serial, queues };
   const failingSince = earlier?.failingSince ?? at;
   const starved = fact.fault.kind === 'busy' && at - failingSince > BUSY_TOO_LONG_MS;
   return {
     at,
     serial,
+    queues,
     failingSince,
     fact: starved ? { known: false, fault: { ...fact.fault, kind: 'unavailable' } } : fact,
   };
+}
+
+/** Temporal does not say when a task queue registered, so that is told by comparing two answers. */
+function queuesAfter({ value }: Fact<unknown>, earlier: Answer | undefined, at: number): Answer['queues'] {
+  const count = (value as Partial<VersionDetail> | undefined)?.taskQueues?.length;
+  const before = earlier?.queues;
+  if (count === undefined) return before;
+  return { count, grewAt: before && count > before.count ? at : before?.grewAt };
 }
 
 /** When a budget admits only some of the calls, the same ones must not lose out every time. */
@@ -194,6 +206,11 @@ export class FactSheet {
 
   answeredAt<K extends FactKind>(kind: K, about: FactTypes[K]['about']): number | undefined {
     return this.answers.get(factKey(kind, about))?.at;
+  }
+
+  /** When a build was last seen to have gained a task queue. */
+  gainedQueueAt(buildID: string): number | undefined {
+    return this.answers.get(factKey('version', { buildID }))?.queues?.grewAt;
   }
 
   /** Whether the last attempt failed, and the one before did not. */

@@ -169,7 +169,8 @@ function checkDrop(
   if (expected.length > 0 && !context.reached(endOfIdleGrace(context, registeredAt))) return awaiting(expected);
 
   const { stranded, takenOver, doubt } = judgeDrop(context, current, dropped, registeredAt);
-  if (stranded.length === 0 && !doubt) return { takenOver };
+  if (stranded.length === 0 && !doubt)
+    return mayStillArrive(context, target, expected) ? awaiting(expected) : { takenOver };
   const lacking = stranded.length > 0 ? stranded : dropped;
   const work =
     stranded.length > 0
@@ -180,6 +181,13 @@ function checkDrop(
   const wait = { ...awaiting(lacking), overdue };
   // Queues register one by one, so at first this is no fault.
   return context.reached(registeredAt + QUEUE_GRACE_MS) ? { ...wait, verdict: overdue } : wait;
+}
+
+/** Whether queues have registered so lately that the expected ones may be next. A busy server outlasts any fixed wait. */
+function mayStillArrive(context: Context, target: Version, expected: TaskQueue[]): boolean {
+  const gainedAt = context.facts.gainedQueueAt(target.buildID);
+  if (gainedAt === undefined || expected.length === 0) return false;
+  return !context.reached(Math.max(endOfIdleGrace(context, gainedAt), gainedAt + expected.length * MS_PER_QUEUE));
 }
 
 /** A server that is registering a crowd of builds takes longer over each queue. */

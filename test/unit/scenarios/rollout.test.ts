@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { TEMPORAL_NAME } from '../../simulation/manifests.ts';
 import { Scenario } from '../../simulation/scenario.ts';
 import { changes, conditionOf, oldVersion, progressive, standIn } from '../../support/specs.ts';
 
@@ -90,4 +91,34 @@ test('going back to a build that has a patch for old builds waits for no replay 
   await scenario.command('undo');
   await scenario.eventually('the undo', () => scenario.routing()?.current === v1);
   expect(await scenario.warnings()).not.toContain('ReplayFailed');
+});
+
+describe('a build whose task queues register slowly', () => {
+  const queues = Array.from({ length: 20 }, (_, index) => ({ name: `queue-${index}`, type: 'activity' as const }));
+
+  /** The current build polls all the queues. The next one adds one every 3 s, until it has `count`. */
+  async function registerSlowly(count: number) {
+    const scenario = new Scenario();
+    const poll = (buildID: string, some: typeof queues) =>
+      scenario.world.temporal.pollers.start({ deploymentName: TEMPORAL_NAME, buildID, identity: buildID }, some);
+    const v1 = await scenario.ship(standIn('v1'));
+    poll(v1, queues);
+    const v2 = await scenario.edit(standIn('v2'));
+    for (const queue of queues.slice(0, count)) {
+      await scenario.wait(3_000);
+      expect(scenario.routing()?.current).toBe(v1);
+      poll(v2, [queue]);
+    }
+    await scenario.eventually('the promotion', () => scenario.routing()?.current === v2);
+    await scenario.untilPhase('Running');
+    return scenario;
+  }
+
+  test('is awaited for as long as they keep coming, and nothing is called left behind', async () => {
+    expect(await (await registerSlowly(20)).warnings()).toEqual([]);
+  });
+
+  test('goes on without the idle ones once no more come', async () => {
+    expect(await (await registerSlowly(15)).warnings()).toEqual(['TaskQueuesLeftBehind']);
+  });
 });
