@@ -137,7 +137,8 @@ describe.concurrent('Temporal', () => {
     const workerVersioningMode = enums.v1.WorkerVersioningMode.WORKER_VERSIONING_MODE_VERSIONED;
     const asWorker = { deploymentOptions: { deploymentName, buildId: 'v1', workerVersioningMode } };
     const poll = () => tenant.temporal('pollWorkflowTaskQueue', { ...asWorker, taskQueue: { name: tenant.queue } });
-    await poll();
+    // On a busy server, registering the build can outlast the poll's 2 s. A worker then polls again.
+    await eventually('the build to register', poll);
     await tenant.temporal('setWorkerDeploymentCurrentVersion', { buildId: 'v1' });
     const taskToken = await eventually('a task', async () => {
       const { taskToken } = await poll();
