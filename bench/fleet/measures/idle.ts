@@ -45,13 +45,19 @@ export async function measureDraining(bed: Testbed): Promise<Row[]> {
   await fleet.until('roll out', fleet.names, fleet.isRolledOut);
   await openOnCurrentBuilds();
   await fleet.pause(AFTER_ROLLOUT_MS);
-  const reading = await watchAtRest(bed, 'draining');
+  // The first stretch still has the last close looks at the old builds. The second is like the days that follow.
+  const first = await watchAtRest(bed, 'draining');
+  const later = await watchAtRest(bed, 'draining, later');
   if (fleet.names.some(fleet.hasOnePod)) throw new Error('a build with open workflows has lost its pods');
+  return [...drainingRows('Draining', first, fleet.size), ...drainingRows('Draining, later', later, fleet.size)];
+}
+
+function drainingRows(title: string, reading: Reading, fleet: number): Row[] {
   const writesAndCpu = `${total(reading.writes)}, ${cpuPercentage(reading).toFixed(2)}%`;
   return [
-    { measure: 'Draining: Temporal calls a minute for each', ...atMost(callsEach(reading, fleet.size), 1.5, '', 2) },
-    { measure: 'Draining: Kubernetes writes, CPU', figure: writesAndCpu },
-  ].map((row) => ({ ...row, fleet: fleet.size, load: reading.load }));
+    { measure: `${title}: Temporal calls a minute for each`, ...atMost(callsEach(reading, fleet), 1.5, '', 2) },
+    { measure: `${title}: Kubernetes writes, CPU`, figure: writesAndCpu },
+  ].map((row) => ({ ...row, fleet, load: reading.load }));
 }
 
 async function watchAtRest(bed: Testbed, title: string): Promise<Reading> {
