@@ -99,6 +99,9 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
   if (!currentQueues)
     return stillRegistering(`${build} is waiting for Temporal to list the task queues of the current build`);
 
+  if (current && !mayDrop && isRegisteringAgain(context, current))
+    return waiting(`${build} is waiting for the current build's workers to register their task queues again`, false);
+
   const dropped = queuesNotIn(currentQueues, queues).filter((queue) => !isSystemQueue(queue));
   const mustJudge = dropped.length > 0 && !mayDrop;
   const drop = current && mustJudge ? checkDrop(context, target, current, dropped, registeredAt) : undefined;
@@ -113,6 +116,17 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
     return stillRegistering(`${build} has ready pods and is waiting for them to poll Temporal`);
   const ignoreMissingTaskQueues = desired.allowRemovedTaskQueues || !!drop?.takenOver;
   return { ready: true, queues, readySince: registeredAt, dropped, ignoreMissingTaskQueues };
+}
+
+/**
+ * Whether Temporal has only just made a new record for pods that have long been running, as after a loss of its data.
+ * Each queue comes back at its next poll, and until then the list cannot show what the target would drop.
+ */
+function isRegisteringAgain(context: Context, current: Version): boolean {
+  const createdAt = current.record?.createdAt ?? 0;
+  const readySince = podsReadySince(context, current);
+  const isNewerThanItsPods = readySince > 0 && createdAt > readySince + QUEUE_GRACE_MS;
+  return isNewerThanItsPods && !context.reached(createdAt + QUEUE_GRACE_MS);
 }
 
 /** Whether the current build's queues fail to tell us that all of the target's have registered. A gate needs every one. */

@@ -65,6 +65,63 @@ test('after a restore of etcd, a status is not written from the cache because a 
   expect(tenant.statuses().map(({ phase }) => phase)).not.toContain('ScalingUp');
 });
 
+test('nor is it written by a pass that began before the restore, and ends when the cache has caught up', async () => {
+  const tenant = new Scenario();
+  const { world } = tenant;
+  await tenant.ship(standIn('v1'));
+  await tenant.wait(MINUTE);
+  const restore = world.api.backUp();
+  await tenant.patch({ spec: { deployment: { replicas: 3 } } });
+  const lost = world.object;
+
+  // The pass that scales the Deployment gets no reply, and waits for seconds.
+  world.faults.lostReplies = 1;
+  await tenant.eventually('the write', () => world.faults.lostReplies === 0);
+  world.process.endWatches(new KubeError(0, 'connection reset'));
+  restore();
+  tenant.delete();
+  expect(world.object.metadata.resourceVersion).toBe(lost.metadata.resourceVersion);
+  const before = tenant.statuses().length;
+  await tenant.wait(MINUTE);
+  expect(
+    new Set(
+      tenant
+        .statuses()
+        .slice(before)
+        .map(({ phase }) => phase),
+    ),
+  ).toEqual(new Set(['Deleting']));
+});
+
+test.for([1, 2, 3, 4, 5, 6, 7, 8])(
+  'a build that drops a busy queue stays held while the queues come back after a loss of data, with seed %i',
+  async (seed) => {
+    const tenant = new Scenario({ seed });
+    const v1 = await tenant.ship(standIn('v1'));
+    tenant.hold(v1);
+    await tenant.wait(2 * MINUTE);
+    await tenant.edit(standIn('narrow'));
+    await tenant.untilPhase('Degraded', /does not poll orders \(activity\)/);
+    restoreTemporal(tenant.world);
+    await tenant.eventually('the recovery', () => tenant.routing()?.current === v1);
+    tenant.hold(v1);
+    await tenant.wait(5 * MINUTE);
+    expect([tenant.routing()?.current, tenant.world.object.status.phase]).toEqual([v1, 'Degraded']);
+  },
+);
+
+test('a foreground deletion leaves no record of a first build whose pods poll as they stop', async () => {
+  const tenant = new Scenario();
+  const v1 = await tenant.edit(standIn('v1'));
+  await tenant.eventually('a pod', () => tenant.pods(v1).length > 0);
+  await tenant.wait(1_000);
+  tenant.delete('Foreground');
+  await tenant.untilGone();
+  expect(tenant.pods()).toEqual([]);
+  await tenant.wait(MINUTE);
+  expect(tenant.routing()).toBeUndefined();
+});
+
 test('a stuck workflow with no version is reported while the target has registered no task queue', async () => {
   const tenant = new Scenario();
   const { world } = tenant;
