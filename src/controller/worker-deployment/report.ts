@@ -107,11 +107,15 @@ async function isOfLostTime(
   { ports, cluster }: Pick<Pass, 'ports' | 'cluster'>,
   { metadata, spec, status }: WorkerDeployment,
 ): Promise<boolean> {
-  if (cluster.workerDeployments.isFollowing(metadata.namespace)) return false;
-  const live = await ports.kube.get(workerDeployments, { namespace: metadata.namespace, name: metadata.name });
-  if (live?.metadata.resourceVersion !== metadata.resourceVersion) return true;
+  const { namespace, name, resourceVersion } = metadata;
+  // A cache that follows again may have done so only since this pass began.
+  const isFollowing = cluster.workerDeployments.isFollowing(namespace);
+  const present = isFollowing
+    ? cluster.workerDeployments.heldVersion(metadata)
+    : await ports.kube.get(workerDeployments, { namespace, name });
+  if (!present || present.metadata.resourceVersion !== resourceVersion) return !isFollowing;
   return !isSameJson(
-    [live.metadata.uid, live.metadata.deletionTimestamp, live.spec, live.status],
+    [present.metadata.uid, present.metadata.deletionTimestamp, present.spec, present.status],
     [metadata.uid, metadata.deletionTimestamp, spec, status],
   );
 }
