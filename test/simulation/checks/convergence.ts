@@ -71,10 +71,12 @@ function cannotGoBackTo(world: World, buildID: string) {
   );
 }
 
-/** With no record, nothing shows that another address is the same server. */
+/** Another address shows as the same server only by a record, with its known time or with the build's pods as pollers. */
 function isLeftToAPerson(world: World, buildID: string) {
   const entry = reportedEntries(world.object.status).find((one) => one.buildID === buildID);
-  return !versionOf(world, buildID) && !!entry?.pollsElsewhere;
+  const hasPods = world.workloads.pods.some((pod) => pod.buildID === buildID);
+  const canBeRecognised = !!versionOf(world, buildID) && (hasPods || !!entry?.registeredAt);
+  return !!entry?.pollsElsewhere && !canBeRecognised;
 }
 
 /** Each state in which an object may come to rest, with the facts that make it true. Any other is a stall. */
@@ -140,12 +142,14 @@ function knowsOfNothing(world: World, { status }: any) {
 /** Returns a function that tells whether the last deletion was entitled to leave things behind. */
 export function followDeletions(world: World) {
   let orphaned = false;
+  let etcdWasRestored = false;
   const buildsThatRan = new Set<string>();
   // A Deployment that was taken away before its template was saved leaves no trace in the cluster.
   const hasHadWorkers = () => [...buildsThatRan].some((buildID) => !world.lostUnsaved.has(buildID));
   world.lossListeners.add((loss) => {
     // Until it has its finalizer, an object from Git can be deleted without the controller ever seeing it.
     orphaned ||= loss === 'git';
+    etcdWasRestored ||= loss === 'etcd';
     // A restore brings back the records that a finished deletion had removed.
     orphaned ||= loss === 'temporal' && !world.object;
   });
@@ -155,6 +159,8 @@ export function followDeletions(world: World) {
     if (kind !== 'WorkerDeployment') return;
     if (!before) buildsThatRan.clear();
     if (!after) orphaned ||= !hasHadWorkers() && knowsOfNothing(world, before);
+    // A backup from before the finalizer lets the object go at once.
+    if (!after && etcdWasRestored) orphaned ||= !isTerminating(before) && !hasFinalizer(before, FINALIZER);
     // What an earlier object left becomes the next one's business when that gets its finalizer.
     if (after && !isTerminating(after) && hasFinalizer(after, FINALIZER)) orphaned = false;
     // A deletion cleans up the server that the Connection leads to.
@@ -200,7 +206,8 @@ function unretired(world: World) {
   if (recovery && watch) needed.push(watch.previous);
   const keep = object.spec.sunset.minVersionsToKeep ?? Infinity;
   const prunable = (inTemporal?.versions ?? []).filter(
-    ({ record: { buildID }, undeletable }) => !needed.includes(buildID) && buildID !== targetOf(world) && !undeletable,
+    ({ record: { buildID }, undeletable }) =>
+      !needed.includes(buildID) && buildID !== targetOf(world) && !undeletable && !isLeftToAPerson(world, buildID),
   );
   return [
     ...deployments

@@ -24,7 +24,10 @@ function sweep(api: ApiServer) {
   const owners = api.list('WorkerDeployment');
   for (const child of children()) {
     const owner = owners.find(({ metadata }) => metadata.uid === controllerOf(child)?.uid);
-    if (!owner || hasFinalizer(owner, 'foregroundDeletion')) api.delete(child.kind, child.metadata);
+    // A foreground deletion is handed on to a child that has children of its own.
+    const propagationPolicy = owner && child.kind === 'Deployment' ? 'Foreground' : 'Background';
+    if (!owner || hasFinalizer(owner, 'foregroundDeletion'))
+      api.delete(child.kind, child.metadata, { propagationPolicy });
     else if (hasFinalizer(owner, 'orphan'))
       api.patch(child.kind, child.metadata, { metadata: { ownerReferences: null } });
   }
