@@ -73,23 +73,24 @@ export function checkReadiness(
   workers: WorkerChanges,
   goingBack: boolean,
 ): Readiness {
+  // Going back is held only by Temporal's own check, when the routing is changed.
+  const mayDrop = desired.allowRemovedTaskQueues || goingBack;
   return (
     awaitAvailablePods(context, target, desired, workers) ??
     awaitRegistration(context, target, desired) ??
-    checkQueues(context, target, desired, goingBack)
+    (mayDrop ? undefined : awaitQueuesOfCurrent(context, target)) ??
+    checkQueues(context, target, desired, mayDrop)
   );
 }
 
 export const wantsPods = ({ groups }: Desired) => groups.some(({ replicas }) => replicas !== 0);
 
 /** Whether a build that has registered polls the task queues that it should. */
-function checkQueues(context: Context, target: Version, desired: Desired, goingBack: boolean): Readiness {
+function checkQueues(context: Context, target: Version, desired: Desired, mayDrop: boolean): Readiness {
   const build = `build ${target.buildID}`;
   const { current } = context;
   const queues = queuesOf(context, target);
   const registeredAt = Math.max(podsReadySince(context, target), target.record?.createdAt ?? 0);
-  // Going back is held only by Temporal's own check, when the routing is changed.
-  const mayDrop = desired.allowRemovedTaskQueues || goingBack;
   const currentQueues = queuesToMatch(context, target, mayDrop ? 0 : endOfIdleGrace(context, registeredAt));
   const stillRegistering = (message: string): Readiness => {
     pollSoon(context, registeredAt);
@@ -98,9 +99,6 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
   if (!queues?.length) return stillRegistering(`${build} is waiting for its task queues to register`);
   if (!currentQueues)
     return stillRegistering(`${build} is waiting for Temporal to list the task queues of the current build`);
-
-  if (current && !mayDrop && isRegisteringAgain(context, current))
-    return waiting(`${build} is waiting for the current build's workers to register their task queues again`, false);
 
   const dropped = queuesNotIn(currentQueues, queues).filter((queue) => !isSystemQueue(queue));
   const mustJudge = dropped.length > 0 && !mayDrop;
@@ -116,17 +114,6 @@ function checkQueues(context: Context, target: Version, desired: Desired, goingB
     return stillRegistering(`${build} has ready pods and is waiting for them to poll Temporal`);
   const ignoreMissingTaskQueues = desired.allowRemovedTaskQueues || !!drop?.takenOver;
   return { ready: true, queues, readySince: registeredAt, dropped, ignoreMissingTaskQueues };
-}
-
-/**
- * Whether Temporal has only just made a new record for pods that have long been running, as after a loss of its data.
- * Each queue comes back at its next poll, and until then the list cannot show what the target would drop.
- */
-function isRegisteringAgain(context: Context, current: Version): boolean {
-  const createdAt = current.record?.createdAt ?? 0;
-  const readySince = podsReadySince(context, current);
-  const isNewerThanItsPods = readySince > 0 && createdAt > readySince + QUEUE_GRACE_MS;
-  return isNewerThanItsPods && !context.reached(createdAt + QUEUE_GRACE_MS);
 }
 
 /** Whether the current build's queues fail to tell us that all of the target's have registered. A gate needs every one. */
@@ -164,6 +151,20 @@ function awaitRegistration(context: Context, target: Version, desired: Desired):
   const readySince = podsReadySince(context, target);
   pollSoon(context, readySince);
   return { ready: false, timed: true, verdict: diagnoseRegistration(context, target, readySince) };
+}
+
+/**
+ * Holds the target while Temporal has only just made a new record for the current build's old pods, as after a loss of
+ * its data. Each queue comes back at its next poll, and until then the list cannot show what the target would drop.
+ */
+function awaitQueuesOfCurrent(context: Context, { buildID }: Version): NotReady | undefined {
+  const { current } = context;
+  if (!current?.record) return undefined;
+  const { createdAt } = current.record;
+  const readySince = podsReadySince(context, current);
+  const isNewerThanItsPods = readySince > 0 && createdAt > readySince + QUEUE_GRACE_MS;
+  if (!isNewerThanItsPods || context.reached(createdAt + QUEUE_GRACE_MS)) return undefined;
+  return waiting(`build ${buildID} is waiting for the current build's task queues to register again`, false);
 }
 
 /** Holds the target while a queue that it lacks may still register, or has work that would find no worker. */

@@ -146,6 +146,9 @@ export function followDeletions(world: World) {
   const buildsThatRan = new Set<string>();
   // A Deployment that was taken away before its template was saved leaves no trace in the cluster.
   const hasHadWorkers = () => [...buildsThatRan].some((buildID) => !world.lostUnsaved.has(buildID));
+  // A backup from before the finalizer lets the object go at once.
+  const hadLostItsFinalizer = (object: any) =>
+    etcdWasRestored && !isTerminating(object) && !hasFinalizer(object, FINALIZER);
   world.lossListeners.add((loss) => {
     // Until it has its finalizer, an object from Git can be deleted without the controller ever seeing it.
     orphaned ||= loss === 'git';
@@ -158,9 +161,7 @@ export function followDeletions(world: World) {
     if (kind === 'Deployment') buildsThatRan.add(buildOf(after ?? before));
     if (kind !== 'WorkerDeployment') return;
     if (!before) buildsThatRan.clear();
-    if (!after) orphaned ||= !hasHadWorkers() && knowsOfNothing(world, before);
-    // A backup from before the finalizer lets the object go at once.
-    if (!after && etcdWasRestored) orphaned ||= !isTerminating(before) && !hasFinalizer(before, FINALIZER);
+    if (!after) orphaned ||= hadLostItsFinalizer(before) || (!hasHadWorkers() && knowsOfNothing(world, before));
     // What an earlier object left becomes the next one's business when that gets its finalizer.
     if (after && !isTerminating(after) && hasFinalizer(after, FINALIZER)) orphaned = false;
     // A deletion cleans up the server that the Connection leads to.

@@ -20,7 +20,12 @@ async function failing(error: Error, status: object) {
     }),
   };
   const cluster = {
-    workerDeployments: { get: () => object, record: (written: any) => (object = written), isFollowing: () => true },
+    workerDeployments: {
+      get: () => object,
+      record: (written: any) => (object = written),
+      isFollowing: () => true,
+      heldVersion: () => object,
+    },
     revisions: { indexed: () => [] },
     catchUpOnConnection: async () => {},
     cachedView() {
