@@ -6,12 +6,14 @@ import { fromTimestamp } from '../../support/time.ts';
 import type { Context } from './context.ts';
 import type { FactSheet } from './facts.ts';
 import { podsIn } from './pod-trouble.ts';
+import { lastingQueues } from './private-queues.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Version } from './versions.ts';
 
 // A count of zero proves nothing unless it comes from the place that the build's own pods poll.
 
 const RECHECK_MS = 64_000;
+const MOST_QUEUES_ASKED = 10;
 /** The garbage collector races with our first pass over a foreground deletion, and may be this far behind it. */
 const SWEEP_MS = 30_000;
 
@@ -93,11 +95,15 @@ function isSameServer(snapshot: Snapshot, version: Version, deployment: Deployme
 }
 
 /** Every SDK puts the host's name into a worker's identity, unless it is given another. */
-function arePodsListed(snapshot: Snapshot, facts: FactSheet, { buildID, record }: Version): boolean {
+function arePodsListed(snapshot: Snapshot, facts: FactSheet, version: Version): boolean {
+  const { buildID, record } = version;
   if (!record) return false;
   const options = { everyMs: RECHECK_MS };
-  const [queue] = facts.ask('version', { buildID }, options).value?.taskQueues ?? [];
-  const pollers = (queue && facts.ask('pollers', queue, options).value) ?? [];
+  // No one queue will do, since the pods that polled it may be gone while those of another group remain.
+  const queues = lastingQueues(facts.ask('version', { buildID }, options).value?.taskQueues ?? [], version);
+  const pollers = queues
+    .slice(0, MOST_QUEUES_ASKED)
+    .flatMap((queue) => facts.ask('pollers', queue, options).value ?? []);
   const pods = podsIn(snapshot, facts, RECHECK_MS).filter((pod) => pod.buildID === buildID);
   return pollers.some(({ identity }) => pods.some(({ name }) => identity.includes(name)));
 }

@@ -71,7 +71,7 @@ export function modelGateway(server: TemporalServer, client: Client): TemporalGa
             drainedAt,
             lastCurrentAt: status === 'Current' ? lastCurrentAt : undefined,
           },
-          taskQueues: version.queues.toSorted((a, b) => (a.type > b.type ? -1 : 1)),
+          taskQueues: version.queues.toSorted((a, b) => b.type.localeCompare(a.type) || a.name.localeCompare(b.name)),
           metadata: { ...version.metadata },
         };
       }),

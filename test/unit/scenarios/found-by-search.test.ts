@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { WatchCache } from '../../../src/kube/cache.ts';
 import { KubeError } from '../../../src/kube/errors.ts';
 import { controllerRevisions } from '../../../src/kube/resources.ts';
-import { ADDRESSES, ROLLOUTS } from '../../simulation/manifests.ts';
+import { ADDRESSES, ROLLOUTS, TEMPORAL_NAME } from '../../simulation/manifests.ts';
 import { kubePort } from '../../simulation/process/kube-port.ts';
 import { Scenario } from '../../simulation/scenario.ts';
 import { rebuildCluster, restoreTemporal } from '../../simulation/steps/losses.ts';
@@ -109,6 +109,20 @@ test.for([1, 2, 3, 4, 5, 6, 7, 8])(
     expect([tenant.routing()?.current, tenant.world.object.status.phase]).toEqual([v1, 'Degraded']);
   },
 );
+
+test("another address shows as the same server by a build's pods, although they do not poll its first queue", async () => {
+  const tenant = new Scenario();
+  const { world } = tenant;
+  const v1 = await tenant.edit(standIn('v1'));
+  const worker = { deploymentName: TEMPORAL_NAME, buildID: v1, identity: 'another group' };
+  world.temporal.pollers.start(worker, [{ name: 'archive', type: 'workflow' }]);
+  await tenant.untilPhase('Running');
+  await tenant.wait(MINUTE);
+  rebuildCluster(world, 'backup');
+  pointConnectionAt(world, ADDRESSES.alias);
+  await tenant.wait(5 * MINUTE);
+  expect(JSON.stringify(tenant.deployment(v1).spec.template)).toContain(ADDRESSES.alias);
+});
 
 test('a foreground deletion leaves no record of a first build whose pods poll as they stop', async () => {
   const tenant = new Scenario();
