@@ -94,9 +94,7 @@ const RESTING_STATES: Record<string, (world: World) => unknown> = {
   'Paused WaitingForPromotion': isManual,
   'Paused Ramping': (world) => isRamping(world) && (isManual(world) || world.intent.rollout === 'heldRamp'),
   'Paused ManagedElsewhere': hasForeignManager,
-  // Nothing shows that a new address is the same server, for a build that has never registered.
-  'Degraded InvalidSpec': (world) =>
-    world.intent.invalid || (world.object.status.targetVersion.pollsElsewhere && !versionOf(world, targetOf(world))),
+  'Degraded InvalidSpec': (world) => world.intent.invalid || isLeftToAPerson(world, targetOf(world)),
   'Degraded RolloutAborted': (world) => {
     const { aborted } = world.object.status.rollout;
     if (!aborted) return false;
@@ -164,9 +162,9 @@ export function followDeletions(world: World) {
     if (!after) orphaned ||= hadLostItsFinalizer(before) || (!hasHadWorkers() && knowsOfNothing(world, before));
     // What an earlier object left becomes the next one's business when that gets its finalizer.
     if (after && !isTerminating(after) && hasFinalizer(after, FINALIZER)) orphaned = false;
+    else if (after && isTerminating(after)) orphaned ||= isOrphaning(after, [...world.deployments, ...world.revisions]);
     // A deletion cleans up the server that the Connection leads to.
-    else if (after && isTerminating(after))
-      orphaned ||= isOrphaning(after, [...world.deployments, ...world.revisions]) || leadsElsewhere(world);
+    if (isTerminating(after ?? before)) orphaned ||= leadsElsewhere(world);
   });
   return () => orphaned;
 }
