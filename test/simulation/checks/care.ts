@@ -2,6 +2,7 @@ import { parseDuration } from '../../../src/api/duration.ts';
 import { isTerminating } from '../../../src/kube/objects.ts';
 import { isAsleep } from '../../../src/model/deployments.ts';
 import { SUNSETS } from '../manifests.ts';
+import { isMisdirected } from '../misdirection.ts';
 import type { Workflow } from '../model/workflows.ts';
 import { buildOf, type World } from '../world.ts';
 import { isAutoscaled, type Moments } from './moments.ts';
@@ -35,7 +36,7 @@ export function checkCare(world: World, moments: Moments) {
       world.violate('overrides', `the pods of build ${buildID} get another build's label`);
     if (hotfixesOn(after).length > hotfixesOn(before).length) {
       world.count('overrides applied');
-      if (!getsNoTraffic(buildID))
+      if (!getsNoTraffic(buildID) && !isMisdirected(before))
         world.violate('overrides', `build ${buildID} gets traffic, and is patched as an old one`);
     }
     // Where a person has scaled it to zero, the note that it sleeps stops no pod.

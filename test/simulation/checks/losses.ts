@@ -34,7 +34,9 @@ function checkHolds(world: World, hasStood: (standing: Standing | undefined) => 
     if (kind !== 'WorkerDeployment') return;
     const { buildID, aborted, paused } = world.object?.status.rollout ?? {};
     if (after && isTerminating(after)) owed = undefined;
-    if (!aborted && !paused) held = undefined;
+    // A pause holds a rollout. It does not keep the last current build from getting its traffic back.
+    const isPaused = paused && world.object.status.recovery?.buildID !== buildID;
+    if (!aborted && !isPaused) held = undefined;
     else if (held?.buildID !== buildID) held = { buildID, since: world.clock.now() };
   });
   world.lossListeners.add((loss) => {
