@@ -22,6 +22,9 @@ export function rebuildCluster(world: World, loss: 'backup' | 'stale owners' | '
   process.kill();
   const children = [...world.revisions, ...world.deployments];
   for (const revision of world.revisions.filter(isTerminating)) world.lostUnsaved.add(buildOf(revision));
+  // A build that was still being started has only its first group to show for it.
+  for (const buildID of world.setup.grouped ? world.deployments.map(buildOf) : [])
+    if (children.filter((child) => buildOf(child) === buildID).length === 1) world.lostUnsaved.add(buildID);
   for (const one of [object, ...children]) api.wipe(one);
   for (const { metadata } of loss === 'git' ? api.list('ConfigMap') : [])
     api.patch('ConfigMap', metadata, { metadata: { finalizers: [] } });
