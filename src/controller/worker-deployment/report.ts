@@ -105,19 +105,27 @@ async function writeStatus(
 /** Whether a restore of etcd has given the object's resource version to another state of it, which no precondition catches. */
 async function isOfLostTime(
   { ports, cluster }: Pick<Pass, 'ports' | 'cluster'>,
-  { metadata, spec, status }: WorkerDeployment,
+  object: WorkerDeployment,
 ): Promise<boolean> {
-  const { namespace, name, resourceVersion } = metadata;
-  // A cache that follows again may have done so only since this pass began.
-  const isFollowing = cluster.workerDeployments.isFollowing(namespace);
-  const present = isFollowing
-    ? cluster.workerDeployments.heldVersion(metadata)
-    : await ports.kube.get(workerDeployments, { namespace, name });
-  if (!present || present.metadata.resourceVersion !== resourceVersion) return !isFollowing;
-  return !isSameJson(
-    [present.metadata.uid, present.metadata.deletionTimestamp, present.spec, present.status],
-    [metadata.uid, metadata.deletionTimestamp, spec, status],
-  );
+  const { namespace, name, resourceVersion } = object.metadata;
+  if (cluster.workerDeployments.isFollowing(namespace)) {
+    // The cache may have caught up with the restore only since this pass began.
+    const held = cluster.workerDeployments.heldVersion(object.metadata);
+    return !!held && !isSameState(held, object);
+  }
+  const live = await ports.kube.get(workerDeployments, { namespace, name });
+  if (!live || live.metadata.resourceVersion !== resourceVersion) return true;
+  return !isSameState(live, object);
+}
+
+function isSameState(one: WorkerDeployment, other: WorkerDeployment): boolean {
+  const stateOf = ({ metadata, spec, status }: WorkerDeployment) => [
+    metadata.uid,
+    metadata.deletionTimestamp,
+    spec,
+    status,
+  ];
+  return isSameJson(stateOf(one), stateOf(other));
 }
 
 /** Before 1.33 the API server refuses the status of an object whose stored spec breaks a rule of the CRD. */

@@ -45,52 +45,50 @@ test('after a restore of etcd, a live read is not answered from the cache becaus
   expect(await reading).toMatchObject([{ revision: 2 }]);
 });
 
-test('after a restore of etcd, a status is not written from the cache because a resource version is used again', async () => {
-  const tenant = new Scenario();
-  const { world } = tenant;
-  await tenant.ship(standIn('v1'));
-  await tenant.wait(MINUTE);
-  const restore = world.api.backUp();
-  await tenant.patch({ metadata: { labels: { lost: 'true' } } });
-  const lost = world.object;
-  await tenant.wait(1_000);
+describe('after a restore of etcd that uses a resource version again, no status of the lost time is written', () => {
+  /** Edits a settled object. The function that it returns undoes that by a restore, and deletes the object instead. */
+  async function editAfterBackup(tenant: Scenario, patch: object) {
+    const { world } = tenant;
+    await tenant.ship(standIn('v1'));
+    await tenant.wait(MINUTE);
+    const restore = world.api.backUp();
+    await tenant.patch(patch);
+    const lost = world.object;
+    return () => {
+      world.process.endWatches(new KubeError(0, 'connection reset'));
+      restore();
+      tenant.delete();
+      expect(world.object.metadata.resourceVersion).toBe(lost.metadata.resourceVersion);
+    };
+  }
+  const phasesOf = (tenant: Scenario) => tenant.statuses().map(({ phase }) => phase);
 
-  world.callListeners.add(({ name }) => (world.faults.refusedCalls = Number(name === 'list WorkerDeployment')));
-  world.process.endWatches(new KubeError(0, 'connection reset'));
-  restore();
-  tenant.delete();
-  expect(world.object.metadata.resourceVersion).toBe(lost.metadata.resourceVersion);
-  for (const pod of tenant.pods()) pod.stop();
-  await tenant.wait(MINUTE);
-  expect(tenant.statuses().map(({ phase }) => phase)).not.toContain('ScalingUp');
-});
+  test('from a cache that is behind', async () => {
+    const tenant = new Scenario();
+    const { world } = tenant;
+    const restoreAndDelete = await editAfterBackup(tenant, { metadata: { labels: { lost: 'true' } } });
+    await tenant.wait(1_000);
 
-test('nor is it written by a pass that began before the restore, and ends when the cache has caught up', async () => {
-  const tenant = new Scenario();
-  const { world } = tenant;
-  await tenant.ship(standIn('v1'));
-  await tenant.wait(MINUTE);
-  const restore = world.api.backUp();
-  await tenant.patch({ spec: { deployment: { replicas: 3 } } });
-  const lost = world.object;
+    world.callListeners.add(({ name }) => (world.faults.refusedCalls = Number(name === 'list WorkerDeployment')));
+    restoreAndDelete();
+    for (const pod of tenant.pods()) pod.stop();
+    await tenant.wait(MINUTE);
+    expect(phasesOf(tenant)).not.toContain('ScalingUp');
+  });
 
-  // The pass that scales the Deployment gets no reply, and waits for seconds.
-  world.faults.lostReplies = 1;
-  await tenant.eventually('the write', () => world.faults.lostReplies === 0);
-  world.process.endWatches(new KubeError(0, 'connection reset'));
-  restore();
-  tenant.delete();
-  expect(world.object.metadata.resourceVersion).toBe(lost.metadata.resourceVersion);
-  const before = tenant.statuses().length;
-  await tenant.wait(MINUTE);
-  expect(
-    new Set(
-      tenant
-        .statuses()
-        .slice(before)
-        .map(({ phase }) => phase),
-    ),
-  ).toEqual(new Set(['Deleting']));
+  test('by a pass that began before it, and ends when the cache has caught up', async () => {
+    const tenant = new Scenario();
+    const { faults } = tenant.world;
+    const restoreAndDelete = await editAfterBackup(tenant, { spec: { deployment: { replicas: 3 } } });
+
+    // The pass that scales the Deployment gets no reply, and waits for seconds.
+    faults.lostReplies = 1;
+    await tenant.eventually('the write', () => faults.lostReplies === 0);
+    restoreAndDelete();
+    const before = tenant.statuses().length;
+    await tenant.wait(MINUTE);
+    expect(new Set(phasesOf(tenant).slice(before))).toEqual(new Set(['Deleting']));
+  });
 });
 
 test.for([1, 2, 3, 4, 5, 6, 7, 8])(
