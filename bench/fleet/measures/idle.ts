@@ -45,7 +45,7 @@ export async function measureDraining(bed: Testbed): Promise<Row[]> {
   await fleet.until('roll out', fleet.names, fleet.isRolledOut);
   await openOnCurrentBuilds();
   await fleet.pause(AFTER_ROLLOUT_MS);
-  // The first stretch still has the last close looks at the old builds. The second is like the days that follow.
+  // The count differs from one period to the next, so two are shown.
   const first = await watchAtRest(bed, 'draining');
   const later = await watchAtRest(bed, 'draining, later');
   if (fleet.names.some(fleet.hasOnePod)) throw new Error('a build with open workflows has lost its pods');
